@@ -1,0 +1,68 @@
+"""What a dataset's columns mean."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal
+
+from pydantic import BaseModel
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+ColumnKind = Literal["text", "number", "category", "date", "image"]
+Split = Literal["train", "validation", "test"]
+
+TEXT = "text"
+IMAGE = "image"
+
+
+class Schema(BaseModel):
+    """The task and the inputs it may use.
+
+    A *typed frame* holds exactly `columns`: float64 for numbers, datetime64 for dates, str for the rest
+    (an absolute path for an image). Missing is NaN, NaT or "".
+    """
+
+    label: str
+    task: str = ""
+    target: Literal["binary", "multiclass", "numeric"]
+    classes: list[str] = []
+    """Spelled as in the data. Binary: negative, then positive. Pair: the second wins, then the first wins."""
+    columns: dict[str, ColumnKind]
+    pair: tuple[str, str] | None = None
+    group: str | None = None
+    date: str | None = None
+    ignored: dict[str, str] = {}
+    """Columns left out, each with the reason."""
+    language: str = "en"
+
+    def named(self, kind: ColumnKind) -> list[str]:
+        return [name for name, its_kind in self.columns.items() if its_kind == kind]
+
+    @property
+    def readable(self) -> dict[str, ColumnKind]:
+        """The columns a feature may name: those of a view."""
+        if self.pair:
+            kind = self.columns[self.pair[0]]
+            return {IMAGE if kind == "image" else TEXT: kind}
+        columns = dict(self.columns)
+        if self.named("text"):
+            columns.setdefault(TEXT, "text")
+        if self.named("image"):
+            columns.setdefault(IMAGE, "image")
+        return columns
+
+    def views(self, frame: pd.DataFrame) -> list[pd.DataFrame]:
+        """A typed frame as features see it: one view, or one for each side of a pair.
+
+        Unless real columns have those names, `text` is every text column read together and `image` is the
+        first image column.
+        """
+        if self.pair:
+            return [frame[[side]].set_axis(list(self.readable), axis=1) for side in self.pair]
+        added = {}
+        if (texts := self.named("text")) and TEXT not in self.columns:
+            added[TEXT] = frame[texts[0]].str.cat(frame[texts[1:]], sep="\n") if texts[1:] else frame[texts[0]]
+        if (images := self.named("image")) and IMAGE not in self.columns:
+            added[IMAGE] = frame[images[0]]
+        return [frame.assign(**added)]

@@ -1,0 +1,1 @@
+"""Features: readable definitions that give a number per sample."""

@@ -1,0 +1,1 @@
+"""Proposers: they look at training rows and suggest features."""

@@ -1,0 +1,52 @@
+"""Settings, read from `FEST_*` environment variables."""
+
+import os
+from pathlib import Path
+from typing import Any, Literal
+
+from platformdirs import user_data_path
+from pydantic import Field, SecretStr, ValidationError, model_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from fest_engine.errors import ConfigurationError
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="FEST_", populate_by_name=True, extra="ignore")
+
+    home: Path = Field(default_factory=lambda: user_data_path("fest", appauthor=False))
+    roots: str = ""
+
+    llm_model: str | None = None
+    api_key: SecretStr | None = Field(None, validation_alias="OPENAI_API_KEY")
+    base_url: str | None = Field(None, validation_alias="OPENAI_BASE_URL")
+    proposer: Literal["auto", "miner", "llm"] = "auto"
+    judge: Literal["auto", "embedded", "chat", "decisions"] = "auto"
+    judge_model: str | None = None
+    max_tokens: int = Field(2_000_000, gt=0)
+    concurrency: int = Field(16, ge=1, le=256)
+    timeout_seconds: float = Field(120, gt=0)
+    input_price: float | None = Field(None, ge=0, description="Dollars per million input tokens")
+    output_price: float | None = Field(None, ge=0, description="Dollars per million output tokens")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_blanks(cls, given: dict[str, Any]) -> dict[str, Any]:
+        # Claude Desktop passes a bundle setting that was left blank as its literal placeholder.
+        return {
+            name: value
+            for name, value in given.items()
+            if not (isinstance(value, str) and (not value.strip() or value.startswith("${user_config.")))
+        }
+
+    @property
+    def root_folders(self) -> list[Path]:
+        return [Path(root).expanduser().resolve() for root in self.roots.split(os.pathsep) if root.strip()]
+
+
+def load_settings() -> Settings:
+    try:
+        return Settings()  # type: ignore[call-arg]
+    except ValidationError as error:
+        problems = "; ".join(f"FEST_{str(problem['loc'][0]).upper()}: {problem['msg']}" for problem in error.errors())
+        raise ConfigurationError(f"{problems}. Correct or unset it.") from None

@@ -1,0 +1,23 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Every test gets an empty FEST_HOME, its own root folder and none of the developer's settings."""
+    for name in list(os.environ):
+        if name.startswith(("FEST_", "OPENAI_")):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("FEST_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("FEST_ROOTS", str(tmp_path))
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
