@@ -1,0 +1,110 @@
+"""Columns of cells as typed. They are Arrow arrays, whose string functions are fast and never backtrack."""
+
+from __future__ import annotations
+
+import difflib
+import json
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime, time
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fest_engine.errors import InputError
+
+STRING = pa.large_string()
+
+
+def spell(value: object) -> str:
+    """A value from a workbook, JSON or Python, as it would be typed into a CSV file."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, list | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    if pd.isna(value) is True:
+        return ""
+    if isinstance(value, bool | np.bool_):
+        return str(value).lower()
+    if isinstance(value, float):
+        return str(value).removesuffix(".0")
+    if isinstance(value, datetime) and value.time() == time():
+        return value.date().isoformat()
+    return str(value)
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    cells: pa.Array
+    rows: pd.Index
+    """Each cell's place among the file's data rows, from 0."""
+
+    def refuse(self, wrong: np.ndarray, problem: str) -> None:
+        """Raises an error about the first wrong cell, if there is one."""
+        if wrong.any():
+            at = int(wrong.argmax())
+            raise InputError(f"{self.place(at)}: {self.cells[at].as_py()[:80]!r} {problem}")
+
+    def place(self, at: int) -> str:
+        return f"Data row {self.rows[at] + 1}, column {self.name!r}"
+
+
+def columns_of(raw: pd.DataFrame) -> dict[str, Column]:
+    rows = raw.index if pd.api.types.is_integer_dtype(raw.index) else pd.RangeIndex(len(raw))
+    # pandas would deep-copy `attrs` once for every column.
+    return {str(name): Column(str(name), _cells(values), rows) for name, values in pd.DataFrame(raw).items()}
+
+
+def _cells(values: pd.Series) -> pa.Array:
+    if not isinstance(values.dtype, pd.StringDtype):
+        return pa.array([spell(value) for value in values], STRING)
+    cells = pa.array(values.array, STRING)
+    if isinstance(cells, pa.ChunkedArray):
+        cells = cells.chunk(0) if cells.num_chunks == 1 else cells.combine_chunks()
+    return cells.fill_null("") if cells.null_count else cells
+
+
+def matches(cells: pa.Array, pattern: str) -> np.ndarray:
+    return pc.match_substring_regex(cells, pattern).to_numpy(zero_copy_only=False)
+
+
+def replace(cells: pa.Array, pattern: str, replacement: str) -> pa.Array:
+    return pc.replace_substring_regex(cells, pattern, replacement)
+
+
+def trim(cells: pa.Array) -> pa.Array:
+    return pc.utf8_trim_whitespace(cells)
+
+
+def fold(text: str) -> str:
+    """The form in which two spellings of one name or label are equal."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def find_column(wanted: str, names: Iterable[str], role: str) -> str:
+    """The column that `wanted` means, despite case, spaces or underscores."""
+    if wanted in names:
+        return wanted
+    loose = {name: _squeeze(name) for name in names}
+    found = [name for name, its in loose.items() if its == _squeeze(wanted)]
+    if len(found) == 1:
+        return found[0]
+    if found:
+        raise InputError(f"The {role} {wanted!r} could be any of {listed(found)}. Rename one, or spell it exactly.")
+    near = difflib.get_close_matches(_squeeze(wanted), list(loose.values()), n=1)
+    hint = "".join(f" Did you mean {name!r}?" for name, its in loose.items() if its in near)
+    raise InputError(f"The {role} {wanted!r} is not in the data.{hint} The columns are {listed(loose)}.")
+
+
+def _squeeze(name: str) -> str:
+    return fold(name).replace(" ", "").replace("_", "")
+
+
+def listed(names: Iterable[str], most: int = 12) -> str:
+    names = list(names)
+    shown = ", ".join(repr(name[:60]) for name in names[:most])
+    return f"{shown} and {len(names) - most:,} more" if names[most:] else shown

@@ -1,0 +1,289 @@
+"""From a table of cells to a typed, split dataset, with a note on every choice made for the user."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel, ConfigDict, Field
+
+from fest_engine.data import limits
+from fest_engine.data.cells import Column, columns_of, find_column, fold, listed
+from fest_engine.data.duplicates import related_rows
+from fest_engine.data.folders import LABEL, PATH, SPLIT, SPLIT_NAMES
+from fest_engine.data.images import load_image
+from fest_engine.data.kinds import infer_kind, why_useless
+from fest_engine.data.language import detect_language
+from fest_engine.data.leaks import find_leaks
+from fest_engine.data.schema import IMAGE, TEXT, ColumnKind, Schema
+from fest_engine.data.spellings import Reader
+from fest_engine.data.splits import TEST, TRAIN, VALIDATION, split_rows, strata_of
+from fest_engine.data.targets import count_classes, is_numeric_target, order_classes
+from fest_engine.data.values import class_positions, image_folder, label_key, typed_values
+from fest_engine.errors import InputError
+
+FEWEST_PER_CLASS = 5
+
+
+class DataOptions(BaseModel):
+    """What the user says about the data. The rest is inferred."""
+
+    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+
+    label: str | None = None
+    task: str = ""
+    pair: tuple[str, str] | None = None
+    ignore: list[str] = []
+    keep: list[str] = []
+    """Columns to use although they look like ids or leaks."""
+    group: str | None = None
+    date: str | None = None
+    split: str | None = None
+    """A column of train, validation or test. FEST chooses between train and validation where it is blank."""
+    positive: str | None = None
+    kinds: dict[str, ColumnKind] = {}
+    target: Literal["auto", "classes", "numeric"] = "auto"
+    seed: int = Field(0, ge=0)
+
+
+@dataclass
+class Dataset:
+    """The usable rows, in the file's order."""
+
+    schema: Schema
+    frame: pd.DataFrame
+    target: np.ndarray
+    splits: np.ndarray
+    groups: np.ndarray
+    notes: list[str]
+    suspects: list[str]
+    """Names of columns, or else tags in a text, that nearly decide the label but may be a real rule."""
+    rows: np.ndarray
+    """Each row's position in the raw table."""
+
+
+def prepare(raw: pd.DataFrame, options: DataOptions, base: Path | None = None) -> Dataset:
+    limits.check_shape(*raw.shape, "The data")
+    columns = columns_of(raw)
+    reader, notes = Reader(columns), list(raw.attrs.get("notes", []))
+    label, options = _with_real_names(options, columns)
+    schema, target = _task(columns[label], options, reader, notes)
+    rows = np.flatnonzero(~np.isnan(target))
+    if unlabelled := len(target) - len(rows):
+        notes.append(f"Left out {unlabelled:,} row(s) with no label.")
+        columns = {name: Column(name, its.cells.take(rows), its.rows[rows]) for name, its in columns.items()}
+    _check_size(target[rows], schema)
+
+    frame = _inputs(columns, schema, options, reader, image_folder(raw, base))
+    readable = readable_images(frame, schema, notes)
+    frame, rows = frame[readable].reset_index(drop=True), rows[readable]
+    target = target[rows]
+    _check_size(target, schema)
+    groups = _group_keys(columns[schema.group])[readable] if schema.group else np.full(len(frame), "", object)
+    given = _given_splits(columns[options.split])[readable] if options.split else np.full(len(frame), "")
+    splits = _split(frame, target, groups, given, schema, options, notes)
+
+    suspects = _leave_out_leaks(frame[splits == TRAIN], target[splits == TRAIN], schema, options)
+    frame = frame[list(schema.columns)]
+    if texts := schema.named("text"):
+        schema.language = detect_language(pd.concat([frame[name][splits == TRAIN] for name in texts]))
+    by_reason: dict[str, list[str]] = {}
+    for name, reason in schema.ignored.items():
+        by_reason.setdefault(reason, []).append(name)
+    left_out = [f"Left out {listed(names)}: {reason}." for reason, names in by_reason.items()]
+    warnings = [f"{sentence} It may be a real rule or a leak." for sentence in suspects.values()]
+    return Dataset(schema, frame, target, splits, groups, warnings + left_out + notes, list(suspects), rows)
+
+
+def group_keys(raw: pd.DataFrame, schema: Schema) -> np.ndarray:
+    """Each row's group, as in `Dataset.groups`, for rows added later."""
+    if not schema.group:
+        return np.full(len(raw), "", object)
+    columns = columns_of(raw)
+    return _group_keys(columns[find_column(schema.group, columns, "group column")])
+
+
+def _group_keys(column: Column) -> np.ndarray:
+    return np.array([label_key(cell) for cell in column.cells.to_pylist()], object)
+
+
+def readable_images(frame: pd.DataFrame, schema: Schema, notes: list[str]) -> np.ndarray:
+    """Which rows of a typed frame have no broken image. The others are named in `notes`."""
+    readable = np.ones(len(frame), bool)
+    problems = []
+    for name in schema.named("image"):
+        for at, path in enumerate(frame[name]):
+            try:
+                if path:
+                    load_image(path, 32)
+                elif schema.pair or len(schema.columns) == 1:
+                    raise InputError(f"A row has no image in {name!r}.")
+            except InputError as error:
+                readable[at] = False
+                problems.append(str(error))
+    if problems and not readable.any():
+        raise InputError(f"No row has a readable image. {problems[0]}")
+    if problems:
+        notes.append(f"Left out {(~readable).sum():,} row(s) for their images. {' '.join(problems[:10])}")
+    return readable
+
+
+def _with_real_names(options: DataOptions, columns: dict[str, Column]) -> tuple[str, DataOptions]:
+    if options.label is None and not any(fold(name) == LABEL for name in columns):
+        raise InputError(
+            f"Name the label column, one of {listed(columns)}. For a folder, put each class in its own sub-folder: "
+            "contrast examples are needed."
+        )
+    label = find_column(options.label or LABEL, columns, "label column")
+
+    def real(name: str, role: str) -> str:
+        if (found := find_column(name, columns, role)) == label:
+            raise InputError(f"{label!r} is the label, so it cannot also be the {role}. Choose another column.")
+        return found
+
+    changes: dict[str, Any] = {
+        role: real(name, f"{role} column") for role in ("group", "date", "split") if (name := getattr(options, role))
+    }
+    changes["ignore"] = [real(name, "column to ignore") for name in options.ignore]
+    changes["keep"] = [real(name, "column to keep") for name in options.keep]
+    changes["kinds"] = {real(name, "column given a kind"): kind for name, kind in options.kinds.items()}
+    if options.pair:
+        changes["pair"] = tuple(real(name, "pair column") for name in options.pair)
+        if len(set(changes["pair"]) - set(changes["ignore"])) != 2:
+            raise InputError("A pair needs two different columns, neither of them ignored.")
+    if not options.split and SPLIT in columns and SPLIT not in (label, *changes["ignore"], *changes["keep"]):
+        values = {fold(cell) for cell in columns[SPLIT].cells.unique().to_pylist()}
+        changes["split"] = SPLIT if values <= {"", *SPLIT_NAMES} else None
+    return label, options.model_copy(update=changes)
+
+
+def _task(column: Column, options: DataOptions, reader: Reader, notes: list[str]) -> tuple[Schema, np.ndarray]:
+    schema = Schema(
+        label=column.name, task=options.task, target="numeric", columns={}, pair=options.pair, group=options.group
+    )
+    needs_classes = options.pair or options.positive is not None
+    if needs_classes and options.target == "numeric":
+        raise InputError("A numeric target has no pair and no positive class. Leave out one of those options.")
+    if not needs_classes and is_numeric_target(column, options.target):
+        return schema, reader.numbers(column)
+    if not (counts := count_classes(column)):
+        raise InputError(f"The label column {column.name!r} is empty. Label some rows, or name another column.")
+    schema.classes = order_classes(counts, column.name, options.positive, options.pair)
+    schema.target = "binary" if len(schema.classes) == 2 else "multiclass"
+    if schema.target == "multiclass":
+        if options.target == "auto" and all(label_key(name).lstrip("-").isdigit() for name in counts):
+            notes.append(
+                f"Read {column.name!r} as {len(counts)} classes. If it is an amount, set the target to numeric."
+            )
+        if rare := [name for name, count in counts.items() if count < FEWEST_PER_CLASS]:
+            notes.append(f"Too few rows to learn {listed(rare)}. Check the spelling, or add examples.")
+    return schema, class_positions(column, schema.classes)
+
+
+def _check_size(target: np.ndarray, schema: Schema) -> None:
+    if len(target) < limits.MIN_ROWS:
+        raise InputError(
+            f"Only {len(target)} usable row(s) have a label; at least {limits.MIN_ROWS} are needed, "
+            "and 100 or more work better."
+        )
+    if np.ptp(target) == 0:
+        raise InputError(f"Every usable row has the same {schema.label!r}. Contrast examples are needed: add some.")
+
+
+def _inputs(
+    columns: dict[str, Column], schema: Schema, options: DataOptions, reader: Reader, folder: Path
+) -> pd.DataFrame:
+    """Fills in the schema's columns, and returns their values."""
+    skipped = dict.fromkeys(options.ignore, "as asked")
+    if PATH in columns and (TEXT in columns or IMAGE in columns):
+        skipped[PATH] = "it is the file's name"
+    if options.group:
+        skipped[options.group] = "it is the group, whose rows stay in one split"
+    if options.split:
+        skipped[options.split] = "it gives each row's split"
+    if options.pair:
+        skipped = {name: "only the pair's two columns are compared" for name in columns if name not in options.pair} | {
+            name: reason for name, reason in skipped.items() if name not in options.pair
+        }
+    kinds = options.kinds | ({options.date: "date"} if options.date else {})
+    if options.pair:
+        both_images = all(kinds.get(side, infer_kind(columns[side])) == "image" for side in options.pair)
+        kinds |= dict.fromkeys(options.pair, "image" if both_images else "text")
+    asked_for = {*options.keep, *kinds} - {*options.ignore}
+    typed = {}
+    for name, column in columns.items():
+        if name == schema.label:
+            continue
+        reason = None if name == options.date or (name in options.keep and not options.pair) else skipped.get(name)
+        if not reason:
+            kind = kinds.get(name) or infer_kind(column)
+            values = typed_values(column, kind, reader, folder)
+            reason = None if name in asked_for else why_useless(name, kind, values)
+            if not reason:
+                schema.columns[name], typed[name] = kind, values
+        if reason:
+            schema.ignored[name] = reason
+    if not typed:
+        reasons = "".join(f" {name!r} is left out: {why}." for name, why in list(schema.ignored.items())[:10])
+        raise InputError(f"No column is left to learn from.{reasons} Add a column, or keep one that was left out.")
+    return pd.DataFrame(typed)
+
+
+def _given_splits(column: Column) -> np.ndarray:
+    names = {"": "", **SPLIT_NAMES}
+    given = np.array([names.get(cell.strip().lower(), "?") for cell in column.cells.to_pylist()])
+    column.refuse(given == "?", "is not a split. Use train, validation or test, or leave it empty.")
+    return given
+
+
+def _split(
+    frame: pd.DataFrame,
+    target: np.ndarray,
+    groups: np.ndarray,
+    given: np.ndarray,
+    schema: Schema,
+    options: DataOptions,
+    notes: list[str],
+) -> np.ndarray:
+    # Copies of a row may differ in their dates.
+    dates = schema.named("date")
+    units, strata = related_rows(frame, groups, schema), strata_of(target, schema)
+    schema.date = options.date or next((name for name in dates if frame[name].notna().mean() > 0.9), None)
+    if schema.date:
+        splits = split_rows(units, strata, frame[schema.date].to_numpy(), given, options.seed)
+        if not options.date and any(len(set(target[splits == name])) < 2 for name in (TRAIN, VALIDATION, TEST)):
+            notes.append(f"Split at random: in the order of {schema.date!r}, a split would hold one label only.")
+            schema.date = None
+        elif TEST not in given:
+            notes.append(f"The latest rows by {schema.date!r} are held out. Only a date's parts are used as features.")
+    if not schema.date:
+        splits = split_rows(units, strata, None, given, options.seed)
+    if empty := [name for name in (TRAIN, VALIDATION, TEST) if name not in splits]:
+        cause = f"column {options.split!r}" if options.split else "keeping groups and duplicates together"
+        raise InputError(f"No rows are left for {' or '.join(empty)} after {cause}. Add different rows or groups.")
+    if len(set(target[splits == TRAIN])) < 2:
+        raise InputError("All the training rows have one label. Add contrast examples, in more groups or dates.")
+    if shared := int(np.isin(units[splits == TEST], units[splits != TEST]).sum()):
+        notes.append(f"{shared:,} test row(s) have a near-duplicate or their group in another split, as given.")
+    return splits
+
+
+def _leave_out_leaks(train: pd.DataFrame, target: np.ndarray, schema: Schema, options: DataOptions) -> dict[str, str]:
+    """Takes leaks out of the schema, and returns the suspects that stay."""
+    # A date that was ignored, or is not part of a pair, was only there to order the split.
+    if options.date and (options.pair or options.date in options.ignore) and len(schema.columns) > 1:
+        del schema.columns[options.date]
+        schema.ignored[options.date] = "it only orders the split"
+    found = find_leaks(train[list(schema.columns)], target, schema)
+    nothing_else = found.leaks.keys() == schema.columns.keys()
+    suspects = {}
+    for name, reason in found.leaks.items():
+        if name in options.keep or nothing_else:
+            suspects[name] = f"Column {name!r} is kept although {reason}."
+        else:
+            del schema.columns[name]
+            schema.ignored[name] = f"{reason} (keep it to put it back)"
+    return suspects | found.suspects

@@ -1,0 +1,39 @@
+"""Opening images as cameras and design tools save them."""
+
+from __future__ import annotations
+
+import warnings
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from fest_engine.data.limits import MAX_PIXELS
+from fest_engine.errors import InputError
+
+IMAGE_SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff", ".avif")
+# Named so that a file is never handed to a decoder that runs another program, as EPS does.
+FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")
+
+
+def load_image(path: str | Path, longest_side: int) -> Image.Image:
+    """The image upright, in RGBA, and shrunk to fit `longest_side` if it is larger."""
+    too_large = f"The image {path} has more than the limit of {MAX_PIXELS:,} pixels. Save a smaller copy."
+    if not Path(path).is_file():
+        raise InputError(f"The image {path} does not exist. Check its path.")
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(path, formats=FORMATS) as opened:
+            if opened.width * opened.height > MAX_PIXELS:
+                raise InputError(too_large)
+            opened.draft(None, (2 * longest_side, 2 * longest_side))
+            image = ImageOps.exif_transpose(opened)
+            if image.mode.startswith("I"):
+                # Pillow clips 16-bit grey to white where it should scale it.
+                image = Image.fromarray((np.asarray(image).clip(0, 65_535) >> 8).astype(np.uint8))
+            image = image.convert("RGBA")
+    except Image.DecompressionBombError as error:
+        raise InputError(too_large) from error
+    except (OSError, ValueError, SyntaxError, EOFError) as error:
+        raise InputError(f"The image {path} cannot be read. Save it again as JPEG, PNG or WebP.") from error
+    image.thumbnail((longest_side, longest_side))
+    return image

@@ -1,0 +1,76 @@
+"""What a column holds, and whether it can tell anything."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fest_engine.data.cells import Column, fold, matches, trim
+from fest_engine.data.images import IMAGE_SUFFIXES
+from fest_engine.data.schema import TEXT, ColumnKind
+from fest_engine.data.spellings import DATE, MISSING, is_number, plain_numbers
+
+SAMPLE = 2_000
+MOSTLY = 0.95
+FEW_VALUES = 20
+ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_]|^(index|idx|row|unnamed:? \d+)$)|[a-z](Id|ID)$")
+IMAGE_PATH = rf"(?i)\.({'|'.join(suffix[1:] for suffix in IMAGE_SUFFIXES)})$"
+UNSPACED_SCRIPT = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{6}"
+
+
+def infer_kind(column: Column) -> ColumnKind:
+    if plain_numbers(column.cells) is not None:
+        return "category" if _has_leading_zeros(column.cells) else "number"
+    cells = trim(column.cells)
+    cells = cells.filter(~matches(cells, MISSING))
+    if not len(cells):
+        return "category"
+    sample = cells.take(np.linspace(0, len(cells) - 1, min(len(cells), SAMPLE)).astype(int))
+    numbers = is_number(sample)
+    if numbers.mean() >= MOSTLY or (len(sample) > 10 and (~numbers).sum() == 1):
+        return "category" if _has_leading_zeros(sample) else "number"
+    if matches(sample, DATE).mean() >= MOSTLY:
+        return "date"
+    if (matches(sample, IMAGE_PATH) & ~matches(sample, "://")).mean() >= MOSTLY:
+        return "image"
+    distinct = len(sample.unique())
+    varied = distinct > len(sample) / 2 and distinct > 5
+    words = pc.count_substring_regex(sample, r"\pL\S*").to_numpy().mean()
+    if fold(column.name) == TEXT or words >= 6 or (words >= 3 and distinct > 50):
+        return "text"
+    coded = matches(sample, r"\d|@|://").mean() > 0.5
+    prose = words >= 1.8 or not coded or matches(sample, UNSPACED_SCRIPT).mean() > 0.5
+    return "text" if varied and prose else "category"
+
+
+def _has_leading_zeros(cells: pa.Array) -> bool:
+    """Codes such as 007 or a postcode; two digits are more often an hour or a month."""
+    return bool(matches(cells[:200], r"^0\d{2,}$").any())
+
+
+def why_useless(name: str, kind: ColumnKind, values: Any) -> str | None:
+    """Why a column of typed values is an id or a constant, if it is."""
+    known = values[~np.isnan(values) if kind in ("number", "date") else values != ""]
+    distinct, present = len(pd.unique(known)), len(known)
+    if not distinct:
+        return "it is empty"
+    if distinct == 1 and present == len(values):
+        return "it has one value"
+    if kind in ("date", "image") or (kind == "number" and (known != known.round()).any()):
+        return None
+    if ID_NAME.search(name) and (distinct > FEW_VALUES or distinct == len(values)):
+        repeats = "; if rows that share it are related, name it as the group" if distinct < 0.9 * present else ""
+        return f"it is an id{repeats}"
+    if kind == "category" and distinct > max(len(values) / 2, FEW_VALUES):
+        return "it is an id or code, different in most rows"
+    if kind == "number" and distinct == len(values) >= FEW_VALUES:
+        if np.ptp(known) < 1.25 * distinct:
+            return "it numbers the rows"
+        if known.min() >= 1e12:
+            return "it is an id or a timestamp"
+    return None

@@ -1,0 +1,193 @@
+"""Numbers and dates as people write them.
+
+A value that can be read in two ways (1,234 or 01/02/2024) follows the first value in its column that can
+be read in only one, or else the other columns if they agree.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import warnings
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fest_engine.data.cells import STRING, Column, matches, replace, trim
+
+MISSING = r"(?i)^\s*(|na|n/a|n\.a\.|nan|nat|<na>|null|\\N|none|nil|missing|unknown|[-–—?.]+|[-+]?inf(inity)?|#[a-z/0]+[!?]|#n/a)\s*$"
+
+_CURRENCY = r"(?:(?:US|[ACR])?\p{Sc}|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|kr\.?|zł)"
+_GAP = r"[\s\p{Zs}]*"
+_PERCENT = r"%\)?\s*$"
+_EXPONENT = r"([eE][-+]?\d+)?"
+_WITH_POINT = rf"^[-+]?((\d+|[1-9]\d{{0,2}}(,\d{{2,3}})*,\d{{3}})(\.\d*)?|\.\d+){_EXPONENT}$"
+_WITH_COMMA = rf"^[-+]?((\d+|[1-9]\d{{0,2}}(\.\d{{3}})+)(,\d+)?|,\d+){_EXPONENT}$"
+
+_YEAR_LAST = r"^(\d{1,2})[-/.](\d{1,2})[-/.](\d{4}|\d{2})\b"
+_YEAR_FIRST = r"^(\d{4})[-/.](\d{1,2})[-/.](\d{1,2})"
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DAY = r"\d{1,2}(st|nd|rd|th)?"
+_NAMED = rf"^([a-z]{{3,9}},? )?({_DAY}[- ]{_MONTH},?[- ]|{_MONTH} {_DAY},? )(\d{{4}}|\d{{2}})"
+_CLOCK = r"(,?[ T]+\d{1,2}:\d{2}[\d:.,]*\s*([ap]m)?\s*(z|utc|gmt|[-+]\d{2}:?(\d{2})?)?)?$"
+DATE = rf"(?i)({_YEAR_LAST}|{_YEAR_FIRST}|{_NAMED}){_CLOCK}"
+_ABOVE_12 = r"(1[3-9]|2\d|3[01])"
+
+
+def _bare(cells: pa.Array) -> pa.Array:
+    """Only the sign, digits and marks of each number."""
+    if not matches(cells, r"[^-+\d.,]").any():
+        return cells
+    cells = replace(trim(cells), "[−–]", "-")
+    cells = replace(cells, r"^\((.+)\)$", r"-\1")
+    cells = replace(cells, rf"^'?([-+]?){_GAP}{_CURRENCY}?{_GAP}(.*?){_GAP}(?:{_CURRENCY}|%)?$", r"\1\2")
+    cells = replace(cells, r"^([\d.,]+)-$", r"-\1")
+    return replace(cells, r"[\p{Zs}'’](\d{3})", r"\1")
+
+
+def _number_readings(cells: pa.Array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    bare = _bare(cells)
+    return matches(bare, _WITH_POINT), matches(bare, _WITH_COMMA), matches(bare, "[.,]")
+
+
+def _date_readings(cells: pa.Array) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    cells = trim(cells)
+    at_stake = matches(cells, _YEAR_LAST + "(?i)" + _CLOCK)
+    # Nobody writes the month first with dots, unless the value shows otherwise.
+    day_second = matches(cells, rf"^\d+[-/.]{_ABOVE_12}[-/.]")
+    day_first = matches(cells, rf"^({_ABOVE_12}[-/]|\d+\.)") & ~day_second
+    return at_stake & ~day_first, at_stake & ~day_second, at_stake
+
+
+@dataclass(frozen=True)
+class Question:
+    name: str
+    readings: Callable[[pa.Array], tuple[np.ndarray, np.ndarray, np.ndarray]]
+    """For each cell: can it be read with the answer no, can it with yes, and does the answer matter?"""
+    hint: str
+    """A pattern that is quick to test, which every cell that depends on the answer matches."""
+
+    def answer(self, cells: pa.Array) -> bool | None:
+        for part in (cells[:50], cells[50:]):
+            no, yes, matters = self.readings(part.filter(matches(part, self.hint)))
+            if (telling := (no != yes) & matters).any():
+                return bool(yes[telling.argmax()])
+        return None
+
+    def doubtful(self, cells: pa.Array) -> np.ndarray:
+        doubtful = matches(cells, self.hint).copy()
+        if doubtful.any():
+            doubtful[doubtful] = np.logical_and.reduce(self.readings(cells.filter(doubtful)))
+        return doubtful
+
+
+DECIMAL_COMMA = Question("decimal comma", _number_readings, r"^\PL{0,24}[.,]\d|^\w{1,3}\PL{1,24}[.,]\d")
+DAY_FIRST = Question("day first", _date_readings, r"^\s*\d{1,2}[-/.]\d{1,2}[-/.]\d")
+QUESTIONS = (DECIMAL_COMMA, DAY_FIRST)
+
+Answers = dict[tuple[str, str], bool]
+"""By question and column."""
+
+
+def answers_in(columns: Iterable[Column], questions: Iterable[Question] = QUESTIONS) -> Answers:
+    found = {(ask.name, column.name): ask.answer(column.cells) for column in columns for ask in questions}
+    return {key: answer for key, answer in found.items() if answer is not None}
+
+
+def needs_answers(columns: Iterable[Column], known: Answers) -> set[tuple[str, str]]:
+    return {
+        (ask.name, column.name)
+        for column in columns
+        for ask in QUESTIONS
+        if (ask.name, column.name) not in known and ask.doubtful(column.cells).any()
+    }
+
+
+def plain_numbers(cells: pa.Array) -> np.ndarray | None:
+    """The quick way, for a column that a program wrote."""
+    with contextlib.suppress(pa.ArrowInvalid):
+        values = pc.cast(cells, pa.float64()).to_numpy()
+        return np.where(np.isfinite(values), values, np.nan)
+    return None
+
+
+def is_number(cells: pa.Array) -> np.ndarray:
+    point, comma, _ = _number_readings(cells)
+    return point | comma
+
+
+class Reader:
+    """Reads the numbers and dates of one table. `known` holds what the rest of its file has shown."""
+
+    def __init__(self, columns: dict[str, Column], known: Answers | None = None) -> None:
+        self._known = known
+        self._everywhere = cache(lambda ask: answers_in(columns.values(), [ask]) if known is None else known)
+
+    def _answer(self, ask: Question, column: Column) -> bool | None:
+        own = ask.answer(column.cells) if self._known is None else self._known.get((ask.name, column.name))
+        if own is not None:
+            return own
+        others = {answer for (name, _), answer in self._everywhere(ask).items() if name == ask.name}
+        return others.pop() if len(others) == 1 else None
+
+    def numbers(self, column: Column) -> np.ndarray:
+        plain = plain_numbers(column.cells)
+        if plain is not None and not (
+            matches(column.cells, r"^[-+]?[1-9]\d{0,2}\.\d{3}$").any() and self._answer(DECIMAL_COMMA, column)
+        ):
+            return plain
+        bare = _bare(column.cells)
+        point, comma = matches(bare, _WITH_POINT), matches(bare, _WITH_COMMA)
+        if not (point | comma).all():
+            column.refuse(
+                ~(point | comma | matches(column.cells, MISSING)),
+                "is not a number. Correct it or leave it empty, or set the column's kind to category.",
+            )
+        if (doubtful := point & comma & matches(bare, "[.,]")).any():
+            decimal_comma = self._answer(DECIMAL_COMMA, column)
+            if decimal_comma is None:
+                column.refuse(
+                    doubtful & matches(bare, ","),
+                    "could have a decimal comma or a thousands mark. Write such values as 1234 or as 1.234.",
+                )
+            point = point & ~(doubtful & bool(decimal_comma))
+        spelled = pc.replace_substring(bare, ",", "")
+        if (comma & ~point).any():
+            spelled = pc.if_else(point, spelled, pc.replace_substring(pc.replace_substring(bare, ".", ""), ",", "."))
+        values = pc.cast(pc.if_else(point | comma, spelled, pa.scalar("nan", STRING)), pa.float64()).to_numpy()
+        return np.where(np.isfinite(values), values, np.nan) / np.where(matches(column.cells, _PERCENT), 100, 1)
+
+    def dates(self, column: Column) -> np.ndarray:
+        """Clock times stay as written: a time zone is dropped, not converted."""
+        cells = trim(column.cells)
+        missing = matches(cells, MISSING)
+        problem = "is not a date. Write it as 2024-12-31 or leave it empty."
+        column.refuse(~(missing | matches(cells, DATE + r"|^\d{4}(\d{4}|-\d{2})?$")), problem)
+        month_first, day_first, year_last = _date_readings(cells)
+        if year_last.any():
+            answer = self._answer(DAY_FIRST, column)
+            if answer is None:
+                same = pc.equal(replace(cells, r"^0?(\d+).*", r"\1"), replace(cells, r"^\d+.0?(\d+).*", r"\1"))
+                column.refuse(
+                    month_first & day_first & ~same.to_numpy(zero_copy_only=False),
+                    "could have the day or the month first. Write dates as 2024-12-31.",
+                )
+            swap = day_first & (~month_first | bool(answer))
+            cells = pc.if_else(swap, replace(cells, _YEAR_LAST, r"\3-\2-\1"), replace(cells, _YEAR_LAST, r"\3-\1-\2"))
+            cells = pc.if_else(year_last, replace(replace(cells, r"^([0-6]\d-)", r"20\1"), r"^(\d\d-)", r"19\1"), cells)
+        cells = replace(cells, r"(?i)(:\d{2}[\d.,]*(?:\s*[ap]m)?)\s*(?:z|utc|gmt|[-+]\d{2}:?(?:\d{2})?)$", r"\1")
+        values = _timestamps(pd.Series(cells, dtype="str").mask(missing))
+        column.refuse(np.isnat(values) & ~missing, problem)
+        return values
+
+
+def _timestamps(texts: pd.Series) -> np.ndarray:
+    values = pd.to_datetime(texts, format="ISO8601", errors="coerce").to_numpy("datetime64[us]", copy=True)
+    if (left := np.isnat(values) & texts.notna().to_numpy()).any():
+        with warnings.catch_warnings(action="ignore"):
+            values[left] = pd.to_datetime(texts[left], format="mixed", errors="coerce").to_numpy("datetime64[us]")
+    return values

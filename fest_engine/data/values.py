@@ -1,0 +1,81 @@
+"""From cells as typed to the values that a schema describes."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fest_engine.data import limits
+from fest_engine.data.cells import STRING, Column, columns_of, find_column, fold, listed, matches, replace, trim
+from fest_engine.data.schema import ColumnKind, Schema
+from fest_engine.data.spellings import Reader
+
+
+def typed_frame(raw: pd.DataFrame, schema: Schema, base: Path | None = None) -> pd.DataFrame:
+    """The schema's columns, typed, with the index of `raw`."""
+    columns = columns_of(raw)
+    reader, folder = Reader(columns, raw.attrs.get("spellings")), image_folder(raw, base)
+    typed = {
+        name: typed_values(columns[find_column(name, columns, "needed column")], kind, reader, folder)
+        for name, kind in schema.columns.items()
+    }
+    return pd.DataFrame(typed, index=raw.index)
+
+
+def image_folder(raw: pd.DataFrame, base: Path | None) -> Path:
+    return Path(base or raw.attrs.get("base", ".")).resolve()
+
+
+def typed_values(
+    column: Column, kind: ColumnKind, reader: Reader, folder: Path
+) -> np.ndarray | pd.api.extensions.ExtensionArray:
+    if kind == "number":
+        return reader.numbers(column)
+    if kind == "date":
+        return reader.dates(column)
+    cells = trim(column.cells)
+    if kind == "image":
+        paths = (cell.replace("\\", "/").replace("\0", "") for cell in cells.to_pylist())
+        cells = pa.array([path and str((folder / path).resolve()) for path in paths], STRING)
+    elif kind == "category":
+        # Each program has its own capitals for true and false.
+        cells = pc.if_else(matches(cells, "(?i)^(true|false)$"), pc.utf8_lower(cells), cells)
+    elif len(cells):
+        lengths = pc.utf8_length(cells).to_numpy()
+        limits.check_text_length(lengths.max(), column.place(lengths.argmax()))
+        cells = replace(cells, r"\r\n?", "\n")
+    return pd.array(cells, dtype="str")
+
+
+def label_key(label: str) -> str:
+    """Equal for the spellings of one class: Spam and spam, or 1 and 1.0, but not 7 and 007."""
+    return re.sub(r"^(-?\d+)\.0$", r"\1", fold(label))
+
+
+def rest_of(positive: str) -> str:
+    """The name of the class that holds every label but one."""
+    return f"not {positive}"
+
+
+def encode_labels(raw: pd.DataFrame, schema: Schema) -> np.ndarray:
+    """Each row's position in `schema.classes`, or its number; NaN where it has no label."""
+    columns = columns_of(raw)
+    column = columns[find_column(schema.label, columns, "label column")]
+    if schema.target == "numeric":
+        return Reader(columns, raw.attrs.get("spellings")).numbers(column)
+    return class_positions(column, schema.classes)
+
+
+def class_positions(column: Column, classes: list[str]) -> np.ndarray:
+    positions = {"": np.nan} | {label_key(name): float(at) for at, name in enumerate(classes)}
+    otherwise = 0.0 if classes == [rest_of(classes[-1]), classes[-1]] else -1.0
+    encoded = column.cells.dictionary_encode()
+    by_spelling = np.array([positions.get(label_key(cell), otherwise) for cell in encoded.dictionary.to_pylist()])
+    target = by_spelling[encoded.indices.to_numpy()]
+    column.refuse(target < 0, f"is not one of the classes {listed(classes)}. Correct it or leave it empty.")
+    return target

@@ -1,0 +1,103 @@
+"""Writing tables. The file appears whole or not at all."""
+
+from __future__ import annotations
+
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from fest_engine.data.files import JSON_LINES, PARQUET
+from fest_engine.errors import InputError
+
+DELIMITERS = {".csv": ",", ".tsv": "\t"}
+SUFFIXES = (*DELIMITERS, *JSON_LINES, ".json", *PARQUET)
+
+_FORMULA = r"\s*[-+=@＝＋－＠]|[\t\r]"
+_HARMLESS = r"\s*(?:[-+][$€£]?[\d.,]+(?:[eE][-+]?\d+)?%?|[-+]+)\s*"
+
+
+def write_table(frame: pd.DataFrame, path: str | Path) -> None:
+    with table_writer(path) as write:
+        write(frame)
+
+
+@contextmanager
+def table_writer(path: str | Path) -> Iterator[Callable[[pd.DataFrame], None]]:
+    """Gives a function that appends a chunk. The file takes its place when the block ends without an error."""
+    path = Path(path)
+    suffix = path.suffix.lower()
+    if suffix not in SUFFIXES:
+        raise InputError(f"Cannot write {path.name}. End its name with one of {', '.join(SUFFIXES)}.")
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with (_parquet if suffix in PARQUET else _text)(partial, suffix) as write:
+            yield write
+        partial.replace(path)
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {path} ({error.strerror or error}). Free space or choose another place."
+        ) from error
+    finally:
+        if partial.exists():
+            partial.unlink()
+
+
+@contextmanager
+def _text(path: Path, suffix: str) -> Iterator[Callable[[pd.DataFrame], None]]:
+    with path.open("w", encoding="utf-8", newline="") as file:
+
+        def write(frame: pd.DataFrame) -> None:
+            if suffix in DELIMITERS:
+                file.write(delimited_text(frame, DELIMITERS[suffix], header=not file.tell()))
+            elif len(frame):
+                lines = suffix in JSON_LINES
+                text = frame.to_json(
+                    orient="records", lines=lines, force_ascii=False, date_format="iso", double_precision=15
+                )
+                file.write(text if lines else ("," if file.tell() else "[") + text[1:-1])
+
+        yield write
+        if suffix == ".json":
+            file.write("]\n" if file.tell() else "[]\n")
+
+
+@contextmanager
+def _parquet(path: Path, suffix: str) -> Iterator[Callable[[pd.DataFrame], None]]:
+    writers: list[pq.ParquetWriter] = []
+
+    def write(frame: pd.DataFrame) -> None:
+        table = pa.Table.from_pandas(_without_attrs(frame), preserve_index=False)
+        if not writers:
+            writers.append(pq.ParquetWriter(path, table.schema))
+        writers[0].write_table(table.cast(writers[0].schema))
+
+    try:
+        yield write
+    finally:
+        for writer in writers:
+            writer.close()
+
+
+def delimited_text(frame: pd.DataFrame, delimiter: str = ",", header: bool = True) -> str:
+    """A cell that a spreadsheet would run as a formula gets a leading apostrophe; numbers stay as they are."""
+    safe = _without_attrs(frame)
+    for position, dtype in enumerate(safe.dtypes):
+        if dtype.kind == "O":
+            safe.isetitem(position, _defused(safe.iloc[:, position].astype("str")))
+    safe.columns = _defused(pd.Series(safe.columns, dtype="str"))
+    return safe.to_csv(sep=delimiter, index=False, header=header, lineterminator="\r\n")
+
+
+def _without_attrs(frame: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame(frame)
+
+
+def _defused(cells: pd.Series) -> pd.Series:
+    risky = cells.str.match(_FORMULA)
+    return cells.mask(risky & ~cells.str.fullmatch(_HARMLESS), "'" + cells) if risky.any() else cells
