@@ -6,13 +6,13 @@ from difflib import get_close_matches
 from fest_engine.errors import InputError
 from fest_engine.features.expressions.function import Function, Parameter, Quoted
 from fest_engine.features.expressions.printing import quote_column, write
+from fest_engine.features.expressions.registry import functions
 from fest_engine.features.expressions.tree import Call, Column, Node, Text
 
 EXAMPLE_USES = {
     "category": '{0} == "value", one_of({0}, "a", "b") or group_count({0})',
     "date": "year({0}), weekday({0}) or days_between({0}, other_date)",
     "text": 'words({0}) or has({0}, "word")',
-    "image": "brightness({0})",
 }
 
 
@@ -46,8 +46,13 @@ def check_is_number(node: Node) -> None:
         raise MistakeError(message, node.at)
     if isinstance(node, Column) and node.kind != "number":
         name = quote_column(node.name)
-        uses = EXAMPLE_USES[node.kind].format(name)
+        uses = EXAMPLE_USES[node.kind].format(name) if node.kind in EXAMPLE_USES else _some_uses(node)
         raise MistakeError(f"{name} is {_column_of(node.kind)}, not a number. Use it as in {uses}.", node.at)
+
+
+def _some_uses(column: Column) -> str:
+    takers = [function for function in functions().values() if function.parameters in ((column.kind,), ("any",))]
+    return " or ".join(write(Call(function, (column,), column.at)) for function in takers[:2])
 
 
 def _check_argument(function: Function, parameter: Parameter, argument: Node) -> None:

@@ -28,6 +28,7 @@ from fest_engine.features.expressions.tree import Call, Column, Node, Number, Te
 MAX_CHARACTERS = 4000
 MAX_OPERATIONS = 60
 MAX_DEPTH = 24
+MAX_ARGUMENTS = 101
 EXCERPT_MARGIN = 40
 COLUMNS_LISTED = 12
 
@@ -63,13 +64,22 @@ def parse_tree(source: str, columns: Mapping[str, ColumnKind]) -> Node:
         # What is stored is the tidied source, so that has to parse too.
         _check_length(write(tree))
     except MistakeError as mistake:
-        raise InputError(_point_at(mistake, source)) from None
+        raise InputError(_point_at(_unquoted_name(mistake.at, source, columns) or mistake, source)) from None
     return tree
 
 
 def _check_length(source: str) -> None:
     if len(source) > MAX_CHARACTERS:
         raise MistakeError(f"The expression is too long: keep it within {MAX_CHARACTERS} characters.", MAX_CHARACTERS)
+
+
+def _unquoted_name(at: int, source: str, columns: Mapping[str, ColumnKind]) -> MistakeError | None:
+    """The likely cause of a mistake that lies inside a name such as `Torque [Nm]`, written without its backticks."""
+    for name in sorted(columns, key=len, reverse=True):
+        start = source.find(name, max(0, at - len(name) + 1), at + len(name))
+        if start >= 0 and any(map(str.isalpha, name)) and name != quote_column(name) and source[start - 1] != "`":
+            return MistakeError(f"Write the column's name in backticks: {quote_column(name)}.", start)
+    return None
 
 
 def _point_at(mistake: MistakeError, source: str) -> str:
@@ -168,11 +178,13 @@ class _Parser:
             callable_names = [known for known in functions() if known.isidentifier() and known not in KEYWORDS]
             guess = nearest(name.text, callable_names)
             advice = f"Did you mean {guess}?" if guess else f"The functions are {', '.join(callable_names)}."
-            raise MistakeError(f"There is no function {name.text}. {self._backtick_advice(name.at) or advice}", name.at)
+            raise MistakeError(f"There is no function {name.text}. {advice}", name.at)
         self._take()
         arguments = [] if self.next.text == ")" else [self._expression()]
         while self.next.text == ",":
             self._take()
+            if len(arguments) == MAX_ARGUMENTS:
+                raise MistakeError(f"The list is too long: keep it within {MAX_ARGUMENTS - 1} entries.", self.next.at)
             arguments.append(self._expression())
         self._expect(")", "a comma or )")
         return self._call(function, arguments, name)
@@ -186,13 +198,7 @@ class _Parser:
     def _column(self, name: str, at: int) -> Column:
         if name in self.columns:
             return Column(name, self.columns[name], at)
-        advice = self._backtick_advice(at) or self._column_advice(name)
-        raise MistakeError(f"There is no column {quote_column(name)}. {advice}", at)
-
-    def _backtick_advice(self, at: int) -> str | None:
-        unquoted = [name for name in self.columns if self.source.startswith(name, at) and quote_column(name) != name]
-        longest = max(unquoted, key=len, default="")
-        return f"Write the column's name in backticks: {quote_column(longest)}." if longest else None
+        raise MistakeError(f"There is no column {quote_column(name)}. {self._column_advice(name)}", at)
 
     def _column_advice(self, name: str) -> str:
         if guess := nearest(name, self.columns):

@@ -1,5 +1,6 @@
 """Every function of the language, gathered from the modules in `families`."""
 
+import copyreg
 import pkgutil
 from collections.abc import Collection
 from functools import cache
@@ -19,6 +20,14 @@ def _families() -> list[Family]:
 @cache
 def functions() -> dict[str, Function]:
     return {function.name: function for family in _families() for function in family.functions}
+
+
+def _named(name: str) -> Function:
+    return functions()[name]
+
+
+# Functions hold closures. Going by name lets an estimator or a worker process copy an expression.
+copyreg.pickle(Function, lambda function: (_named, (function.name,)))
 
 
 def function_help(kinds: Collection[ColumnKind] | None = None) -> str:

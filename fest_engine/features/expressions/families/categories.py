@@ -24,7 +24,7 @@ def _lower(character: str) -> str:
 
 def _fold(value: str) -> str:
     value = re.sub(" +", " ", value.strip(BLANKS))
-    return value.lower() if value.isascii() else "".join(_lower(c) if len(c.lower()) == 1 else c for c in value)
+    return value.lower() if value.isascii() else "".join(map(_lower, value))
 
 
 def _fold_quoted(value: str) -> str:

@@ -35,7 +35,7 @@ FAMILY = Family(
         Function(
             "weekday",
             ("date",),
-            lambda cells: cells.values.dt.weekday + 1,
+            lambda cells: cells.values.dt.day_of_week + 1,
             "((strftime('%w', {}) + 6) % 7 + 1.0)".format,
             "weekday of {0}",
         ),

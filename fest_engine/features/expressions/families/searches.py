@@ -6,11 +6,14 @@ import numpy as np
 
 from fest_engine.data.sentences import words
 from fest_engine.errors import InputError
+from fest_engine.features.expressions.families.style import count_characters
 from fest_engine.features.expressions.function import Family, Function, Quoted, Values
 from fest_engine.features.expressions.printing import quote_text
 from fest_engine.features.expressions.rows import Cells
 from fest_engine.features.expressions.sql import sql_text
 from fest_engine.features.expressions.tokens import Integers, tokens_of
+
+MAX_COUNTED_CHARACTERS = 100
 
 
 def _phrase(entry: str) -> str:
@@ -33,7 +36,10 @@ def _literal(value: str) -> str:
 
 
 def _character_set(characters: str) -> str:
-    return "".join(sorted(set(_literal(characters))))
+    distinct = sorted(set(_literal(characters)))
+    if len(distinct) > MAX_COUNTED_CHARACTERS:
+        raise InputError(f"These are too many characters. Count at most {MAX_COUNTED_CHARACTERS} different ones.")
+    return "".join(distinct)
 
 
 def _places(cells: Cells, phrases: tuple[str, ...]) -> Integers:
@@ -52,11 +58,6 @@ def _share(cells: Cells, *phrases: str) -> Values:
 def _starts_with(cells: Cells, *phrases: str) -> Integers:
     tokens, places = tokens_of(cells), _places(cells, phrases)
     return tokens.per_row(places[places == tokens.starts[tokens.rows[places]]])
-
-
-def _count_characters(cells: Cells, characters: str) -> Integers:
-    texts = cells.strings
-    return np.sum([[text.count(character) for text in texts] for character in characters], axis=0)
 
 
 def _count_characters_sql(column: str, characters: str) -> str:
@@ -85,7 +86,7 @@ FAMILY = Family(
         Function(
             "count_chars",
             ("text", Quoted('"!?"', _character_set)),
-            _count_characters,
+            lambda cells, characters: count_characters(cells, characters.__contains__),
             _count_characters_sql,
             "count of the characters {list}{where}",
         ),

@@ -77,7 +77,9 @@ def _capitalised_share(cells: Cells) -> Values:
 
 
 def _all_caps_words(text: str) -> int:
-    return 0 if text[1:].islower() else sum(len(word) > 1 for word in filter(str.isupper, _cased_words(text)))
+    if text[1:].islower():
+        return 0
+    return sum(sum(map(str.isupper, word)) > 1 for word in filter(str.isupper, _cased_words(text)))
 
 
 def _longest_number(text: str) -> int:
@@ -100,7 +102,7 @@ def _distinct_word_share(cells: Cells) -> Values:
     return tokens.total(np.maximum(latest - earliest + 1, 0)) / (windows * widths)
 
 
-def _count_characters(cells: Cells, wanted: Callable[[str], bool]) -> Values:
+def count_characters(cells: Cells, wanted: Callable[[str], bool]) -> Values:
     """Asks `wanted` once for each distinct character of a batch."""
     texts, counts = cells.strings, np.zeros(len(cells))
     for start in range(0, len(texts), TEXTS_AT_ONCE):
@@ -117,7 +119,7 @@ _characters = _each(len)
 
 
 def _character_share(wanted: Callable[[str], bool]) -> Callable[[Cells], Values]:
-    return lambda cells: _count_characters(cells, wanted) / cells.shared(_characters)
+    return lambda cells: count_characters(cells, wanted) / cells.shared(_characters)
 
 
 def _measure(name: str, phrase: str, measure: Callable[[Cells], Any], sql: Callable | None = None) -> Function:
@@ -143,7 +145,7 @@ MEASURES = [
     _measure(
         "capital_share",
         "share of capital letters",
-        lambda cells: _count_characters(cells, str.isupper) / _count_characters(cells, str.isalpha),
+        lambda cells: count_characters(cells, str.isupper) / count_characters(cells, str.isalpha),
     ),
     _measure("all_caps_words", "number of words in all capitals", _each(_all_caps_words)),
     _measure("capitalised_share", "share of capitalised words (names)", _capitalised_share),
