@@ -249,7 +249,7 @@ EVENTS = World(
                     "All places are given away as a gift to {town}.",
                     "The usual fee of {count} pounds has been waived for all.",
                     "Attending will leave your bank balance untouched.",
-                    "Seats are complimentary for whoever turns up.",
+                    "Seats are complimentary for all who turn up on the day.",
                 ),
             ),
             no=Phrasings(
@@ -264,10 +264,10 @@ EVENTS = World(
                     "The organisers cover the cost by making each guest pay.",
                 ),
                 held_out=(
-                    "All places are sold at full price to the people of {town}.",
+                    "All places are sold at full price in {town}.",
                     "The usual fee has gone up by {count} pounds for all.",
                     "Attending will make a dent in your bank balance.",
-                    "Your card is debited as soon as you reserve a seat.",
+                    "Your card is debited when you reserve a seat.",
                 ),
             ),
         ),

@@ -34,7 +34,7 @@ def test_a_missing_trait_lowers_iou_and_zeroes_consistency():
     scores = score({TELEPATHIC: H1, "The text mentions a galaxy.": np.ones(120, dtype=bool)})
     for recovery in (scores.by_embedding, scores.by_agreement):
         assert (recovery.iou, recovery.logical_consistency) == (1 / 3, 0)
-    assert scores.by_agreement.similarity == {"h1": 1, "h2": 0.5}
+    assert scores.by_agreement.matches == {"h1": TELEPATHIC}
 
 
 def test_one_feature_never_matches_two_traits():
