@@ -1,0 +1,163 @@
+"""A proposer that shows an LLM contrasting samples, then sums up its suggestions cluster by cluster."""
+
+import logging
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from sklearn.cluster import KMeans
+
+from fest_engine.embeddings import embed
+from fest_engine.endpoint import Endpoint
+from fest_engine.features.feature import Proposal
+from fest_engine.prompts import render
+from fest_engine.proposing.base import Brief, Contrast, Example
+
+USUAL_PAIRS = 12
+# Two samples and the instructions then fit the 4,096 tokens that local servers often allow.
+LONGEST_SAMPLE = 4000
+LONGEST_STATEMENT = 240
+SHORTEST_STATEMENT = 6
+REPLY_TOKENS_PER_STATEMENT = 28
+MOST_SUMMARISED = 15
+MOST_SAMPLE_IDS = 6
+# A summary this unlike every sentence in its cluster is about something else.
+LEAST_SIMILARITY = 0.4
+
+# Small models name the samples however they are told not to. A statement has to make sense for one sample alone.
+PLACE = re.compile(r",? ?\b(?:in|for) [Ss]ample A\b,?")
+SUBJECT = re.compile(r"\b[Ss]ample A\b")
+COMPARISON = re.compile(r"\b[Ss]ample B\b|\b[Bb]oth samples\b")
+TRAILING_CONTRAST = re.compile(r",? \(?(?:while|whereas|unlike|but|compared (?:to|with)) .{0,40}\b[Ss]ample B\b.*")
+REFUSAL = re.compile(r"I(?:'m| am) (?:sorry|unable)|I (?:can't|cannot)|Sorry\b")
+
+logger = logging.getLogger(__name__)
+
+
+class LlmProposer:
+    """
+    Parameters
+    ----------
+    features_per_prompt : How many features to ask for, under each of the two framings of a pair.
+    clusters : The most statements that a round gives.
+    most_pairs : How many of a round's pairs to show. None is the published algorithm: it shows every pair, and
+        neither the features in use nor the judge's advice.
+    """
+
+    def __init__(
+        self,
+        endpoint: Endpoint,
+        *,
+        features_per_prompt: int = 5,
+        clusters: int = 30,
+        most_pairs: int | None = USUAL_PAIRS,
+    ) -> None:
+        self._endpoint = endpoint
+        self._features_per_prompt = features_per_prompt
+        self._clusters = clusters
+        self._most_pairs = most_pairs
+
+    @property
+    def name(self) -> str:
+        return f"llm:{self._endpoint.model}"
+
+    def propose(self, brief: Brief) -> list[Proposal]:
+        count = min(self._clusters, brief.limit)
+        sources = self._candidates(brief) if count > 0 else {}
+        if not sources:
+            return []
+        clusters = _cluster(list(sources), brief, count)
+        summaries = self._endpoint.map(lambda members: self._summarise(members, brief), clusters, brief.stop)
+        proposals: dict[str, Proposal] = {}
+        for members, summary in zip(clusters, summaries, strict=True):
+            faithful = summary and _similarity(summary, members, brief) >= LEAST_SIMILARITY
+            definition = summary if summary and faithful else members[0]
+            sample_ids = list(dict.fromkeys(sample for member in members for sample in sources[member]))
+            reason = f"Suggested by {self._endpoint.model} for {len(sample_ids)} of the samples that it compared"
+            proposal = Proposal(
+                definition=definition, judged=True, reason=reason, sample_ids=sample_ids[:MOST_SAMPLE_IDS]
+            )
+            proposals.setdefault(definition.casefold(), proposal)
+        return list(proposals.values())
+
+    def _candidates(self, brief: Brief) -> dict[str, list[str]]:
+        """Each suggestion, with the samples that it was said of."""
+        pairs = [pair for pair in brief.contrasts if all(side.item.text.strip() or side.item.images for side in pair)]
+        framings = [(pair, positive) for pair in pairs[: self._most_pairs] for positive in (True, False)]
+        replies = self._endpoint.map(lambda framing: self._suggest(*framing, brief), framings, brief.stop)
+        sources: dict[str, list[str]] = {}
+        for (pair, positive), statements in zip(framings, replies, strict=True):
+            for statement in statements or []:
+                sources.setdefault(statement, []).append((pair.better if positive else pair.worse).id)
+        if framings and not sources and not brief.stop():
+            logger.warning("%s suggested no usable feature. Try a larger model.", self._endpoint.model)
+        return sources
+
+    def _suggest(self, pair: Contrast, positive: bool, brief: Brief) -> list[str]:
+        subject, other = pair if positive else pair[::-1]
+        in_use = [] if self._most_pairs is None else brief.in_use
+        prompt = render(
+            "propose",
+            task=_task(brief),
+            subject=_shortened(subject),
+            other=_shortened(other),
+            images=other.item.images[:1] + subject.item.images[:1],
+            positive=positive,
+            count=self._features_per_prompt,
+            in_use=[feature.definition if feature.kind == "judged" else feature.name for feature in in_use],
+            advice=self._advice(brief),
+        )
+        entries = self._endpoint.entries(prompt, reply_tokens=REPLY_TOKENS_PER_STATEMENT * self._features_per_prompt)
+        return usable_statements(entries)[: self._features_per_prompt]
+
+    def _summarise(self, members: list[str], brief: Brief) -> str | None:
+        if len(members) == 1:
+            return members[0]
+        prompt = render(
+            "summarise", task=_task(brief), statements=members[:MOST_SUMMARISED], advice=self._advice(brief)
+        )
+        entries = self._endpoint.entries(prompt, reply_tokens=REPLY_TOKENS_PER_STATEMENT)
+        return next(iter(usable_statements(entries)), None)
+
+    def _advice(self, brief: Brief) -> str:
+        return "" if self._most_pairs is None else brief.advice
+
+
+def usable_statements(entries: Sequence[str]) -> list[str]:
+    statements = []
+    for entry in entries:
+        if len(entry) > LONGEST_STATEMENT or REFUSAL.match(entry):
+            continue
+        text = SUBJECT.sub("the sample", PLACE.sub("", TRAILING_CONTRAST.sub("", entry))).strip()
+        if text[:1] in '"“' and text.rstrip(".,")[-1:] in '"”':
+            text = text.rstrip(".,")[1:-1]
+        text = text.strip(" .,;")
+        if len(text) >= SHORTEST_STATEMENT and not COMPARISON.search(text) and text[0] not in "{[<":
+            statements.append(text[0].upper() + text[1:] + ("" if text[-1] in "?!。" else "."))
+    return list(dict.fromkeys(statements))
+
+
+def _task(brief: Brief) -> str:
+    return brief.schema.task or f"Predict the label {brief.schema.label}."
+
+
+def _shortened(example: Example) -> Example:
+    return example._replace(item=example.item._replace(text=example.item.text[:LONGEST_SAMPLE]))
+
+
+def _similarity(summary: str, members: list[str], brief: Brief) -> float:
+    vectors = embed([summary, *members], brief.schema.language)
+    return float((vectors[1:] @ vectors[0]).max())
+
+
+def _cluster(candidates: list[str], brief: Brief, count: int) -> list[list[str]]:
+    """At most `count` groups, the largest first, each with its most central member first."""
+    # The task comes second so that a long one is what the embedder cuts off.
+    vectors = embed([f"{candidate} {_task(brief)}" for candidate in candidates], brief.schema.language)
+    distinct = len(np.unique(vectors, axis=0))
+    kmeans = KMeans(min(count, distinct), random_state=brief.seed % 2**32).fit(vectors)
+    distances = kmeans.transform(vectors).min(axis=1)
+    groups: dict[int, list[str]] = {}
+    for position in np.argsort(distances, kind="stable"):
+        groups.setdefault(kmeans.labels_[position], []).append(candidates[position])
+    return sorted(groups.values(), key=len, reverse=True)
