@@ -194,8 +194,11 @@ def _chat_image(path: str) -> dict[str, Any]:
 
 
 def _data_url(path: str) -> str:
+    from PIL import Image
+
     from fest_engine.data.images import load_image
 
-    encoded = io.BytesIO()
-    load_image(path, IMAGE_SIDE).save(encoded, "JPEG", quality=90)
+    image, encoded = load_image(path, IMAGE_SIDE), io.BytesIO()
+    on_white = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image)
+    on_white.convert("RGB").save(encoded, "JPEG", quality=90)
     return f"data:image/jpeg;base64,{base64.b64encode(encoded.getvalue()).decode()}"
