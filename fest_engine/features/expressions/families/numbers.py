@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from fest_engine.features.expressions.function import Family, Function, Values, finite
+from fest_engine.features.expressions.function import Family, Function, Parameter, Values, finite
 from fest_engine.features.expressions.rows import Cells
 
 
@@ -18,7 +18,8 @@ def _operation(name: str, arity: int, compute: Callable[..., Any], sql: str, **t
     def as_sql(*arguments: str) -> str:
         return sql.format(*arguments, all=", ".join(arguments))
 
-    return Function(name, ("number",) * arity, guarded, as_sql, **traits)
+    number: Parameter = "number"
+    return Function(name, (number,) * arity, guarded, as_sql, **traits)
 
 
 def _if_both_known(compute: Callable[[Values, Values], Any]) -> Callable[[Values, Values], Values]:

@@ -7,7 +7,7 @@ import numpy as np
 from fest_engine.data.sentences import words
 from fest_engine.errors import InputError
 from fest_engine.features.expressions.families.style import count_characters
-from fest_engine.features.expressions.function import Family, Function, Quoted, Values
+from fest_engine.features.expressions.function import Family, Function, Parameter, Quoted, Values
 from fest_engine.features.expressions.printing import quote_text
 from fest_engine.features.expressions.rows import Cells
 from fest_engine.features.expressions.sql import sql_text
@@ -65,7 +65,7 @@ def _count_characters_sql(column: str, characters: str) -> str:
     return f"({' + '.join(counts)})"
 
 
-WORD_LIST = ("text", Quoted('"word"', _phrase))
+WORD_LIST: tuple[Parameter, ...] = ("text", Quoted('"word"', _phrase))
 
 FAMILY = Family(
     "text",
