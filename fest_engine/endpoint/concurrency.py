@@ -103,7 +103,7 @@ class Throttle:
     @contextmanager
     def slot(self, kind: str) -> Iterator[Slot]:
         with self._changed:
-            while time.monotonic() < self._resume_at or self._in_flight >= self._limit(kind):
+            while time.monotonic() < self._resume_at or self._in_flight >= self.limit(kind):
                 leave_if_halted()
                 self._changed.wait(POLL_SECONDS)
             self._in_flight += 1
@@ -115,7 +115,7 @@ class Throttle:
                 self._in_flight -= 1
                 self._changed.notify_all()
 
-    def _limit(self, kind: str) -> int:
+    def limit(self, kind: str) -> int:
         return min(int(self._allowed), self._in_time.get(kind, 1))
 
     def answered(self, slot: Slot) -> None:

@@ -25,7 +25,7 @@ MOST_SAMPLE_IDS = 6
 LEAST_SIMILARITY = 0.4
 
 # Small models name the samples however they are told not to. A statement has to make sense for one sample alone.
-PLACE = re.compile(r",? ?\b(?:in|for) [Ss]ample A\b,?")
+PLACE = re.compile(r",? ?\b(?:[Ii]n|[Ff]or) [Ss]ample A\b,?")
 SUBJECT = re.compile(r"\b[Ss]ample A\b")
 COMPARISON = re.compile(r"\b[Ss]ample B\b|\b[Bb]oth samples\b")
 TRAILING_CONTRAST = re.compile(r",? \(?(?:while|whereas|unlike|but|compared (?:to|with)) .{0,40}\b[Ss]ample B\b.*")
