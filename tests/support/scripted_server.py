@@ -107,7 +107,7 @@ def read_request(path, headers, body):
         request.kind, request.statements = "judge_one", [alone[1]]
     elif "true of sample A" in ask:
         request.kind = "propose"
-    elif "most of them share" in ask:
+    elif "usual term for the trait" in ask:
         request.kind = "summarise"
     return request
 
