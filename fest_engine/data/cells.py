@@ -17,14 +17,16 @@ import pyarrow.compute as pc
 from fest_engine.errors import InputError
 
 STRING = pa.large_string()
+UNSPACED_SCRIPTS = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
 
 
 def spell(value: object) -> str:
     """A value from a workbook, JSON or Python, as it would be typed into a CSV file."""
     if isinstance(value, str):
-        return value
+        # JSON can hold half of an emoji, which UTF-8 cannot.
+        return value if value.isascii() else value.encode(errors="replace").decode()
     if isinstance(value, list | dict):
-        return json.dumps(value, ensure_ascii=False, default=str)
+        return spell(json.dumps(value, ensure_ascii=False, default=str))
     if pd.isna(value) is True:
         return ""
     if isinstance(value, bool | np.bool_):
@@ -56,10 +58,10 @@ class Column:
 def columns_of(raw: pd.DataFrame) -> dict[str, Column]:
     rows = raw.index if pd.api.types.is_integer_dtype(raw.index) else pd.RangeIndex(len(raw))
     # pandas would deep-copy `attrs` once for every column.
-    return {str(name): Column(str(name), _cells(values), rows) for name, values in pd.DataFrame(raw).items()}
+    return {str(name): Column(str(name), to_cells(values), rows) for name, values in pd.DataFrame(raw).items()}
 
 
-def _cells(values: pd.Series) -> pa.Array:
+def to_cells(values: pd.Series) -> pa.Array:
     if not isinstance(values.dtype, pd.StringDtype):
         return pa.array([spell(value) for value in values], STRING)
     cells = pa.array(values.array, STRING)
@@ -78,6 +80,14 @@ def replace(cells: pa.Array, pattern: str, replacement: str) -> pa.Array:
 
 def trim(cells: pa.Array) -> pa.Array:
     return pc.utf8_trim_whitespace(cells)
+
+
+def tidy(cells: pa.Array) -> pa.Array:
+    """Text with the line ends, spaces and padding that exports leave made plain."""
+    if matches(cells, r"[\r\x{a0}\x00]").any():
+        for odd, plain in (("\r\n", "\n"), ("\r", "\n"), ("\xa0", " "), ("\0", "")):
+            cells = pc.replace_substring(cells, odd, plain)
+    return trim(cells)
 
 
 def fold(text: str) -> str:

@@ -4,49 +4,29 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, ConfigDict, Field
 
 from fest_engine.data import limits
-from fest_engine.data.cells import Column, columns_of, find_column, fold, listed
+from fest_engine.data.cells import Column, columns_of, find_column, listed
 from fest_engine.data.duplicates import related_rows
-from fest_engine.data.folders import LABEL, PATH, SPLIT, SPLIT_NAMES
+from fest_engine.data.folders import PATH, SPLIT_NAMES
 from fest_engine.data.images import load_image
 from fest_engine.data.kinds import infer_kind, why_useless
 from fest_engine.data.language import detect_language
 from fest_engine.data.leaks import find_leaks
-from fest_engine.data.schema import IMAGE, TEXT, ColumnKind, Schema
+from fest_engine.data.options import DataOptions, with_real_names
+from fest_engine.data.schema import IMAGE, TEXT, Schema
 from fest_engine.data.spellings import Reader
 from fest_engine.data.splits import TEST, TRAIN, VALIDATION, split_rows, strata_of
 from fest_engine.data.targets import count_classes, is_numeric_target, order_classes
 from fest_engine.data.values import class_positions, image_folder, label_key, typed_values
 from fest_engine.errors import InputError
 
+__all__ = ["DataOptions", "Dataset", "group_keys", "prepare", "readable_images"]
+
 FEWEST_PER_CLASS = 5
-
-
-class DataOptions(BaseModel):
-    """What the user says about the data. The rest is inferred."""
-
-    model_config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
-
-    label: str | None = None
-    task: str = ""
-    pair: tuple[str, str] | None = None
-    ignore: list[str] = []
-    keep: list[str] = []
-    """Columns to use although they look like ids or leaks."""
-    group: str | None = None
-    date: str | None = None
-    split: str | None = None
-    """A column of train, validation or test. FEST chooses between train and validation where it is blank."""
-    positive: str | None = None
-    kinds: dict[str, ColumnKind] = {}
-    target: Literal["auto", "classes", "numeric"] = "auto"
-    seed: int = Field(0, ge=0)
 
 
 @dataclass
@@ -69,7 +49,7 @@ def prepare(raw: pd.DataFrame, options: DataOptions, base: Path | None = None) -
     limits.check_shape(*raw.shape, "The data")
     columns = columns_of(raw)
     reader, notes = Reader(columns), list(raw.attrs.get("notes", []))
-    label, options = _with_real_names(options, columns)
+    label, options = with_real_names(options, columns)
     schema, target = _task(columns[label], options, reader, notes)
     rows = np.flatnonzero(~np.isnan(target))
     if unlabelled := len(target) - len(rows):
@@ -82,14 +62,18 @@ def prepare(raw: pd.DataFrame, options: DataOptions, base: Path | None = None) -
     frame, rows = frame[readable].reset_index(drop=True), rows[readable]
     target = target[rows]
     _check_size(target, schema)
-    groups = _group_keys(columns[schema.group])[readable] if schema.group else np.full(len(frame), "", object)
+    groups = _keys(columns[schema.group])[readable] if schema.group else np.full(len(frame), "", object)
     given = _given_splits(columns[options.split])[readable] if options.split else np.full(len(frame), "")
     splits = _split(frame, target, groups, given, schema, options, notes)
 
-    suspects = _leave_out_leaks(frame[splits == TRAIN], target[splits == TRAIN], schema, options)
+    train = splits == TRAIN
+    labels = pd.factorize(_keys(columns[label]))[0][readable] if options.positive else target
+    suspects = _leave_out_leaks(frame[train], target[train], labels[train], schema, options)
     frame = frame[list(schema.columns)]
     if texts := schema.named("text"):
-        schema.language = detect_language(pd.concat([frame[name][splits == TRAIN] for name in texts]))
+        schema.language = detect_language(pd.concat([frame[name][train] for name in texts]))
+    if reader.guessed:
+        notes.append(f"Read values such as 1.234 in {listed(reader.guessed)} as decimals. If thousands, write 1234.")
     by_reason: dict[str, list[str]] = {}
     for name, reason in schema.ignored.items():
         by_reason.setdefault(reason, []).append(name)
@@ -103,10 +87,10 @@ def group_keys(raw: pd.DataFrame, schema: Schema) -> np.ndarray:
     if not schema.group:
         return np.full(len(raw), "", object)
     columns = columns_of(raw)
-    return _group_keys(columns[find_column(schema.group, columns, "group column")])
+    return _keys(columns[find_column(schema.group, columns, "group column")])
 
 
-def _group_keys(column: Column) -> np.ndarray:
+def _keys(column: Column) -> np.ndarray:
     return np.array([label_key(cell) for cell in column.cells.to_pylist()], object)
 
 
@@ -129,35 +113,6 @@ def readable_images(frame: pd.DataFrame, schema: Schema, notes: list[str]) -> np
     if problems:
         notes.append(f"Left out {(~readable).sum():,} row(s) for their images. {' '.join(problems[:10])}")
     return readable
-
-
-def _with_real_names(options: DataOptions, columns: dict[str, Column]) -> tuple[str, DataOptions]:
-    if options.label is None and not any(fold(name) == LABEL for name in columns):
-        raise InputError(
-            f"Name the label column, one of {listed(columns)}. For a folder, put each class in its own sub-folder: "
-            "contrast examples are needed."
-        )
-    label = find_column(options.label or LABEL, columns, "label column")
-
-    def real(name: str, role: str) -> str:
-        if (found := find_column(name, columns, role)) == label:
-            raise InputError(f"{label!r} is the label, so it cannot also be the {role}. Choose another column.")
-        return found
-
-    changes: dict[str, Any] = {
-        role: real(name, f"{role} column") for role in ("group", "date", "split") if (name := getattr(options, role))
-    }
-    changes["ignore"] = [real(name, "column to ignore") for name in options.ignore]
-    changes["keep"] = [real(name, "column to keep") for name in options.keep]
-    changes["kinds"] = {real(name, "column given a kind"): kind for name, kind in options.kinds.items()}
-    if options.pair:
-        changes["pair"] = tuple(real(name, "pair column") for name in options.pair)
-        if len(set(changes["pair"]) - set(changes["ignore"])) != 2:
-            raise InputError("A pair needs two different columns, neither of them ignored.")
-    if not options.split and SPLIT in columns and SPLIT not in (label, *changes["ignore"], *changes["keep"]):
-        values = {fold(cell) for cell in columns[SPLIT].cells.unique().to_pylist()}
-        changes["split"] = SPLIT if values <= {"", *SPLIT_NAMES} else None
-    return label, options.model_copy(update=changes)
 
 
 def _task(column: Column, options: DataOptions, reader: Reader, notes: list[str]) -> tuple[Schema, np.ndarray]:
@@ -198,7 +153,7 @@ def _inputs(
 ) -> pd.DataFrame:
     """Fills in the schema's columns, and returns their values."""
     skipped = dict.fromkeys(options.ignore, "as asked")
-    if PATH in columns and (TEXT in columns or IMAGE in columns):
+    if PATH in columns and (IMAGE in columns or (TEXT in columns and infer_kind(columns[PATH]) != "image")):
         skipped[PATH] = "it is the file's name"
     if options.group:
         skipped[options.group] = "it is the group, whose rows stay in one split"
@@ -248,7 +203,6 @@ def _split(
     options: DataOptions,
     notes: list[str],
 ) -> np.ndarray:
-    # Copies of a row may differ in their dates.
     dates = schema.named("date")
     units, strata = related_rows(frame, groups, schema), strata_of(target, schema)
     schema.date = options.date or next((name for name in dates if frame[name].notna().mean() > 0.9), None)
@@ -271,13 +225,15 @@ def _split(
     return splits
 
 
-def _leave_out_leaks(train: pd.DataFrame, target: np.ndarray, schema: Schema, options: DataOptions) -> dict[str, str]:
+def _leave_out_leaks(
+    train: pd.DataFrame, target: np.ndarray, labels: np.ndarray, schema: Schema, options: DataOptions
+) -> dict[str, str]:
     """Takes leaks out of the schema, and returns the suspects that stay."""
     # A date that was ignored, or is not part of a pair, was only there to order the split.
     if options.date and (options.pair or options.date in options.ignore) and len(schema.columns) > 1:
         del schema.columns[options.date]
         schema.ignored[options.date] = "it only orders the split"
-    found = find_leaks(train[list(schema.columns)], target, schema)
+    found = find_leaks(train[list(schema.columns)], target, labels, schema)
     nothing_else = found.leaks.keys() == schema.columns.keys()
     suspects = {}
     for name, reason in found.leaks.items():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -12,14 +13,14 @@ import pyarrow.compute as pc
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from fest_engine.data.cells import STRING, replace
+from fest_engine.data.cells import UNSPACED_SCRIPTS, matches, replace, to_cells
 from fest_engine.data.schema import Schema
 
 HASHES = 48
-BAND = 4
-SIMILAR = 0.7
+BAND = 3
+SIMILAR = 0.6
 """The share of word pairs that near-duplicates have in common."""
-WORDS_COMPARED = 200
+CHARACTERS_COMPARED = 1_500
 LARGEST_SHARE = 0.1
 ENOUGH_TEXTS = 30
 
@@ -29,8 +30,10 @@ Links = np.ndarray
 
 def related_rows(frame: pd.DataFrame, groups: np.ndarray, schema: Schema) -> np.ndarray:
     """A number for each row, equal for rows that must share a split."""
-    rows = len(frame)
-    inputs = frame.assign(**{name: frame[name].map(_digest) for name in schema.named("image")})
+    rows, images = len(frame), schema.named("image")
+    inputs = frame.copy(deep=False)
+    for name in images:
+        inputs[name] = frame[name].map(_digest)
     firm = [_equal(groups)]
     if schema.pair:
         first, second = (inputs[side] for side in schema.pair)
@@ -38,24 +41,31 @@ def related_rows(frame: pd.DataFrame, groups: np.ndarray, schema: Schema) -> np.
     identical = _row_keys(inputs)
     distinct = len(np.unique(identical))
     # Where few different rows are possible, equal rows are separate cases and not copies.
-    if distinct > rows / 2 or (distinct >= ENOUGH_TEXTS and (schema.named("text") or schema.named("image"))):
+    if distinct > rows / 2 or (distinct >= ENOUGH_TEXTS and (schema.named("text") or images)):
         firm.append(_equal(identical))
 
-    loose = []
-    if images := schema.named("image"):
-        sides = inputs if schema.pair else inputs[images]
-        loose.append(_equal(sides.to_numpy().T.ravel()) % rows)
-    if schema.named("text"):
-        views = schema.views(frame)
-        names = ["text"] if schema.pair else schema.named("text")
-        texts = pd.concat(
-            [view[names[0]].str.cat(view[names[1:]], sep=" ") if names[1:] else view[names[0]] for view in views]
-        )
-        loose.append(_similar(pa.array(texts.to_numpy(), STRING)) % rows)
-    units = _components(firm + loose, rows)
-    # Texts from one template resemble each other in a chain, which would put most rows in one split.
-    chained = np.bincount(units)[units] > max(LARGEST_SHARE * rows, 4)
-    return _components(firm + [links[:, ~chained[links[0]]] for links in loose], rows)
+    copies = [_equal(inputs.to_numpy().T.ravel() if schema.pair else inputs[name].to_numpy()) for name in images]
+    similar = []
+    if names := schema.named("text"):
+        texts = pd.concat([frame[name] for name in names]) if schema.pair else _joined(frame, names)
+        signatures, has_words = _signatures(to_cells(texts))
+        copies.append(_equal(np.where(has_words, _row_keys(pd.DataFrame(signatures)).astype(object), "")))
+        similar = [links[:, has_words[links[0]]] for links in _similar(signatures)]
+
+    # Texts from one template resemble each other in a chain, and one headline may be paired with every other.
+    # Links that would put so many rows in one split are dropped, the weakest first.
+    copies, similar = [links % rows for links in copies], [links % rows for links in similar]
+    for weakest in (similar, copies):
+        units = _components(firm + copies + similar, rows)
+        chained = np.bincount(units)[units] > max(LARGEST_SHARE * rows, 4)
+        weakest[:] = [links[:, ~chained[links[0]]] for links in weakest]
+    return _components(firm + copies + similar, rows)
+
+
+def _joined(frame: pd.DataFrame, names: list[str]) -> pd.Series:
+    """The start of each text column, so that a long one does not crowd out the others."""
+    starts = [frame[name].str.slice(0, CHARACTERS_COMPARED // len(names)) for name in names]
+    return starts[0].str.cat(starts[1:], sep=" ") if starts[1:] else starts[0]
 
 
 def _row_keys(frame: pd.DataFrame) -> np.ndarray:
@@ -86,19 +96,32 @@ def _equal(keys: np.ndarray) -> Links:
     return np.stack([np.flatnonzero(later), first[later]])
 
 
-def _similar(texts: pa.Array) -> Links:
-    """MinHash over pairs of neighbouring words; texts that agree on a whole band are then compared."""
-    plain = pc.utf8_lower(pc.utf8_slice_codeunits(texts, 0, 8 * WORDS_COMPARED))
-    plain = replace(replace(plain, r"([\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}])", r" \1 "), r"\pP+", "")
-    words = pc.utf8_split_whitespace(pc.utf8_trim_whitespace(plain))
-    ids = words.flatten().dictionary_encode().indices.to_numpy().astype(np.uint64) + np.uint64(1)
-    starts = words.offsets.to_numpy()[:-1]
+def _signatures(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    """MinHash over pairs of neighbouring words, and whether each text has any word."""
+    plain = pc.utf8_lower(pc.utf8_slice_codeunits(texts, 0, CHARACTERS_COMPARED))
+    if matches(plain, UNSPACED_SCRIPTS).any():
+        plain = replace(plain, f"({UNSPACED_SCRIPTS})", r" \1 ")
+    tokens = pc.utf8_split_whitespace(plain)
+    encoded = tokens.flatten().dictionary_encode()
+    # Punctuation is taken off the vocabulary, which is far smaller than the texts.
+    words = replace(encoded.dictionary, r"\pP+", "")
+    indices = encoded.indices.to_numpy()
+    is_word = matches(words, ".")[indices]
+    ids = words.dictionary_encode().indices.to_numpy().astype(np.uint64)[indices[is_word]] + np.uint64(1)
+    bounds = np.concatenate([[0], np.cumsum(is_word)])[tokens.offsets.to_numpy()]
+    has_words = np.diff(bounds) > 0
+    starts = bounds[:-1][has_words]
     before = np.roll(ids, 1)
     before[starts] = 0
     shingles = pd.util.hash_array(ids << np.uint64(32) | before).astype(np.uint32)
-    multipliers = np.random.default_rng(0).integers(2**32, size=HASHES, dtype=np.uint32) | np.uint32(1)
-    signatures = np.column_stack([np.minimum.reduceat(shingles * odd, starts) for odd in multipliers])
-    bands = [_row_keys(pd.DataFrame(signatures[:, at : at + BAND])) for at in range(0, HASHES, BAND)]
-    links = np.hstack([_equal(band) for band in bands])
-    has_words = pc.utf8_length(pc.utf8_trim_whitespace(plain)).to_numpy() > 0
-    return links[:, ((signatures[links[0]] == signatures[links[1]]).mean(axis=1) >= SIMILAR) & has_words[links[0]]]
+    signatures = np.zeros((len(texts), HASHES), np.uint32)
+    for at, odd in enumerate(np.random.default_rng(0).integers(2**32, size=HASHES, dtype=np.uint32) | np.uint32(1)):
+        signatures[has_words, at] = np.minimum.reduceat(shingles * odd, starts)
+    return signatures, has_words
+
+
+def _similar(signatures: np.ndarray) -> Iterator[Links]:
+    """Only texts that agree on a whole band of their signatures are compared."""
+    for at in range(0, HASHES, BAND):
+        links = _equal(_row_keys(pd.DataFrame(signatures[:, at : at + BAND])))
+        yield links[:, (signatures[links[0]] == signatures[links[1]]).mean(axis=1) >= SIMILAR]

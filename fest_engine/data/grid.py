@@ -19,18 +19,28 @@ from fest_engine.errors import InputError
 SAMPLE_ROWS = 200
 SAMPLE_CHARACTERS = 500_000
 CELLS_AT_ONCE = 2_000_000
+LONGEST_LINE = 100_000_000
+SHORT_ROWS = "Some rows have fewer cells than the header. Their last columns were read as empty."
 TOTALS = {"total", "totals", "grand total", "sum"}
 
+# A table copied from a chat comes between these.
+FENCES = (["```"], ["```csv"], ["```tsv"])
+
 Row = list[str]
+
+
+def lines_of(text: TextIO) -> Iterator[str]:
+    """An endless line is cut, and so refused, before it fills the memory."""
+    return iter(lambda: text.readline(LONGEST_LINE), "")
 
 
 def delimited_rows(text: TextIO, source: str) -> Iterator[Row]:
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_TEXT_LENGTH))
     sample = text.read(SAMPLE_CHARACTERS) + text.readline(SAMPLE_CHARACTERS)
-    if "\0" in sample:
-        raise InputError(f"{source} is not a text table. Save it as CSV UTF-8.")
+    if sample.count("\0") > len(sample) / 20 or sample.startswith(("PK\3\4", "PAR1", "%PDF")):
+        raise InputError(f"{source} is not a text table. Give it its true ending, such as .xlsx, or save it as CSV.")
     text.seek(0)
-    reader = csv.reader(text, strict=True, **_dialect(sample))
+    reader = csv.reader(lines_of(text), strict=True, **_dialect(sample))
     try:
         yield from reader
     except csv.Error as error:
@@ -54,7 +64,7 @@ def _dialect(sample: str) -> dict[str, Any]:
     def regular_rows(dialect: dict[str, Any]) -> int:
         widths = Counter(len(row) for row in rows(strict=True, **dialect))
         most = max((count for width, count in widths.items() if width > 1), default=0)
-        return most if most > 1 and 3 * most >= widths[1] else 0
+        return most if most > 1 and 2 * most >= widths[1] else 0
 
     spaced = any(len(row) > 1 and all(cell.startswith(" ") for cell in row[1:]) for row in rows()[:1])
     dialects: list[dict[str, Any]] = [
@@ -70,7 +80,7 @@ def _dialect(sample: str) -> dict[str, Any]:
 
 def tables_in(rows: Iterable[Row], source: str, notes: list[str]) -> Iterator[pa.Table]:
     """The rows under the header, a batch at a time, without titles, empty rows or a closing total."""
-    filled = (row for row in rows if row and (row[0].strip() or "".join(row).strip()))
+    filled = (row for row in rows if row and (row[0].strip() or "".join(row).strip()) and row not in FENCES)
     head = list(islice(filled, SAMPLE_ROWS))
     if not head:
         return
@@ -80,11 +90,10 @@ def tables_in(rows: Iterable[Row], source: str, notes: list[str]) -> Iterator[pa
         notes.append(
             f"Skipped {start} title row(s) above the header, starting with {' '.join(head[0]).strip()[:60]!r}."
         )
-    # A cell past the header's end is a stray delimiter, which shifts the rest of its row.
     width = len(header)
     limits.check_shape(0, width, source)
     names = column_names(header)
-    body = (row for row in chain(head[start + 1 :], filled) if row != header)
+    body = (row for row in chain(head[start + 1 :], filled) if row != header or width == 1)
     size, seen = min(CELLS_AT_ONCE // width, 20_000), 0
     batch = list(islice(body, size))
     while batch:
@@ -93,11 +102,14 @@ def tables_in(rows: Iterable[Row], source: str, notes: list[str]) -> Iterator[pa
             notes.append(f"Skipped the last row, {batch.pop()[0].strip()!r}.")
         for at, row in enumerate(batch):
             if len(row) != width:
+                # A cell past the header's end means a stray delimiter, which shifts the rest of its row.
                 if "".join(row[width:]).strip():
                     raise InputError(
                         f"Data row {seen + at + 1} of {source} has {len(row)} cells but the header has {width}: "
                         f"{str(row)[:120]}. Put quotation marks round cells that hold the delimiter."
                     )
+                if len(row) < width and SHORT_ROWS not in notes:
+                    notes.append(SHORT_ROWS)
                 batch[at] = row[:width] + [""] * (width - len(row))
         cells = pa.array(batch, pa.list_(STRING)).flatten()
         by_column = cells.take(np.arange(len(cells)).reshape(-1, width).T.ravel())

@@ -10,30 +10,33 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fest_engine.data.cells import Column, fold, matches, trim
+from fest_engine.data.cells import UNSPACED_SCRIPTS, Column, fold, matches, trim
 from fest_engine.data.images import IMAGE_SUFFIXES
 from fest_engine.data.schema import TEXT, ColumnKind
-from fest_engine.data.spellings import DATE, MISSING, is_number, plain_numbers
+from fest_engine.data.spellings import DATE, DAY_COUNT, MISSING, is_number, plain_numbers
 
 SAMPLE = 2_000
 MOSTLY = 0.95
 FEW_VALUES = 20
 ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_]|^(index|idx|row|unnamed:? \d+)$)|[a-z](Id|ID)$")
 IMAGE_PATH = rf"(?i)\.({'|'.join(suffix[1:] for suffix in IMAGE_SUFFIXES)})$"
-UNSPACED_SCRIPT = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]{6}"
+DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|day|datum|timestamp|created|updated)($|[\W_]))|[a-z]Date$")
+COMPACT_DATE = r"^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d$"
 
 
 def infer_kind(column: Column) -> ColumnKind:
     if plain_numbers(column.cells) is not None:
-        return "category" if _has_leading_zeros(column.cells) else "number"
+        return _kind_of_numbers(column.name, column.cells[:200])
     cells = trim(column.cells)
     cells = cells.filter(~matches(cells, MISSING))
     if not len(cells):
         return "category"
     sample = cells.take(np.linspace(0, len(cells) - 1, min(len(cells), SAMPLE)).astype(int))
     numbers = is_number(sample)
-    if numbers.mean() >= MOSTLY or (len(sample) > 10 and (~numbers).sum() == 1):
-        return "category" if _has_leading_zeros(sample) else "number"
+    # Codes are often partly digits, but a column of decimals with some words in it has mistakes to report.
+    has_decimals = matches(sample.filter(numbers), "[.,]").any()
+    if numbers.mean() >= (0.7 if has_decimals else MOSTLY) or (len(sample) > 10 and (~numbers).sum() == 1):
+        return _kind_of_numbers(column.name, sample)
     if matches(sample, DATE).mean() >= MOSTLY:
         return "date"
     if (matches(sample, IMAGE_PATH) & ~matches(sample, "://")).mean() >= MOSTLY:
@@ -44,13 +47,17 @@ def infer_kind(column: Column) -> ColumnKind:
     if fold(column.name) == TEXT or words >= 6 or (words >= 3 and distinct > 50):
         return "text"
     coded = matches(sample, r"\d|@|://").mean() > 0.5
-    prose = words >= 1.8 or not coded or matches(sample, UNSPACED_SCRIPT).mean() > 0.5
+    prose = words >= 1.8 or not coded or matches(sample, UNSPACED_SCRIPTS + "{6}").mean() > 0.5
     return "text" if varied and prose else "category"
 
 
-def _has_leading_zeros(cells: pa.Array) -> bool:
-    """Codes such as 007 or a postcode; two digits are more often an hour or a month."""
-    return bool(matches(cells[:200], r"^0\d{2,}$").any())
+def _kind_of_numbers(name: str, sample: pa.Array) -> ColumnKind:
+    # "Steps per day" and "sales to date" are amounts, whatever their size.
+    named_date = DATE_NAME.search(name) and not re.search(r"(?i)(^|[\W_])(per|to|since)[\W_]", name)
+    if named_date and (matches(sample, DAY_COUNT).all() or matches(sample, COMPACT_DATE).all()):
+        return "date"
+    # Codes such as 007 or a postcode; two digits are more often an hour or a month.
+    return "category" if matches(sample, r"^0\d{2,}$").any() else "number"
 
 
 def why_useless(name: str, kind: ColumnKind, values: Any) -> str | None:
@@ -59,6 +66,8 @@ def why_useless(name: str, kind: ColumnKind, values: Any) -> str | None:
     distinct, present = len(pd.unique(known)), len(known)
     if not distinct:
         return "it is empty"
+    if present < min(3, 0.05 * len(values)):
+        return "it is nearly empty"
     if distinct == 1 and present == len(values):
         return "it has one value"
     if kind in ("date", "image") or (kind == "number" and (known != known.round()).any()):

@@ -13,6 +13,8 @@ TEXTS_AT_ONCE = 10
 ENGLISH = frozenset(
     ["the", "and", "you", "that", "with", "this", "for", "have", "it", "of", "not", "are", "my", "what"]
 )
+# Text messages resemble Nigerian Pidgin, and lists of codes "no language".
+NOISY_ENGLISH = ("pcm", "zxx")
 
 
 def detect_language(texts: pd.Series) -> str:
@@ -27,5 +29,4 @@ def detect_language(texts: pd.Series) -> str:
     # One short message says little about its language; ten together say enough.
     blocks = [" ".join(sample[at : at + TEXTS_AT_ONCE]).lower() for at in range(0, len(sample), TEXTS_AT_ONCE)]
     language, votes = Counter(py3langid.classify(block)[0] for block in blocks).most_common(1)[0]
-    # The model also knows three-letter varieties, such as Nigerian Pidgin, that noisy English resembles.
-    return language if votes > len(blocks) / 2 and len(language) == 2 else "en"
+    return language if votes > len(blocks) / 2 and language not in NOISY_ENGLISH else "en"

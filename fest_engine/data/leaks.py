@@ -18,6 +18,7 @@ FEWEST_ROWS = 20
 SAME = 0.98
 """How closely a column must follow the label, above chance, to be the label under another name."""
 NEARLY = 0.85
+NEARLY_AN_AMOUNT = 0.97
 MOST_TERMS = 12
 TAG = re.compile(r"\[[^\[\]\n]{1,30}\]|<[^<>\n]{1,30}>|[#@]?\w+|[^\w\s]")
 
@@ -30,13 +31,14 @@ class Findings:
     """Columns and tags that may be a real rule, each with a sentence for the user."""
 
 
-def find_leaks(frame: pd.DataFrame, target: np.ndarray, schema: Schema) -> Findings:
+def find_leaks(frame: pd.DataFrame, target: np.ndarray, labels: np.ndarray, schema: Schema) -> Findings:
+    """`labels` numbers the labels as they were before any were merged into "the rest"."""
     found = Findings()
     if len(frame) < FEWEST_ROWS or np.ptp(target) == 0 or schema.pair:
         return found
     # Shuffled, so that a file sorted by its label does not make every column look telling.
     rows = np.random.default_rng(0).permutation(len(frame))[:SAMPLE]
-    frame, target = frame.iloc[rows], target[rows]
+    frame, target, labels = frame.iloc[rows], target[rows], labels[rows]
     numeric = schema.target == "numeric"
     numbers = frame[schema.named("number")]
     values = dict(zip(numbers.columns, numbers.to_numpy().T, strict=True))
@@ -45,28 +47,29 @@ def find_leaks(frame: pd.DataFrame, target: np.ndarray, schema: Schema) -> Findi
     for name, column in values.items():
         if (strength := _decides(column, target, numeric)) < NEARLY:
             continue
-        is_amount = numeric and schema.columns[name] == "number"
-        if _same_amount(column, target) if is_amount else strength >= SAME and _same_classes(column, target):
-            found.leaks[name] = "it is the label under another name"
+        kind = schema.columns[name]
+        if numeric and kind == "number":
+            same = _same_amount(column, target)
         else:
+            same = strength >= SAME and _same_classes(column, labels)
+        if same:
+            found.leaks[name] = "it is the label under another name"
+        # Copies of a text or an image share their label without being a rule.
+        elif kind not in ("text", "image") and strength >= (NEARLY_AN_AMOUNT if numeric else NEARLY):
             found.suspects[name] = f"Column {name!r} alone nearly decides the label."
     rest = {name: column for name, column in values.items() if name not in found.leaks}
     if numeric:
         parts = _addends({name: rest[name] for name in numbers.columns if name in rest}, target)
-        found.leaks |= dict.fromkeys(parts, f"{listed(parts)} add up to the label")
+        found.leaks |= dict.fromkeys(parts, f"together, {listed(parts)} add up to the label")
     else:
         if schema.target == "binary":
-            flags = _flags(rest, target == 1) or _flags(rest, target == 0)
+            flags = _flags(rest, target == 1) or (_flags(rest, target == 0) if target.mean() > 0.5 else [])
             found.leaks |= dict.fromkeys(flags, f"the label says whether any of {listed(flags)} is set")
         for name in schema.named("text"):
             if name not in found.leaks:
                 for tag, position in _tags(frame[name].iloc[:TEXT_SAMPLE], target[:TEXT_SAMPLE]).items():
                     found.suspects[tag] = f"{tag!r} in {name!r} nearly decides the label {schema.classes[position]!r}."
-    # Copies of a text share their label without the column being a rule, and so do images.
     found.suspects = {name: why for name, why in found.suspects.items() if name not in found.leaks}
-    for name in schema.named("text") + schema.named("image") + schema.named("date"):
-        if found.suspects.get(name, "").startswith("Column") and schema.columns[name] != "date":
-            del found.suspects[name]
     return found
 
 
@@ -132,7 +135,7 @@ def _tags(texts: pd.Series, target: np.ndarray) -> dict[str, int]:
     """For each class, the word or mark that it nearly always has and the others nearly never do."""
     counts: dict[int, Counter[str]] = {int(position): Counter() for position in np.unique(target)}
     for text, position in zip(texts, target, strict=True):
-        counts[int(position)].update(set(TAG.findall(text[:5_000].lower() + " " + text[5_000:][-500:].lower())))
+        counts[int(position)].update(set(TAG.findall(f"{text[:5_000]} {text[5_000:][-500:]}".lower())))
     everywhere, rows = sum(counts.values(), Counter[str]()), len(target)
     tags = {}
     for position, inside in counts.items():

@@ -19,7 +19,10 @@ import pyarrow.compute as pc
 
 from fest_engine.data.cells import STRING, Column, matches, replace, trim
 
-MISSING = r"(?i)^\s*(|na|n/a|n\.a\.|nan|nat|<na>|null|\\N|none|nil|missing|unknown|[-–—?.]+|[-+]?inf(inity)?|#[a-z/0]+[!?]|#n/a)\s*$"
+MISSING = (
+    r"(?i)^\s*(|na|n/a|n\.a\.|nan|nat|<na>|null|\\N|none|nil|missing|unknown|[-–—?.]+"
+    r"|[-+]?inf(inity)?|#[a-z/0]+[!?]|#n/a)\s*$"
+)
 
 _CURRENCY = r"(?:(?:US|[ACR])?\p{Sc}|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|kr\.?|zł)"
 _GAP = r"[\s\p{Zs}]*"
@@ -35,14 +38,17 @@ _DAY = r"\d{1,2}(st|nd|rd|th)?"
 _NAMED = rf"^([a-z]{{3,9}},? )?({_DAY}[- ]{_MONTH},?[- ]|{_MONTH} {_DAY},? )(\d{{4}}|\d{{2}})"
 _CLOCK = r"(,?[ T]+\d{1,2}:\d{2}[\d:.,]*\s*([ap]m)?\s*(z|utc|gmt|[-+]\d{2}:?(\d{2})?)?)?$"
 DATE = rf"(?i)({_YEAR_LAST}|{_YEAR_FIRST}|{_NAMED}){_CLOCK}"
+# A spreadsheet saves a date that has lost its format as a count of days: these are 1954 to 2064.
+DAY_COUNT = r"^[2-5]\d{4}(\.\d+)?$"
+SPREADSHEET_EPOCH = np.datetime64("1899-12-30", "s")
 _ABOVE_12 = r"(1[3-9]|2\d|3[01])"
 
 
 def _bare(cells: pa.Array) -> pa.Array:
     """Only the sign, digits and marks of each number."""
-    if not matches(cells, r"[^-+\d.,]").any():
+    if not matches(cells, r"[^-+\d.,]|\d-$").any():
         return cells
-    cells = replace(trim(cells), "[−–]", "-")
+    cells = replace(trim(pc.utf8_normalize(cells, "NFKC")), "[−–]", "-")
     cells = replace(cells, r"^\((.+)\)$", r"-\1")
     cells = replace(cells, rf"^'?([-+]?){_GAP}{_CURRENCY}?{_GAP}(.*?){_GAP}(?:{_CURRENCY}|%)?$", r"\1\2")
     cells = replace(cells, r"^([\d.,]+)-$", r"-\1")
@@ -85,7 +91,7 @@ class Question:
         return doubtful
 
 
-DECIMAL_COMMA = Question("decimal comma", _number_readings, r"^\PL{0,24}[.,]\d|^\w{1,3}\PL{1,24}[.,]\d")
+DECIMAL_COMMA = Question("decimal comma", _number_readings, r"^\pL{0,3}\PL*[.,．，]\p{Nd}")
 DAY_FIRST = Question("day first", _date_readings, r"^\s*\d{1,2}[-/.]\d{1,2}[-/.]\d")
 QUESTIONS = (DECIMAL_COMMA, DAY_FIRST)
 
@@ -125,6 +131,8 @@ class Reader:
 
     def __init__(self, columns: dict[str, Column], known: Answers | None = None) -> None:
         self._known = known
+        self.guessed: list[str] = []
+        """Columns where nothing showed whether 1.234 has a decimal point, which is how it was read."""
         self._everywhere = cache(lambda ask: answers_in(columns.values(), [ask]) if known is None else known)
 
     def _answer(self, ask: Question, column: Column) -> bool | None:
@@ -136,8 +144,9 @@ class Reader:
 
     def numbers(self, column: Column) -> np.ndarray:
         plain = plain_numbers(column.cells)
-        if plain is not None and not (
-            matches(column.cells, r"^[-+]?[1-9]\d{0,2}\.\d{3}$").any() and self._answer(DECIMAL_COMMA, column)
+        if plain is not None and (
+            not matches(column.cells, r"^[-+]?[1-9]\d{0,2}\.\d{3}$").any()
+            or self._answer(DECIMAL_COMMA, column) is False
         ):
             return plain
         bare = _bare(column.cells)
@@ -154,6 +163,7 @@ class Reader:
                     doubtful & matches(bare, ","),
                     "could have a decimal comma or a thousands mark. Write such values as 1234 or as 1.234.",
                 )
+                self.guessed.append(column.name)
             point = point & ~(doubtful & bool(decimal_comma))
         spelled = pc.replace_substring(bare, ",", "")
         if (comma & ~point).any():
@@ -165,6 +175,10 @@ class Reader:
         """Clock times stay as written: a time zone is dropped, not converted."""
         cells = trim(column.cells)
         missing = matches(cells, MISSING)
+        if (counted := matches(cells, DAY_COUNT)).any():
+            days = pc.cast(cells.filter(counted), pa.float64()).to_numpy()
+            moments = SPREADSHEET_EPOCH + (days * 86_400).round().astype("timedelta64[s]")
+            cells = pc.replace_with_mask(cells, pa.array(counted), pa.array(moments.astype(str).tolist(), STRING))
         problem = "is not a date. Write it as 2024-12-31 or leave it empty."
         column.refuse(~(missing | matches(cells, DATE + r"|^\d{4}(\d{4}|-\d{2})?$")), problem)
         month_first, day_first, year_last = _date_readings(cells)

@@ -22,14 +22,13 @@ def split_rows(
     Rows with one number in `units` stay together.
     """
     splits = given.astype(object)
-    missing = [name for name in SHARES if name not in given]
     blank = given == ""
-    free = blank if blank.any() else given == TRAIN
-    splits[free] = ""
     _follow_relatives(splits, units, (TRAIN, VALIDATION))
-    pool = len(given) if TEST in missing else int((given != TEST).sum()) / (1 - SHARES[TEST])
-    wanted = [name for name in SHARES if name in missing or (name == VALIDATION and blank.any())]
+    pool = int((given != TEST).sum()) / (1 - SHARES[TEST]) if TEST in given else len(given)
+    wanted = [name for name in SHARES if name not in given or (name == VALIDATION and blank.any())]
     quotas = {name: _quota(name, pool, splits) for name in wanted}
+    if sum(quota for name, quota in quotas.items() if name not in given) > blank.sum():
+        splits[splits == TRAIN] = ""
     _fill(splits, units, strata, dates, quotas, seed)
     return splits.astype(str)
 
@@ -103,7 +102,7 @@ def _fill(
             # A unit larger than the whole split waits at the back, where train is.
             order = order[np.argsort(sizes[order] > max(quota, sizes.min()), kind="stable")]
         count = int((np.cumsum(sizes[order]) - sizes[order] / 2 < quota).sum())
-        if name not in splits:
+        if not (splits == name).any():
             count = max(1, min(count, len(order) - 1 - (name == TEST)))
         chosen[order[:count]], order = name, order[count:]
     splits[free] = chosen[unit]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -11,8 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fest_engine.data import limits
-from fest_engine.data.cells import STRING, Column, columns_of, find_column, fold, listed, matches, replace, trim
-from fest_engine.data.schema import ColumnKind, Schema
+from fest_engine.data.cells import STRING, Column, columns_of, find_column, fold, listed, matches, tidy
+from fest_engine.data.folders import PATH
+from fest_engine.data.schema import IMAGE, TEXT, ColumnKind, Schema
 from fest_engine.data.spellings import Reader
 
 
@@ -20,6 +22,11 @@ def typed_frame(raw: pd.DataFrame, schema: Schema, base: Path | None = None) -> 
     """The schema's columns, typed, with the index of `raw`."""
     columns = columns_of(raw)
     reader, folder = Reader(columns, raw.attrs.get("spellings")), image_folder(raw, base)
+    if PATH in columns:
+        # A folder's posts and images stand for the model's one text or image column, whatever its name.
+        for kind in (TEXT, IMAGE):
+            if kind in columns and len(names := schema.named(cast(ColumnKind, kind))) == 1:
+                columns.setdefault(names[0], columns[kind])
     typed = {
         name: typed_values(columns[find_column(name, columns, "needed column")], kind, reader, folder)
         for name, kind in schema.columns.items()
@@ -38,9 +45,9 @@ def typed_values(
         return reader.numbers(column)
     if kind == "date":
         return reader.dates(column)
-    cells = trim(column.cells)
+    cells = tidy(column.cells)
     if kind == "image":
-        paths = (cell.replace("\\", "/").replace("\0", "") for cell in cells.to_pylist())
+        paths = (cell.replace("\\", "/") for cell in cells.to_pylist())
         cells = pa.array([path and str((folder / path).resolve()) for path in paths], STRING)
     elif kind == "category":
         # Each program has its own capitals for true and false.
@@ -48,13 +55,12 @@ def typed_values(
     elif len(cells):
         lengths = pc.utf8_length(cells).to_numpy()
         limits.check_text_length(lengths.max(), column.place(lengths.argmax()))
-        cells = replace(cells, r"\r\n?", "\n")
     return pd.array(cells, dtype="str")
 
 
 def label_key(label: str) -> str:
-    """Equal for the spellings of one class: Spam and spam, or 1 and 1.0, but not 7 and 007."""
-    return re.sub(r"^(-?\d+)\.0$", r"\1", fold(label))
+    """Equal for the spellings of one class: "Spam." and "spam", or 1 and 1.0, but not 7 and 007."""
+    return re.sub(r"^(-?\d+)\.0$|(?<=\w)\.$", r"\1", fold(label.replace("\0", "")))
 
 
 def rest_of(positive: str) -> str:
