@@ -8,6 +8,7 @@ from __future__ import annotations
 import fnmatch
 import gzip
 import io
+import math
 import re
 import zipfile
 import zlib
@@ -148,7 +149,9 @@ def _text(path: Path, notes: list[str]) -> Iterator[TextIO]:
         sample = stream.read(ENCODING_SAMPLE)
         if len(sample) == ENCODING_SAMPLE:
             sample = sample.rpartition(b"\n")[0]
-        match = charset_normalizer.from_bytes(sample, cp_isolation=ENCODINGS, threshold=1).best()
+        # The library ranks by how much the result looks like prose, which says nothing about a table of symbols.
+        possible = charset_normalizer.from_bytes(sample, cp_isolation=ENCODINGS, threshold=math.inf)
+        match = min(possible, key=lambda match: match.encoding != "utf_8", default=None)
         if match is None:
             raise InputError(f"{path.name} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV UTF-8.")
         if match.encoding == "cp1252":

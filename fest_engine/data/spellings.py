@@ -91,7 +91,7 @@ class Question:
         return doubtful
 
 
-DECIMAL_COMMA = Question("decimal comma", _number_readings, r"^\pL{0,3}\PL*[.,．，]\p{Nd}")
+DECIMAL_COMMA = Question("decimal comma", _number_readings, r"^\s*[A-Za-z]{0,3}[^A-Za-z]*[.,．，][\d０-９]")
 DAY_FIRST = Question("day first", _date_readings, r"^\s*\d{1,2}[-/.]\d{1,2}[-/.]\d")
 QUESTIONS = (DECIMAL_COMMA, DAY_FIRST)
 
