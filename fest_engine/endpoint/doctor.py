@@ -4,11 +4,10 @@ import time
 from collections.abc import Callable
 from typing import NamedTuple
 
-from fest_engine.endpoint.client import Endpoint, uses_decisions
+from fest_engine.endpoint.client import Endpoint
 from fest_engine.errors import FestError, ProviderError
 from fest_engine.judging.base import Item, Question
-from fest_engine.judging.chat import ChatJudge
-from fest_engine.judging.decisions import DecisionsJudge
+from fest_engine.judging.choice import configured_judge, make_judge
 from fest_engine.prompts import render
 from fest_engine.settings import Settings
 
@@ -56,14 +55,13 @@ def _try_model(endpoint: Endpoint) -> str:
 
 
 def _try_judge(endpoint: Endpoint, settings: Settings) -> str:
-    decisions = settings.judge == "decisions" or (settings.judge == "auto" and uses_decisions(settings))
-    model = settings.judge_model or endpoint.model
-    judge = (DecisionsJudge if decisions else ChatJudge)(endpoint, model)
+    choice = configured_judge(settings)
+    judge = make_judge(choice, "en", lambda: endpoint)
     for batch in judge.answer([Question(SAMPLE, statement) for statement in TRUTH], lambda: False):
         for question, answer in batch.items():
             if answer.probability is None or (answer.probability > 0.5) != TRUTH[question.statement]:
                 raise ProviderError(
-                    f"{model} did not answer an easy question correctly. "
+                    f"{choice.model} did not answer an easy question correctly. "
                     "Set FEST_JUDGE_MODEL to a larger model, or FEST_JUDGE to embedded."
                 )
-    return f"{model} answered two easy questions correctly through {'Decisions' if decisions else 'chat'}"
+    return f"{choice.model} answered two easy questions correctly through {choice.kind}"

@@ -122,7 +122,13 @@ class ChatJudge(RemoteJudge):
             if reply.problem not in ("refused", "empty"):
                 break
         if reply.problem in ("refused", "too long"):
-            yield from ((statement, Answer(None)) for statement in statements)
+            # One plain question tells whether the trouble lies with the sample or with the list.
+            first, *rest = statements
+            yield first, (alone := self._ask_one(item, first))
+            if alone.probability is None:
+                yield from ((statement, Answer(None)) for statement in rest)
+            else:
+                yield from self._ask_in_groups(item, rest, narrower(len(statements)))
         elif answers := read_many(reply, len(statements), item.text):
             self._skill.kept_format(answers)
             yield from self._checked(item, dict(zip(statements, answers, strict=True)))

@@ -1,8 +1,6 @@
 """A proposer that shows an LLM contrasting samples, then sums up its suggestions cluster by cluster."""
 
 import logging
-import re
-from collections.abc import Sequence
 
 import numpy as np
 from sklearn.cluster import KMeans
@@ -12,24 +10,14 @@ from fest_engine.endpoint import Endpoint
 from fest_engine.features.feature import Proposal
 from fest_engine.prompts import render
 from fest_engine.proposing.base import Brief, Contrast, Example
+from fest_engine.proposing.statements import is_said_in, usable_statements, without_name
 
 USUAL_PAIRS = 12
 # Two samples and the instructions then fit the 4,096 tokens that local servers often allow.
 LONGEST_SAMPLE = 4000
-LONGEST_STATEMENT = 240
-SHORTEST_STATEMENT = 6
 REPLY_TOKENS_PER_STATEMENT = 28
 MOST_SUMMARISED = 15
 MOST_SAMPLE_IDS = 6
-# A summary this unlike every sentence in its cluster is about something else.
-LEAST_SIMILARITY = 0.4
-
-# Small models name the samples however they are told not to. A statement has to make sense for one sample alone.
-PLACE = re.compile(r",? ?\b(?:[Ii]n|[Ff]or) [Ss]ample A\b,?")
-SUBJECT = re.compile(r"\b[Ss]ample A\b")
-COMPARISON = re.compile(r"\b[Ss]ample B\b|\b[Bb]oth samples\b")
-TRAILING_CONTRAST = re.compile(r",? \(?(?:while|whereas|unlike|but|compared (?:to|with)) .{0,40}\b[Ss]ample B\b.*")
-REFUSAL = re.compile(r"I(?:'m| am) (?:sorry|unable)|I (?:can't|cannot)|Sorry\b")
 
 logger = logging.getLogger(__name__)
 
@@ -70,8 +58,7 @@ class LlmProposer:
         summaries = self._endpoint.map(lambda members: self._summarise(members, brief), clusters, brief.stop)
         proposals: dict[str, Proposal] = {}
         for members, summary in zip(clusters, summaries, strict=True):
-            faithful = summary and _similarity(summary, members, brief) >= LEAST_SIMILARITY
-            definition = summary if summary and faithful else members[0]
+            definition = summary or members[0]
             sample_ids = list(dict.fromkeys(sample for member in members for sample in sources[member]))
             reason = f"Suggested by {self._endpoint.model} for {len(sample_ids)} of the samples that it compared"
             proposal = Proposal(
@@ -83,12 +70,17 @@ class LlmProposer:
     def _candidates(self, brief: Brief) -> dict[str, list[str]]:
         """Each suggestion, with the samples that it was said of."""
         pairs = [pair for pair in brief.contrasts if all(side.item.text.strip() or side.item.images for side in pair)]
-        framings = [(pair, positive) for pair in pairs[: self._most_pairs] for positive in (True, False)]
+        shown = pairs[: self._most_pairs]
+        framings = [(pair, positive) for pair in shown for positive in (True, False)]
         replies = self._endpoint.map(lambda framing: self._suggest(*framing, brief), framings, brief.stop)
         sources: dict[str, list[str]] = {}
+        batch = list({side.item.text for pair in shown for side in pair})
         for (pair, positive), statements in zip(framings, replies, strict=True):
+            subject, other = pair if positive else pair[::-1]
             for statement in statements or []:
-                sources.setdefault(statement, []).append((pair.better if positive else pair.worse).id)
+                general = without_name(statement, subject.item.text, batch)
+                if not is_said_in(general, other.item.text):
+                    sources.setdefault(general, []).append(subject.id)
         if framings and not sources and not brief.stop():
             logger.warning("%s suggested no usable feature. Try a larger model.", self._endpoint.model)
         return sources
@@ -111,8 +103,6 @@ class LlmProposer:
         return usable_statements(entries)[: self._features_per_prompt]
 
     def _summarise(self, members: list[str], brief: Brief) -> str | None:
-        if len(members) == 1:
-            return members[0]
         prompt = render(
             "summarise", task=_task(brief), statements=members[:MOST_SUMMARISED], advice=self._advice(brief)
         )
@@ -123,31 +113,12 @@ class LlmProposer:
         return "" if self._most_pairs is None else brief.advice
 
 
-def usable_statements(entries: Sequence[str]) -> list[str]:
-    statements = []
-    for entry in entries:
-        if len(entry) > LONGEST_STATEMENT or REFUSAL.match(entry):
-            continue
-        text = SUBJECT.sub("the sample", PLACE.sub("", TRAILING_CONTRAST.sub("", entry))).strip()
-        if text[:1] in '"“' and text.rstrip(".,")[-1:] in '"”':
-            text = text.rstrip(".,")[1:-1]
-        text = text.strip(" .,;")
-        if len(text) >= SHORTEST_STATEMENT and not COMPARISON.search(text) and text[0] not in "{[<":
-            statements.append(text[0].upper() + text[1:] + ("" if text[-1] in "?!。" else "."))
-    return list(dict.fromkeys(statements))
-
-
 def _task(brief: Brief) -> str:
     return brief.schema.task or f"Predict the label {brief.schema.label}."
 
 
 def _shortened(example: Example) -> Example:
     return example._replace(item=example.item._replace(text=example.item.text[:LONGEST_SAMPLE]))
-
-
-def _similarity(summary: str, members: list[str], brief: Brief) -> float:
-    vectors = embed([summary, *members], brief.schema.language)
-    return float((vectors[1:] @ vectors[0]).max())
 
 
 def _cluster(candidates: list[str], brief: Brief, count: int) -> list[list[str]]:

@@ -22,6 +22,11 @@ def test_a_bad_reply_is_retried_and_then_unknown(server, chat_judge, fault, coun
     assert probabilities(chat_judge, statements=STATEMENTS[:count]) == [None] * count
 
 
+def test_one_refused_statement_does_not_silence_the_others(server, chat_judge):
+    server.answer = lambda text, statement: None if "whale" in statement else True
+    assert probabilities(chat_judge) == [1.0, None, 1.0]
+
+
 def test_evidence_is_kept_only_if_it_is_in_the_text(server, chat_judge):
     server.queue(chat('1. yes "red fox"\n2. no "the hill"\n3. yes "a steep hill"'))
     assert [answer.evidence for answer in answers_to(chat_judge, questions_about([TEXT]))] == ["red fox", "", ""]

@@ -5,7 +5,8 @@ from fest_engine.data.schema import Schema
 from fest_engine.features.feature import Feature
 from fest_engine.judging.base import Item
 from fest_engine.proposing.base import Brief, Contrast, Example
-from fest_engine.proposing.llm import LlmProposer, usable_statements
+from fest_engine.proposing.llm import LlmProposer
+from fest_engine.proposing.statements import usable_statements
 from support.scripted_server import chat
 
 PETS = ["Dogs are welcome.", "Cats are welcome.", "Pets are welcome."]
@@ -37,9 +38,9 @@ def test_both_framings_are_clustered_and_summed_up(server, endpoint):
     assert (len(prompts(server, "propose")), len(prompts(server, "summarise"))) == (6, 2)
 
 
-@pytest.mark.parametrize(("summary", "kept"), [("Animals are allowed.", True), ("Thanks for asking.", False)])
-def test_a_summary_is_used_unless_it_strays(server, endpoint, summary, kept):
-    server.script = lambda request: chat(summary) if request.kind == "summarise" else None
+@pytest.mark.parametrize(("summary", "kept"), [("Animals are allowed.", True), ("I cannot do that.", False)])
+def test_a_summary_is_used_if_it_is_a_statement(server, endpoint, summary, kept):
+    server.script = lambda request: chat(summary) if request.kind == "summarise" and "welcome" in request.text else None
     pets, _ = LlmProposer(endpoint, clusters=2).propose(brief())
     assert pets.definition in ([summary] if kept else PETS)
 
@@ -75,3 +76,20 @@ def test_what_small_models_write_is_made_to_stand_alone():
         "In sample A",
     ]
     assert usable_statements(entries) == ["Heating is by gas.", "The sample has a garden.", "The rent is low."]
+
+
+def test_a_sample_s_own_name_and_what_both_samples_say_are_left_out(server, endpoint):
+    ritz = "The Ritz hotel is old. The Internet is slow. It stands on the north bank of the river."
+    inn = "The hotel is new, with fast internet. It stands on the north bank of the river."
+    written = [
+        "The Ritz hotel is old.",
+        "The Ritz has a garden.",
+        "The Ritz's staff are rude.",
+        "The Internet is slow.",
+        "The Ritz stands on the north bank of the river.",
+    ]
+    server.propose = lambda subject, other: written if subject == ritz else []
+    given = brief()
+    given.contrasts = [Contrast(Example("1", "yes", Item(ritz)), Example("2", "no", Item(inn)))]
+    found = {proposal.definition for proposal in LlmProposer(endpoint).propose(given)}
+    assert found == {"The hotel is old.", "It has a garden.", "Its staff are rude.", "The Internet is slow."}
