@@ -83,10 +83,13 @@ def trim(cells: pa.Array) -> pa.Array:
 
 
 def tidy(cells: pa.Array) -> pa.Array:
-    """Text with the line ends, spaces and padding that exports leave made plain."""
+    """Text with the line ends, spaces, accents and padding that exports leave made plain."""
     if matches(cells, r"[\r\x{a0}\x00]").any():
         for odd, plain in (("\r\n", "\n"), ("\r", "\n"), ("\xa0", " "), ("\0", "")):
             cells = pc.replace_substring(cells, odd, plain)
+    # macOS saves é as two characters. Arrow's own normaliser does not join them.
+    if matches(cells, r"[\x{300}-\x{36f}\x{1160}-\x{11ff}\x{3099}\x{309a}]").any():
+        cells = pa.array([unicodedata.normalize("NFC", cell) for cell in cells.to_pylist()], STRING)
     return trim(cells)
 
 

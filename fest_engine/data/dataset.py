@@ -220,6 +220,8 @@ def _split(
         raise InputError(f"No rows are left for {' or '.join(empty)} after {cause}. Add different rows or groups.")
     if len(set(target[splits == TRAIN])) < 2:
         raise InputError("All the training rows have one label. Add contrast examples, in more groups or dates.")
+    if unseen := [name for at, name in enumerate(schema.classes) if at not in target[splits == TRAIN]]:
+        notes.append(f"No training row is {listed(unseen)}, so that cannot be predicted. Add examples.")
     if shared := int(np.isin(units[splits == TEST], units[splits != TEST]).sum()):
         notes.append(f"{shared:,} test row(s) have a near-duplicate or their group in another split, as given.")
     return splits

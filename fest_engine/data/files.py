@@ -203,11 +203,18 @@ def _worksheet(path: Path, notes: list[str]) -> Iterator[list[str]]:
         _check_workbook_size(stream, path.name)
         book = CalamineWorkbook.from_filelike(stream)
     names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-    sheets = [sheet for sheet in map(book.get_sheet_by_name, names) if sheet.height]
-    if not sheets:
+    has_merges = ".ods" not in path.name.lower()
+    loaded = (book.get_sheet_by_name(name, load_merged_cells=has_merges) for name in names)
+    if not (sheets := [sheet for sheet in loaded if sheet.height]):
         return
     largest = max(sheets, key=lambda sheet: sheet.height * sheet.width)
     if others := [sheet.name for sheet in sheets if sheet is not largest]:
         notes.append(f"Read the largest sheet, {largest.name!r}, and not {listed(others)}.")
-    for row in largest.to_python():
+    grid, (first_row, first_column) = largest.to_python(), largest.start or (0, 0)
+    # A value merged down a column belongs to each of its rows, but is stored only in the first.
+    for (top, left), (bottom, right) in largest.merged_cell_ranges if has_merges else []:
+        if left == right and top >= first_row and 0 <= left - first_column < len(grid[0]):
+            for row in grid[top - first_row : bottom - first_row + 1]:
+                row[left - first_column] = grid[top - first_row][left - first_column]
+    for row in grid:
         yield [spell(value) for value in row]

@@ -122,6 +122,8 @@ def _header_position(head: list[Row]) -> int:
     used = [[at for at, cell in enumerate(row) if cell.strip()] for row in head]
     reach = np.quantile([places[-1] for places in used], 0.75, method="higher")
     count = min(2, np.quantile([len(places) for places in used], 0.75, method="higher"))
+    if np.median([len(row) for row in head]) == 1 and len(head[-1]) == 1:
+        return 0
     for position, places in enumerate(used[:30]):
         index_and_one_column = places == [1] and len(head[position]) == 2
         comment = head[position][0].startswith("# ") and len(head[position]) != len(head[-1])

@@ -56,6 +56,8 @@ def _kind_of_numbers(name: str, sample: pa.Array) -> ColumnKind:
     named_date = DATE_NAME.search(name) and not re.search(r"(?i)(^|[\W_])(per|to|since)[\W_]", name)
     if named_date and (matches(sample, DAY_COUNT).all() or matches(sample, COMPACT_DATE).all()):
         return "date"
+    if ID_NAME.search(name) and len(sample.unique()) <= min(FEW_VALUES, len(sample) / 2):
+        return "category"
     # Codes such as 007 or a postcode; two digits are more often an hour or a month.
     return "category" if matches(sample, r"^0\d{2,}$").any() else "number"
 
@@ -76,6 +78,8 @@ def why_useless(name: str, kind: ColumnKind, values: Any) -> str | None:
         repeats = "; if rows that share it are related, name it as the group" if distinct < 0.9 * present else ""
         return f"it is an id{repeats}"
     if kind == "category" and distinct > max(len(values) / 2, FEW_VALUES):
+        if pd.Series(known).str.fullmatch(r"-?[\d.,]+ ?[^\d\s]{1,8}").mean() >= MOSTLY:
+            return "its numbers have units in the cells; move the unit to the header to use it"
         return "it is an id or code, different in most rows"
     if kind == "number" and distinct == len(values) >= FEW_VALUES:
         if np.ptp(known) < 1.25 * distinct:

@@ -179,7 +179,7 @@ class Reader:
             days = pc.cast(cells.filter(counted), pa.float64()).to_numpy()
             moments = SPREADSHEET_EPOCH + (days * 86_400).round().astype("timedelta64[s]")
             cells = pc.replace_with_mask(cells, pa.array(counted), pa.array(moments.astype(str).tolist(), STRING))
-        problem = "is not a date. Write it as 2024-12-31 or leave it empty."
+        problem = "is not a date. Write it as 2024-12-31 or leave it empty, or set the column's kind to category."
         column.refuse(~(missing | matches(cells, DATE + r"|^\d{4}(\d{4}|-\d{2})?$")), problem)
         month_first, day_first, year_last = _date_readings(cells)
         if year_last.any():

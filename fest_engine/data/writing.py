@@ -34,10 +34,16 @@ def table_writer(path: str | Path) -> Iterator[Callable[[pd.DataFrame], None]]:
     if suffix not in SUFFIXES:
         raise InputError(f"Cannot write {path.name}. End its name with one of {', '.join(SUFFIXES)}.")
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    columns: list[str] = []
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with (_parquet if suffix in PARQUET else _text)(partial, suffix) as write:
-            yield write
+
+            def append(frame: pd.DataFrame) -> None:
+                columns[:] = columns or frame.columns
+                write(frame if list(frame.columns) == columns else frame[columns])
+
+            yield append
         partial.replace(path)
     except OSError as error:
         raise InputError(
