@@ -46,7 +46,7 @@ class Dataset:
 
 
 def prepare(raw: pd.DataFrame, options: DataOptions, base: Path | None = None) -> Dataset:
-    limits.check_shape(*raw.shape, "The data")
+    limits.check_shape(len(raw), len(raw.columns), "The data")
     columns = columns_of(raw)
     reader, notes = Reader(columns), list(raw.attrs.get("notes", []))
     label, options = with_real_names(options, columns)
@@ -163,10 +163,13 @@ def _inputs(
         skipped = {name: "only the pair's two columns are compared" for name in columns if name not in options.pair} | {
             name: reason for name, reason in skipped.items() if name not in options.pair
         }
-    kinds = options.kinds | ({options.date: "date"} if options.date else {})
+    kinds = dict(options.kinds)
+    if options.date:
+        kinds[options.date] = "date"
     if options.pair:
         both_images = all(kinds.get(side, infer_kind(columns[side])) == "image" for side in options.pair)
-        kinds |= dict.fromkeys(options.pair, "image" if both_images else "text")
+        for side in options.pair:
+            kinds[side] = "image" if both_images else "text"
     asked_for = {*options.keep, *kinds} - {*options.ignore}
     typed = {}
     for name, column in columns.items():
