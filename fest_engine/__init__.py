@@ -1,1 +1,79 @@
 """FEST: labelled examples in, a few plain-language features and a small model out."""
+
+from fest_engine.api.banks import (
+    BankList,
+    BankReport,
+    create_bank,
+    create_glore_bank,
+    data_options,
+    describe_bank,
+    list_banks,
+)
+from fest_engine.api.evaluating import Evaluation, evaluate
+from fest_engine.api.examples import Examples, get_examples
+from fest_engine.api.explaining import Explanation, explain_sample
+from fest_engine.api.jobs import JobReport, Wait, cancel_job, get_job, resume_jobs
+from fest_engine.api.predicting import Predicted, check_free, predict
+from fest_engine.api.reports import ModelReport, get_model, get_rules
+from fest_engine.api.spending import estimate_spending
+from fest_engine.api.steps import (
+    Deduplicated,
+    Fitted,
+    ModelOptions,
+    Proposed,
+    Scored,
+    dedup_features,
+    evolve,
+    fit_tree,
+    propose_features,
+    score_features,
+)
+from fest_engine.bank.jobs import Progress
+from fest_engine.data.dataset import DataOptions
+from fest_engine.errors import ConfigurationError, FestError, InputError, ProviderError
+from fest_engine.settings import load_settings
+
+__all__ = [
+    "BankList",
+    "BankReport",
+    "ConfigurationError",
+    "DataOptions",
+    "Deduplicated",
+    "Evaluation",
+    "Examples",
+    "Explanation",
+    "FestError",
+    "Fitted",
+    "InputError",
+    "JobReport",
+    "ModelOptions",
+    "ModelReport",
+    "Predicted",
+    "Progress",
+    "Proposed",
+    "ProviderError",
+    "Scored",
+    "Wait",
+    "cancel_job",
+    "check_free",
+    "create_bank",
+    "create_glore_bank",
+    "data_options",
+    "dedup_features",
+    "describe_bank",
+    "estimate_spending",
+    "evaluate",
+    "evolve",
+    "explain_sample",
+    "fit_tree",
+    "get_examples",
+    "get_job",
+    "get_model",
+    "get_rules",
+    "list_banks",
+    "load_settings",
+    "predict",
+    "propose_features",
+    "resume_jobs",
+    "score_features",
+]

@@ -24,12 +24,17 @@ Loaded = TypeVar("Loaded")
 _remembered: dict[str, dict[str, np.ndarray]] = {}
 
 
+def is_downloaded(name: str) -> bool:
+    from huggingface_hub import try_to_load_from_cache
+
+    return isinstance(try_to_load_from_cache(name, "model.safetensors"), str)
+
+
 def load_model(name: str, loader: Callable[..., Loaded], **options: Any) -> Loaded:
     """Load from the local cache, without a request; download only what is not there."""
-    from huggingface_hub import try_to_load_from_cache
     from transformers.utils import logging as transformers_logging
 
-    downloaded = isinstance(try_to_load_from_cache(name, "model.safetensors"), str)
+    downloaded = is_downloaded(name)
     if downloaded:
         transformers_logging.disable_progress_bar()
     else:

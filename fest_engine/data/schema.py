@@ -40,6 +40,15 @@ class Schema(BaseModel):
         return [name for name, its_kind in self.columns.items() if its_kind == kind]
 
     @property
+    def judgeable(self) -> bool:
+        """Whether there is anything for a judge to read or look at."""
+        return bool(self.named("text") or self.named("image"))
+
+    def spell(self, target: float) -> str:
+        """A target or a prediction, spelled as the labels were."""
+        return f"{target:.10g}" if self.target == "numeric" else self.classes[int(target)]
+
+    @property
     def readable(self) -> dict[str, ColumnKind]:
         """The columns a feature may name: those of a view."""
         if self.pair:

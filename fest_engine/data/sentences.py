@@ -1,12 +1,17 @@
 """Cutting text into words and sentences."""
 
 import re
+import unicodedata
 from functools import lru_cache
 
 import sentencex
 
 # Scripts written without spaces (kana, Han) count each character as a word.
-WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]+(?:'[^\W_]+)*")
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+# Python does not count combining marks as letters, yet Indic scripts and decomposed accents are made of them.
+_MARKS = "".join(mark for mark in map(chr, range(0x300, 0x1E00)) if unicodedata.category(mark) in ("Mn", "Mc"))
+_LETTER = rf"[^\W_{_UNSPACED}]"
+WORD = re.compile(rf"[{_UNSPACED}]|{_LETTER}+(?:[{_MARKS}]+{_LETTER}*|'{_LETTER}+)*")
 
 
 def words(text: str) -> list[str]:
@@ -18,3 +23,15 @@ def sentences(text: str) -> tuple[str, ...]:
     """Each sentence is a verbatim part of the text, so that it can be quoted and highlighted."""
     found = (part.strip() for line in text.splitlines() for part in sentencex.segment("en", line))
     return tuple(sentence for sentence in found if sentence)
+
+
+def is_name(word: str) -> bool:
+    """Whether a word in the middle of a sentence looks like a name or a number."""
+    return word[0].isdigit() or (word[0].isupper() and word != "I")
+
+
+@lru_cache(maxsize=131_072)
+def skeleton(sentence: str) -> str:
+    """The same for sentences that differ only in names, numbers and their first word, which may be a name."""
+    found = WORD.findall(sentence)
+    return " ".join(word for word in found[1:] if not is_name(word)) if len(found) > 3 else sentence

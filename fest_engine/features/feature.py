@@ -38,3 +38,4 @@ class Feature(BaseModel):
     fitted_choices: float = 0
     state: dict[str, Any] = {}
     """What an expression learned from training rows, such as group means."""
+    parent: str | None = None

@@ -9,6 +9,8 @@ class Item(NamedTuple):
 
     text: str
     images: tuple[str, ...] = ()
+    whole: bool = False
+    """The text is a premise, whose sentences only make sense together."""
 
 
 class Question(NamedTuple):

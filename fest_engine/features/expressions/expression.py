@@ -55,6 +55,11 @@ class Expression:
         return isinstance(self.tree, Call) and self.tree.function.yes_no
 
     @property
+    def learns(self) -> bool:
+        """Whether `fit` has anything to learn."""
+        return any(call.function.fit for call in self._calls)
+
+    @property
     def word_list_length(self) -> int:
         """The entries in its longest list of words or category values."""
         return max((len(call.texts) for call in self._calls if call.function.repeats), default=0)

@@ -1,0 +1,3 @@
+from fest_engine.cli import main
+
+main()

@@ -1,0 +1,91 @@
+"""The score on the sealed test rows, or on a new labelled file."""
+
+from pathlib import Path
+
+import numpy as np
+from pydantic import BaseModel
+
+from fest_engine.api.banks import read_source
+from fest_engine.api.jobs import FOREVER, JobReport, Wait, run_job
+from fest_engine.api.worker import job_step
+from fest_engine.bank import open_bank
+from fest_engine.data.values import encode_labels, typed_frame
+from fest_engine.errors import InputError
+from fest_engine.features.sheet import Sheet
+from fest_engine.loop.run import Run
+from fest_engine.models.audit import ClassResult, Effect, class_results, effects, tfidf_predictions
+from fest_engine.models.metrics import Score, measure
+
+MOST_LISTED = 40
+MOST_BASELINE_ROWS = 10_000
+
+
+class Evaluation(BaseModel):
+    summary: str
+    version: int
+    score: Score
+    accuracy: float | None
+    tfidf_baseline: float | None
+    """The same metric for a linear model over words and word pairs, fitted on training and validation rows."""
+    classes: list[ClassResult]
+    features: list[Effect]
+    rows_with_unknowns: int
+    times_test_rows_scored: int
+    next_step: str
+
+
+def evaluate(
+    bank: str, path: str | Path | None = None, *, max_tokens: int | None = None, wait: Wait = FOREVER
+) -> JobReport[Evaluation]:
+    with open_bank(bank) as opened:
+        version = opened.fitted()
+        file = str(Path(path).expanduser().resolve()) if path else None
+        return JobReport[Evaluation](
+            **run_job(
+                opened, _evaluate, wait, version.final.judge, version=version.number, path=file, max_tokens=max_tokens
+            )
+        )
+
+
+@job_step
+def _evaluate(run: Run, version: int, path: str | None, **_: object) -> Evaluation:
+    bank, schema = run.bank, run.bank.schema
+    predictor = bank.version(version).final
+    if path:
+        raw = read_source(path)
+        target = encode_labels(raw, schema)
+        if not (labelled := ~np.isnan(target)).any():
+            raise InputError(f"No row of {Path(path).name} has a label. Fill in {schema.label!r}, or call predict.")
+        sheet, target = run.outside_sheet(typed_frame(raw, schema)[labelled]), target[labelled]
+    else:
+        frame, target = bank.samples.drawn("test")
+        sheet = Sheet(schema, frame, run.asker, of_bank=True)
+    run.report("Scoring")
+    features = list(predictor.features.values())
+    values = sheet.matrix(features)
+    predictions = predictor.predict(sheet)
+    score = predictor.score(target, predictions)
+    tfidf = None
+    if schema.named("text"):
+        run.report("Fitting the TF-IDF baseline")
+        known = [bank.samples.drawn(split, MOST_BASELINE_ROWS) for split in ("train", "validation")]
+        guesses = tfidf_predictions(schema, known, sheet.frame, balanced=score.metric in ("f1", "macro_f1"))
+        tfidf = None if guesses is None else round(measure(score.metric, target, guesses), 4)
+    where = Path(path).name if path else "the sealed test rows"
+    bank.history.record(
+        "caller", "evaluated" if path else "tested", version=version, on=where, score=score.model_dump()
+    )
+    times = len(bank.history.events(action="tested"))
+    numeric = schema.target == "numeric"
+    return Evaluation(
+        summary=f"On {where}: {score}.",
+        version=version,
+        score=score,
+        accuracy=None if numeric else round(measure("accuracy", target, predictions.predicted), 4),
+        tfidf_baseline=tfidf,
+        classes=[] if numeric else class_results(schema, target, predictions.predicted)[:MOST_LISTED],
+        features=effects(schema, features, values, target)[:MOST_LISTED],
+        rows_with_unknowns=int(np.any([np.zeros(len(sheet), bool), *predictions.unknown.values()], axis=0).sum()),
+        times_test_rows_scored=times,
+        next_step="Report this score with its interval. Changing the model in answer to it would make it optimistic.",
+    )

@@ -1,0 +1,125 @@
+"""Starting durable jobs, waiting for them and cancelling them."""
+
+import math
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from pydantic import BaseModel
+
+from fest_engine.api.worker import is_owned, step_name, work_on
+from fest_engine.bank import Bank, bank_names, open_bank
+from fest_engine.bank.jobs import Cost, Job, JobStatus, Progress
+from fest_engine.errors import FestError, InputError
+from fest_engine.judging.choice import JudgeChoice, configured_judge
+from fest_engine.settings import load_settings
+
+Result = TypeVar("Result")
+LONGEST_POLL_SECONDS = 0.25
+
+
+@dataclass(frozen=True)
+class Wait:
+    """How long a call waits for its job. The job goes on afterwards, for as long as the process lives."""
+
+    seconds: float = math.inf
+    on_progress: Callable[[str, Progress], None] = lambda job_id, progress: None
+
+
+FOREVER = Wait()
+
+
+class JobReport(BaseModel, Generic[Result]):
+    status: JobStatus
+    job_id: str
+    progress: str = ""
+    seconds_left: int | None = None
+    """An estimate."""
+    error: str | None = None
+    result: Result | None = None
+    cost: Cost
+    spending_estimate: str = ""
+    next_step: str = ""
+
+    def finished(self) -> Result:
+        if self.result is None:
+            raise FestError(self.error or f"The job {self.job_id} is {self.status}. {self.next_step}")
+        return self.result
+
+
+def job_id(bank: str, number: int) -> str:
+    return f"{bank}:{number}"
+
+
+def run_job(
+    bank: Bank, step: Callable[..., BaseModel], wait: Wait, judge: JudgeChoice | None = None, **arguments: Any
+) -> dict[str, Any]:
+    """Start `step(run, **arguments)`, or join the same job if it is running. Gives the fields of a JobReport."""
+    settings = load_settings()
+    job = Job(
+        step=step_name(step),
+        arguments=arguments,
+        judge=judge or configured_judge(settings),
+        llm_model=settings.llm_model,
+    )
+    report = _wait(bank, bank.jobs.start_or_join(job).number, wait)
+    if report.status == "failed":
+        raise FestError(report.error)
+    return dict(report)
+
+
+def get_job(job: str, wait: Wait = FOREVER) -> JobReport[dict[str, Any]]:
+    name, number = _parts(job)
+    with open_bank(name) as bank:
+        return _wait(bank, number, wait)
+
+
+def cancel_job(job: str) -> JobReport[dict[str, Any]]:
+    """Stop a job. Its answers and its best model so far are kept."""
+    name, number = _parts(job)
+    with open_bank(name) as bank:
+        bank.jobs.cancel(number, owned=is_owned(bank))
+        return _wait(bank, number, Wait(10))
+
+
+def resume_jobs() -> None:
+    """Go on with whatever a process that has since ended left running."""
+    for name in bank_names():
+        try:
+            with open_bank(name) as bank:
+                if bank.jobs.running():
+                    work_on(name)
+        except FestError:
+            continue
+
+
+def _parts(job: str) -> tuple[str, int]:
+    name, _, number = job.strip().rpartition(":")
+    if not (name and number.isdecimal() and len(number) < 18):
+        raise InputError(f"{job[:80]!r} is not a job id. They look like reviews:3; describe_bank lists running jobs.")
+    return name, int(number)
+
+
+def _wait(bank: Bank, number: int, wait: Wait) -> JobReport[dict[str, Any]]:
+    identifier, started = job_id(bank.name, number), time.monotonic()
+    while (job := bank.jobs.get(number)) and job.status == "running":
+        # Every waiter offers to take over, in case the owner has died.
+        work_on(bank.name)
+        if (waited := time.monotonic() - started) >= wait.seconds:
+            break
+        wait.on_progress(identifier, job.progress)
+        time.sleep(min(0.01 + waited / 10, LONGEST_POLL_SECONDS))
+    if not job:
+        raise InputError(f"There is no job {identifier}. describe_bank lists the bank's running jobs.")
+    report = JobReport[dict[str, Any]](
+        status=job.status, job_id=identifier, result=job.result, error=job.error, cost=job.cost
+    )
+    if job.status == "running":
+        done = job.progress.fraction
+        report.progress = job.progress.message
+        report.seconds_left = round(job.cost.seconds * (1 - done) / done) if done > 0 else None
+        report.next_step = f"Call get_job({identifier!r}) until it is done; each call waits for it."
+    elif job.status == "cancelled":
+        report.next_step = "Its answers and any model it fitted are kept. Repeat the call to go on from there."
+    return report

@@ -1,0 +1,107 @@
+"""A model, as people and assistants are shown it."""
+
+from pydantic import BaseModel
+
+from fest_engine.bank import open_bank
+from fest_engine.features.feature import Feature, FeatureKind
+from fest_engine.models.metrics import Score
+from fest_engine.models.version import Version
+from fest_engine.models.wording import Wording
+
+MOST_RULES = 50
+MOST_FEATURES = 30
+
+
+class FeatureReport(BaseModel):
+    id: str
+    name: str
+    kind: FeatureKind
+    definition: str
+
+    @classmethod
+    def of(cls, feature: Feature) -> "FeatureReport":
+        return cls(id=feature.id, name=feature.name, kind=feature.kind, definition=feature.definition)
+
+
+class UsedFeature(FeatureReport):
+    importance: float
+    stability: float | None
+    """The share of cross-validation folds whose model also uses it."""
+
+
+class RuleReport(BaseModel):
+    id: str
+    when: str
+    then: str
+    confidence: float | None
+    training_rows: int
+    validation_rows: int
+    validation_result: float | None
+    """On those validation rows: the share predicted correctly, or the mean absolute error for a number."""
+
+
+class ModelReport(BaseModel):
+    summary: str
+    version: int
+    model: str
+    validation: Score
+    features: list[UsedFeature]
+    how_to_add_up: str
+    rules: list[RuleReport]
+    left_out: str = ""
+
+
+def rule_reports(version: Version) -> list[RuleReport]:
+    """One for each of the model's rules, in order."""
+    wording = Wording(version.final)
+    return [
+        RuleReport(
+            id=f"r{number}",
+            when=wording.when(rule),
+            then=wording.outcome(rule),
+            confidence=wording.confidence(rule),
+            **record.model_dump(exclude={"examples"}),
+        )
+        for number, (rule, record) in enumerate(zip(wording.rules, version.rules, strict=True), 1)
+    ]
+
+
+def model_report(version: Version, *, whole: bool = False) -> ModelReport:
+    predictor = version.final
+    features = [
+        UsedFeature(
+            **FeatureReport.of(feature).model_dump(),
+            importance=version.importances.get(feature.id, 0),
+            stability=round(version.stability[feature.id], 2) if feature.id in version.stability else None,
+        )
+        for feature in predictor.features.values()
+    ]
+    features.sort(key=lambda feature: -feature.importance)
+    rules = [rule for rule in rule_reports(version) if rule.then != "0 points"]
+    cut = not whole and (len(rules) > MOST_RULES or len(features) > MOST_FEATURES)
+    opening = {
+        "signal": f"A {predictor.model.kind} with {len(features)} feature{'s' * (len(features) != 1)}.",
+        "no signal": "Found no signal: on unseen rows this model does no better than guessing. Do not rely on its rules.",
+        "too few rows to tell": "Too few rows to tell whether these rules hold. Add more labelled rows.",
+    }[version.validation.verdict]
+    return ModelReport(
+        summary=f"{opening} Validation {version.validation}.",
+        version=version.number,
+        model=predictor.model.kind,
+        validation=version.validation,
+        features=features[: MOST_FEATURES if cut else None],
+        how_to_add_up=Wording(predictor).how_to_add_up(),
+        rules=rules[: MOST_RULES if cut else None],
+        left_out=f"The model has {len(rules)} rules and {len(features)} features; query_rules finds the rest." * cut,
+    )
+
+
+def get_rules(bank: str) -> ModelReport:
+    """The bank's model in full."""
+    with open_bank(bank) as opened:
+        return model_report(opened.fitted(), whole=True)
+
+
+def get_model(bank: str) -> Version:
+    with open_bank(bank) as opened:
+        return opened.fitted()

@@ -1,0 +1,252 @@
+"""The loop's steps, one by one or all together."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from pydantic import BaseModel
+
+from fest_engine.api.jobs import FOREVER, JobReport, Wait, run_job
+from fest_engine.api.reports import FeatureReport, ModelReport, model_report
+from fest_engine.api.spending import estimate_spending
+from fest_engine.api.worker import job_step
+from fest_engine.bank import Bank, open_bank
+from fest_engine.bank.jobs import Cost
+from fest_engine.errors import InputError
+from fest_engine.features.feature import Feature, Proposal
+from fest_engine.judging.asking import Asker
+from fest_engine.loop import evolving, fitting, merging, proposing
+from fest_engine.loop.fitting import ModelChoice
+from fest_engine.loop.presets import PRESETS, PresetName
+from fest_engine.loop.racing import Race
+from fest_engine.loop.rows import WorkingRows
+from fest_engine.loop.run import Run
+from fest_engine.loop.standings import Standing
+from fest_engine.models.decision import Goal
+from fest_engine.models.problem import Limits
+
+DEFAULT_MINUTES = 5.0
+MOST_PROPOSALS = 200
+MOST_LISTED = 40
+
+
+class Proposed(BaseModel):
+    added_count: int
+    added: list[FeatureReport]
+    already_known: list[str]
+    next_step: str
+
+
+class Deduplicated(BaseModel):
+    merged: list[str]
+    candidates: int
+    next_step: str
+
+
+class Scored(BaseModel):
+    features: list[Standing]
+    """Those kept come first. `strength` is the correlation with `towards`; `coverage` the share of yes."""
+    not_listed: int
+    next_step: str
+
+
+class Fitted(ModelReport):
+    dropped: list[str] = []
+    stopped_because: str = ""
+    next_step: str
+
+
+class ModelOptions(BaseModel):
+    """Choices that stay with the bank once made. None leaves one as it is."""
+
+    max_features: int | None = None
+    max_leaves: int | None = None
+    max_list_words: int | None = None
+    target_recall: float | None = None
+    flag_rate: float | None = None
+
+
+def propose_features(
+    bank: str,
+    statements: Sequence[str] = (),
+    expressions: Sequence[str] = (),
+    *,
+    column: str | None = None,
+    reason: str = "",
+    wait: Wait = FOREVER,
+) -> JobReport[Proposed]:
+    """Add the caller's features; given none, run the configured proposer."""
+    with open_bank(bank) as opened:
+        if not statements and not expressions:
+            return JobReport[Proposed](**run_job(opened, _propose, wait, max_minutes=DEFAULT_MINUTES))
+        added = _add_callers(opened, statements, expressions, column, reason)
+        return JobReport[Proposed](status="done", job_id="", result=_proposed(added), cost=Cost())
+
+
+def dedup_features(bank: str, *, wait: Wait = FOREVER) -> JobReport[Deduplicated]:
+    with open_bank(bank) as opened:
+        _need_features(opened)
+        return JobReport[Deduplicated](**run_job(opened, _dedup, wait))
+
+
+def score_features(
+    bank: str, *, max_minutes: float = DEFAULT_MINUTES, max_tokens: int | None = None, wait: Wait = FOREVER
+) -> JobReport[Scored]:
+    _check_budget(max_minutes, max_tokens)
+    with open_bank(bank) as opened:
+        _need_features(opened)
+        return JobReport[Scored](**run_job(opened, _score, wait, max_minutes=max_minutes, max_tokens=max_tokens))
+
+
+def fit_tree(
+    bank: str, *, model: ModelChoice = "auto", options: ModelOptions | None = None, wait: Wait = FOREVER
+) -> JobReport[Fitted]:
+    with open_bank(bank) as opened:
+        _need_features(opened)
+        if not opened.features.having("active") and not opened.jobs.running():
+            raise InputError(
+                "No feature is ready to fit. Call score_features first."
+                if opened.features.having("candidate")
+                else "Scoring dropped every feature. Look at get_examples and propose others."
+            )
+        _set_options(opened, options)
+        return JobReport[Fitted](**run_job(opened, _fit, wait, model=model))
+
+
+def evolve(
+    bank: str,
+    *,
+    model: ModelChoice = "auto",
+    preset: PresetName = "default",
+    max_minutes: float = DEFAULT_MINUTES,
+    max_tokens: int | None = None,
+    seed: int = 0,
+    statements: Sequence[str] = (),
+    expressions: Sequence[str] = (),
+    options: ModelOptions | None = None,
+    wait: Wait = FOREVER,
+) -> JobReport[Fitted]:
+    """The whole loop, unattended. `statements` and `expressions` are seed features."""
+    _check_budget(max_minutes, max_tokens)
+    if preset not in PRESETS or model not in ("auto", "tree", "scorecard") or not 0 <= seed < 2**32:
+        raise InputError("The preset is default or paper, the model auto, tree or scorecard, and the seed 0 or more.")
+    if PRESETS[preset].published and model == "scorecard":
+        raise InputError("The paper preset always fits a tree. Leave out one of the two options.")
+    with open_bank(bank) as opened:
+        with opened.db.writing():
+            _set_options(opened, options)
+            if statements or expressions:
+                _add_callers(opened, statements, expressions, None, "a seed")
+        arguments = {"model": model, "preset": preset, "max_minutes": max_minutes, "max_tokens": max_tokens}
+        estimate = {"spending_estimate": estimate_spending(bank, preset, max_tokens)}
+        return JobReport[Fitted](**run_job(opened, _evolve, wait, None, **arguments, seed=seed) | estimate)
+
+
+@job_step
+def _propose(run: Run, **_: object) -> Proposed:
+    earlier_fits = len(run.bank.history.events(action="fitted"))
+    statements = Race(run).places(run.allowance()) if run.bank.schema.judgeable else 0
+    return _proposed(proposing.propose(run, max(1, earlier_fits), statements))
+
+
+@job_step
+def _dedup(run: Run) -> Deduplicated:
+    merges = merging.deduplicate(run)
+    return Deduplicated(
+        merged=[f"{_named(feature)} means the same as {_named(into)}" for feature, into in merges[:MOST_LISTED]],
+        candidates=len(run.bank.features.having("candidate")),
+        next_step="Call score_features.",
+    )
+
+
+@job_step
+def _score(run: Run, **_: object) -> Scored:
+    race = Race(run)
+    standings = race.score(run.allowance()) or race.review()
+    standings.sort(key=lambda standing: (standing.outcome != "kept", -abs(standing.strength)))
+    return Scored(features=standings[:MOST_LISTED], not_listed=len(standings[MOST_LISTED:]), next_step="Call fit_tree.")
+
+
+@job_step
+def _fit(run: Run, model: ModelChoice) -> Fitted:
+    before, version = run.bank.current(), fitting.fit(run, model)
+    version = fitting.save_version(run.bank, version, "caller")
+    dropped = fitting.prune(run.bank, run.preset)
+    report = model_report(version)
+    if before:
+        report.summary += f" Version {before.number} had {before.validation.value:.3f}."
+    if waiting := len(run.bank.features.having("candidate")):
+        report.summary += f" {waiting} unscored feature(s) were not used: call score_features."
+    return Fitted(
+        **dict(report),
+        dropped=[_named(feature) for feature in dropped[:10]],
+        next_step="To improve it, call get_examples, which now shows its errors, and propose again. When the "
+        "validation score stops rising, call evaluate once.",
+    )
+
+
+@job_step
+def _evolve(run: Run, model: ModelChoice, **_: object) -> Fitted:
+    reason = evolving.evolve(run, model)
+    return Fitted(
+        **dict(model_report(run.bank.fitted())),
+        stopped_because=reason,
+        next_step="Your own features often improve on these: get_examples shows the errors. Finish with evaluate.",
+    )
+
+
+def _named(feature: Feature) -> str:
+    return f"{feature.id} ({feature.name[:100]})"
+
+
+def _proposed(added: proposing.Added) -> Proposed:
+    revived = {"dropped": "will be scored again", "merged": "will be scored again"}
+    return Proposed(
+        added_count=len(added.new),
+        added=[FeatureReport.of(feature) for feature in added.new[:MOST_LISTED]],
+        already_known=[f"{_named(f)}: {revived.get(f.status, f.status)}" for f in added.known[:10]],
+        next_step="Call dedup_features, then score_features.",
+    )
+
+
+def _add_callers(
+    bank: Bank, statements: Sequence[str], expressions: Sequence[str], column: str | None, reason: str
+) -> proposing.Added:
+    if len(statements) + len(expressions) > MOST_PROPOSALS:
+        raise InputError(f"Propose at most {MOST_PROPOSALS} features at a time; 10 to 30 work best.")
+    proposals = [Proposal(definition=text, judged=True, column=column, reason=reason[:500]) for text in statements]
+    proposals += [Proposal(definition=text, judged=False, reason=reason[:500]) for text in expressions]
+    rows = WorkingRows(bank, Asker(None))
+    return proposing.add_proposals(bank, lambda: rows.train.rows[0], proposals, "caller")
+
+
+def _need_features(bank: Bank) -> None:
+    if not bank.features.having() and not bank.jobs.running():
+        raise InputError(f"The bank {bank.name!r} has no features yet. Call get_examples, then propose_features.")
+
+
+def _check_budget(max_minutes: float, max_tokens: int | None) -> None:
+    if not 0 < max_minutes < np.inf or (max_tokens is not None and max_tokens <= 0):
+        raise InputError("The minutes and the tokens of a budget must be more than 0.")
+
+
+def _set_options(bank: Bank, options: ModelOptions | None) -> None:
+    if not options or not (given := options.model_dump(exclude_none=True)):
+        return
+    shares = [given[name] for name in ("target_recall", "flag_rate") if name in given]
+    if shares and (len(shares) > 1 or not 0 <= shares[0] < 1 or bank.schema.target != "binary" or bank.schema.pair):
+        raise InputError(
+            "Give either a target recall or a flag rate, between 0 and 1 (0 unsets it), on a bank with two classes."
+        )
+    if given.get("max_features", 1) < 1 or given.get("max_leaves", 2) < 2 or given.get("max_list_words", 1) < 1:
+        raise InputError("A model needs room for at least 1 feature, 2 leaves and 1 word in a list.")
+    with bank.db.writing():
+        if shares:
+            bank.set(
+                "goal", Goal(recall=options.target_recall or None, flag_rate=options.flag_rate or None).model_dump()
+            )
+        if options.max_list_words:
+            bank.set("longest_word_list", options.max_list_words)
+        limits = Limits.model_validate(bank.get("limits", {}))
+        limits.features, limits.leaves = options.max_features or limits.features, options.max_leaves or limits.leaves
+        bank.set("limits", limits.model_dump())
+        bank.history.record("caller", "options", **given)

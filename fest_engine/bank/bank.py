@@ -1,0 +1,68 @@
+"""An open bank."""
+
+import json
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from fest_engine.bank.answers import AnswerStore
+from fest_engine.bank.connection import Connection
+from fest_engine.bank.features import FeatureStore
+from fest_engine.bank.history import History
+from fest_engine.bank.jobs import JobStore
+from fest_engine.bank.samples import SampleStore
+from fest_engine.data.schema import Schema
+from fest_engine.errors import InputError
+from fest_engine.models.version import Version
+
+
+class Bank:
+    def __init__(self, name: str, path: Path, db: Connection) -> None:
+        self.name, self.path, self.db = name, path, db
+        self.history = History(db)
+        self.features = FeatureStore(db, self.history)
+        self.answers = AnswerStore(db)
+        self.jobs = JobStore(db)
+
+    def get(self, setting: str, default: Any = None) -> Any:
+        row = self.db.execute("SELECT value FROM settings WHERE name = ?", [setting]).fetchone()
+        return json.loads(row[0]) if row else default
+
+    def set(self, setting: str, value: Any) -> None:
+        self.db.execute("INSERT OR REPLACE INTO settings VALUES (?, ?)", [setting, json.dumps(value)])
+
+    @cached_property
+    def schema(self) -> Schema:
+        return Schema.model_validate(self.get("schema"))
+
+    @cached_property
+    def samples(self) -> SampleStore:
+        return SampleStore(self.db, self.schema)
+
+    def add_version(self, version: Version) -> Version:
+        """Store a model under the next number. It is not in use until `use_version`."""
+        with self.db.writing():
+            number = self.db.execute("SELECT coalesce(max(version), 0) + 1 FROM models").fetchone()[0]
+            version = version.model_copy(update={"number": number})
+            self.db.execute("INSERT INTO models VALUES (?, ?)", [number, version.model_dump_json()])
+        return version
+
+    def use_version(self, number: int) -> None:
+        self.set("version", number)
+
+    def version(self, number: int) -> Version:
+        row = self.db.execute("SELECT body FROM models WHERE version = ?", [number]).fetchone()
+        if not row:
+            raise InputError(f"The bank {self.name!r} has no model version {number}. get_history lists the versions.")
+        return Version.model_validate_json(row[0])
+
+    def current(self) -> Version | None:
+        number = self.get("version")
+        return self.version(number) if number else None
+
+    def fitted(self) -> Version:
+        if version := self.current():
+            return version
+        raise InputError(
+            f"The bank {self.name!r} has no model yet. Run evolve, or propose_features, score_features and fit_tree."
+        )

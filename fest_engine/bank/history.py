@@ -1,0 +1,38 @@
+"""The append-only record of who did what and why."""
+
+import json
+from datetime import UTC, datetime
+from typing import Any
+
+from pydantic import BaseModel
+
+from fest_engine.bank.connection import Connection
+
+
+class Event(BaseModel):
+    id: int
+    time: str
+    actor: str
+    action: str
+    feature: str | None
+    detail: dict[str, Any]
+
+
+class History:
+    def __init__(self, db: Connection) -> None:
+        self._db = db
+
+    def record(self, actor: str, action: str, feature: str | None = None, **detail: Any) -> None:
+        self._db.execute(
+            "INSERT INTO history (time, actor, action, feature, detail) VALUES (?, ?, ?, ?, ?)",
+            [datetime.now(UTC).isoformat(timespec="seconds"), actor, action, feature, json.dumps(detail)],
+        )
+
+    def events(self, *, action: str | None = None, feature: str | None = None, last: int = -1) -> list[Event]:
+        """Oldest first."""
+        wanted = {name: value for name, value in {"action": action, "feature": feature}.items() if value}
+        where = " AND ".join(f"{name} = :{name}" for name in wanted) or "1"
+        rows = self._db.query(
+            f"SELECT * FROM history WHERE {where} ORDER BY id DESC LIMIT :last", wanted | {"last": last}
+        )
+        return [Event(**row | {"detail": json.loads(row["detail"])}) for row in rows][::-1]

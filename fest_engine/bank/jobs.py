@@ -1,0 +1,77 @@
+"""Long work, saved as it goes."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from fest_engine.bank.connection import Connection
+from fest_engine.judging.choice import JudgeChoice
+
+JobStatus = Literal["running", "done", "failed", "cancelled"]
+
+
+class Cost(BaseModel):
+    judgements: int = 0
+    """Answers that a judge was asked for. Stored ones are free and not counted."""
+    requests: int = 0
+    tokens: int = 0
+    dollars: float | None = None
+    seconds: float = 0
+
+
+class Progress(BaseModel):
+    message: str = "Waiting for the bank's earlier job"
+    fraction: float = 0
+
+
+class Job(BaseModel):
+    number: int = 0
+    status: JobStatus = "running"
+    step: str
+    arguments: dict[str, Any]
+    judge: JudgeChoice
+    llm_model: str | None = None
+    """With `judge`, fixed when the job is made, so that a process with other settings never sends its data away."""
+    progress: Progress = Progress()
+    cost: Cost = Cost()
+    checkpoint: dict[str, Any] = {}
+    result: dict[str, Any] | None = None
+    error: str | None = None
+
+
+class JobStore:
+    def __init__(self, db: Connection) -> None:
+        self._db = db
+
+    def start_or_join(self, job: Job) -> Job:
+        with self._db.writing():
+            for other in self.running():
+                same = (other.step, other.arguments, other.judge.kind) == (job.step, job.arguments, job.judge.kind)
+                if same and not self.cancelling(other.number):
+                    return other
+            job.number = self._db.execute("SELECT coalesce(max(number), 0) + 1 FROM jobs").fetchone()[0]
+            self._db.execute("INSERT INTO jobs VALUES (?, ?, 0, ?)", [job.number, job.status, job.model_dump_json()])
+        return job
+
+    def get(self, number: int) -> Job | None:
+        row = self._db.execute("SELECT body FROM jobs WHERE number = ?", [number]).fetchone()
+        return Job.model_validate_json(row[0]) if row else None
+
+    def running(self) -> list[Job]:
+        rows = self._db.execute("SELECT body FROM jobs WHERE status = 'running' ORDER BY number").fetchall()
+        return [Job.model_validate_json(body) for (body,) in rows]
+
+    def save(self, job: Job) -> None:
+        self._db.execute(
+            "UPDATE jobs SET status = ?, body = ? WHERE number = ?", [job.status, job.model_dump_json(), job.number]
+        )
+
+    def cancel(self, number: int, *, owned: bool) -> None:
+        """Ask the job's owner to stop it; without an owner, end it here."""
+        with self._db.writing():
+            self._db.execute("UPDATE jobs SET cancel = 1 WHERE number = ?", [number])
+            if not owned and (job := self.get(number)) and job.status == "running":
+                self.save(job.model_copy(update={"status": "cancelled"}))
+
+    def cancelling(self, number: int) -> bool:
+        return bool(self._db.execute("SELECT 1 FROM jobs WHERE number = ? AND cancel", [number]).fetchone())

@@ -1,0 +1,107 @@
+"""The labelled rows of a bank."""
+
+import json
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from fest_engine.bank.connection import Connection
+from fest_engine.data.schema import Schema, Split
+from fest_engine.errors import InputError
+
+
+class Samples(NamedTuple):
+    frame: pd.DataFrame
+    """A typed frame, indexed by sample id."""
+    target: np.ndarray
+
+
+def sample_id(number: int) -> str:
+    return f"s{number}"
+
+
+def sample_number(identifier: str) -> int:
+    digits = identifier.strip().lower().removeprefix("s")
+    if not (digits.isdecimal() and len(digits) < 18):
+        raise InputError(f"{identifier[:40]!r} is not a sample id. They look like s12; get_examples shows some.")
+    return int(digits)
+
+
+class SampleStore:
+    def __init__(self, db: Connection, schema: Schema) -> None:
+        self._db, self._schema = db, schema
+
+    def add(self, frame: pd.DataFrame, target: np.ndarray, splits: np.ndarray, groups: np.ndarray, seed: int) -> None:
+        # A fixed random place for each row makes any prefix a fair sample that survives the adding of rows.
+        draws = np.random.default_rng([seed, self.last_number()]).random(len(frame))
+        dates = {name: frame[name].dt.strftime("%Y-%m-%dT%H:%M:%S") for name in self._schema.named("date")}
+        names, cells = list(frame.columns), frame.assign(**dates).to_numpy(dtype=object, copy=True)
+        cells[pd.isna(cells)] = None
+        rows = (json.dumps(dict(zip(names, row, strict=True)), ensure_ascii=False) for row in cells.tolist())
+        labels = map(self._schema.spell, target)
+        with self._db.writing():
+            self._db.conn.executemany(
+                "INSERT INTO samples (split, label, target, group_key, draw, data) VALUES (?, ?, ?, ?, ?, ?)",
+                zip(map(str, splits), labels, target.tolist(), map(str, groups), draws.tolist(), rows, strict=True),
+            )
+
+    def last_number(self) -> int:
+        return self._db.execute("SELECT coalesce(max(id), 0) FROM samples").fetchone()[0]
+
+    def counts(self) -> dict[str, int]:
+        return dict(self._db.execute("SELECT split, count(*) FROM samples GROUP BY split"))
+
+    def class_counts(self, split: Split) -> np.ndarray:
+        query = "SELECT count(*) FROM samples WHERE split = ? AND target = ?"
+        return np.array([self._db.execute(query, [split, n]).fetchone()[0] for n in range(len(self._schema.classes))])
+
+    def drawn(self, split: Split, most: int = -1) -> Samples:
+        """A random sample of a split, always in the same order."""
+        query = "SELECT id, target, data FROM samples WHERE split = ? ORDER BY draw LIMIT ?"
+        return self._typed(self._db.execute(query, [split, most]).fetchall())
+
+    def balanced(self, most: int) -> Samples:
+        """Training rows with the classes taking turns, so that even a short prefix has the rare ones."""
+        if self._schema.target == "numeric":
+            return self.drawn("train", most)
+        query = "SELECT id FROM samples WHERE split = 'train' AND target = ? ORDER BY draw LIMIT ?"
+        turns = sorted(
+            (turn, kind, number)
+            for kind in range(len(self._schema.classes))
+            for turn, (number,) in enumerate(self._db.execute(query, [kind, most]))
+        )
+        return self._numbered([number for *_, number in turns[:most]])
+
+    def shown(self, identifiers: Sequence[str]) -> Samples:
+        """Rows to put before a person or a model. Test rows are refused."""
+        numbers = [sample_number(identifier) for identifier in identifiers]
+        for number in numbers:
+            if self.split_of(number) == "test":
+                raise InputError(f"{sample_id(number)} is a sealed test row. Pick a sample that get_examples shows.")
+        return self._numbered(numbers)
+
+    def split_of(self, number: int) -> Split:
+        row = self._db.execute("SELECT split FROM samples WHERE id = ?", [number]).fetchone()
+        if not row:
+            raise InputError(f"There is no sample {sample_id(number)}. get_examples shows samples with their ids.")
+        return row[0]
+
+    def _numbered(self, numbers: list[int]) -> Samples:
+        query = "SELECT samples.id, target, data FROM json_each(?) JOIN samples ON samples.id = value ORDER BY key"
+        return self._typed(self._db.execute(query, [json.dumps(numbers)]).fetchall())
+
+    def _typed(self, rows: list[tuple[int, float, str]]) -> Samples:
+        columns = self._schema.columns
+        cells = np.array([[*map(json.loads(data).get, columns)] for *_, data in rows], dtype=object)
+        cells = cells.reshape(len(rows), len(columns))
+        types = {"number": "float64", "date": "datetime64[us]"}
+        index = pd.Index([sample_id(number) for number, *_ in rows], dtype=object)
+        typed = {
+            name: cells[:, place].astype(float)
+            if kind == "number"
+            else pd.array(cells[:, place], types.get(kind, "str"))
+            for place, (name, kind) in enumerate(columns.items())
+        }
+        return Samples(pd.DataFrame(typed, index=index), np.array([target for _, target, _ in rows]))

@@ -1,0 +1,17 @@
+"""The `fest` command."""
+
+import sys
+
+from fest_engine.cli import checking, learning, using
+from fest_engine.cli.app import app
+from fest_engine.errors import FestError
+
+for module in (learning, using, checking):
+    module.register(app)
+
+
+def main() -> None:
+    try:
+        app()
+    except FestError as error:
+        sys.exit(f"Error: {error}")

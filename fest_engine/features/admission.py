@@ -1,0 +1,67 @@
+"""Checking a proposal and turning it into a feature."""
+
+import difflib
+from collections.abc import Callable
+
+from fest_engine.data.schema import Schema
+from fest_engine.errors import InputError
+from fest_engine.features.expressions import Rows, parse
+from fest_engine.features.feature import Feature, Proposal
+from fest_engine.features.statements import RELATION, whole_sample, wordings
+
+LONGEST_STATEMENT = 400
+
+
+def admit(
+    proposal: Proposal, schema: Schema, training_rows: Callable[[], Rows], longest_word_list: int
+) -> tuple[Feature, str]:
+    """The feature, without an id yet, and a key that is equal for proposals that are plainly the same."""
+    common = {"id": "", "parent": proposal.parent, "fitted_choices": proposal.fitted_choices}
+    if not proposal.judged:
+        expression = parse(proposal.definition, schema.readable)
+        if expression.word_list_length > longest_word_list:
+            raise InputError(
+                f"The list in {proposal.definition[:60]!r} has {expression.word_list_length} entries. "
+                f"Keep it to {longest_word_list} with one theme, or split it in two."
+            )
+        feature = Feature.model_validate(
+            common
+            | {
+                "name": proposal.name or expression.describe(),
+                "kind": expression.kind,
+                "definition": expression.source,
+                "columns": expression.columns,
+                "yes_no": expression.yes_no,
+                "state": expression.fit(training_rows()) if expression.learns else {},
+            }
+        )
+        return feature, expression.key
+    statement = " ".join(proposal.definition.split())
+    if not 3 <= len(statement) <= LONGEST_STATEMENT:
+        raise InputError(
+            f"The statement {statement[:60]!r} has {len(statement)} characters. "
+            f"Write one claim of 3 to {LONGEST_STATEMENT} characters, such as 'The writer asks for help.'"
+        )
+    first, *others = wordings(statement)
+    name = f"{first} (or {len(others)} other wording{'s' * (len(others) > 1)})" if others else statement
+    columns = whole_sample(schema)
+    if related := RELATION.fullmatch(statement):
+        columns = [_column(column, schema, ("text",)) for column in related.groups()]
+        name = f"The {columns[0]} implies the {columns[1]}."
+    elif proposal.column and not schema.pair:
+        named = [_column(proposal.column, schema, ("text", "image", "category"))]
+        name, columns = name if named == columns else f"{proposal.column}: {name}", named
+    feature = Feature.model_validate(
+        common | {"name": proposal.name or name, "kind": "judged", "definition": statement, "columns": columns}
+    )
+    return feature, f"{columns} {statement.casefold().rstrip('.')}"
+
+
+def _column(name: str, schema: Schema, kinds: tuple[str, ...]) -> str:
+    allowed = [column for column, kind in schema.readable.items() if kind in kinds]
+    if name not in allowed:
+        nearest = difflib.get_close_matches(name, allowed, 8, 0)
+        raise InputError(
+            f"A statement cannot read a column named {name!r}. It can read: {', '.join(nearest) or 'none'}."
+        )
+    return name

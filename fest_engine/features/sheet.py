@@ -1,0 +1,86 @@
+"""Rows, and the values of features on them, worked out when first needed."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+
+from fest_engine.bank.samples import sample_number
+from fest_engine.data.schema import Schema
+from fest_engine.features.expressions import Rows, parse
+from fest_engine.features.feature import Feature
+from fest_engine.features.statements import questions
+from fest_engine.judging.asking import Ask, Asker
+
+
+class Sheet:
+    def __init__(self, schema: Schema, frame: pd.DataFrame, asker: Asker, *, of_bank: bool, corrected: bool = False):
+        """`of_bank`: the frame is indexed by sample id. `corrected`: people's corrections replace the judge's answers."""
+        self.schema, self.frame, self.asker = schema, frame, asker
+        self.views = schema.views(frame)
+        self.rows = [Rows(view) for view in self.views]
+        self.evidence: dict[tuple[str, int, int], str] = {}
+        """By feature id, side and position."""
+        self._readable = schema.readable
+        self._numbers = [sample_number(identifier) for identifier in frame.index] if of_bank else None
+        self._corrected = corrected
+        self._values: dict[str, np.ndarray] = {}
+        self._known: dict[str, np.ndarray] = {}
+
+    def __len__(self) -> int:
+        return len(self.frame)
+
+    def matrix(
+        self, features: Sequence[Feature], rows: np.ndarray | None = None, side: int | None = None
+    ) -> np.ndarray:
+        """Shape (rows, features), NaN where unknown. For a pair: one side, or the first minus the second."""
+        rows = np.arange(len(self)) if rows is None else rows
+        for feature in features:
+            if feature.id not in self._values:
+                self._values[feature.id] = np.full((len(self.views), len(self)), np.nan)
+                self._known[feature.id] = np.zeros(len(self), bool)
+                if feature.kind != "judged":
+                    self._measure(feature)
+        self._judge([feature for feature in features if feature.kind == "judged"], rows)
+        return self.known(features, side)[rows]
+
+    def known(self, features: Sequence[Feature], side: int | None = None) -> np.ndarray:
+        """Like `matrix` on all rows, with NaN for what has not been worked out."""
+        found = np.full((len(self), len(features)), np.nan, order="F")
+        for place, feature in enumerate(features):
+            if (values := self._values.get(feature.id)) is not None:
+                found[:, place] = values[0] - values[1] if self.schema.pair and side is None else values[side or 0]
+        return found
+
+    def _measure(self, feature: Feature) -> None:
+        expression = parse(feature.definition, self._readable)
+        self._values[feature.id][:] = [expression.evaluate(rows, feature.state) for rows in self.rows]
+
+    def _judge(self, features: list[Feature], rows: np.ndarray) -> None:
+        asks, places = [], []
+        for feature in features:
+            missing = rows[~self._known[feature.id][rows]]
+            for side, view in enumerate(self.views if len(missing) else []):
+                for row, asked in zip(
+                    missing.tolist(), questions(self.schema, view.iloc[missing], feature), strict=True
+                ):
+                    if asked[0].statement.strip() and (asked[0].item.text.strip() or asked[0].item.images):
+                        asks += [Ask(one, feature.id, self._numbers[row] if self._numbers else None) for one in asked]
+                        places.append((feature.id, side, row, len(asked)))
+        answers = iter(self.asker.ask(asks))
+        for identifier, side, row, count in places:
+            # An unknown wording outranks a no, since it might have been the yes.
+            best = max(islice(answers, count), key=lambda a: 0.5 if a.probability is None else a.probability)
+            self._values[identifier][side, row] = np.nan if best.probability is None else best.probability
+            self.evidence[identifier, side, row] = best.evidence
+        for feature in features:
+            self._known[feature.id][rows] = True
+            if self._corrected and self.asker.store and (corrections := self.asker.store.corrections(feature.id)):
+                for row, number in enumerate(self._numbers or []):
+                    if number in corrections:
+                        self._correct(feature, row, corrections[number])
+
+    def _correct(self, feature: Feature, row: int, value: float) -> None:
+        # For a pair, the correction is the difference itself.
+        self._values[feature.id][:, row] = [max(value, 0), max(-value, 0)] if self.schema.pair else value

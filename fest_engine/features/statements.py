@@ -1,0 +1,59 @@
+"""What a judged feature asks, and about which part of a row."""
+
+import re
+
+import pandas as pd
+
+from fest_engine.data.schema import Schema
+from fest_engine.features.feature import Feature
+from fest_engine.judging.base import Item, Question
+
+RELATION = re.compile(r"\{([^{}]+)\} implies \{([^{}]+)\}\.?")
+
+
+def relation(premise: str, conclusion: str) -> str:
+    """The statement that one text column follows from another."""
+    return f"{{{premise}}} implies {{{conclusion}}}"
+
+
+def either(wordings: list[str]) -> str:
+    """The statement that holds when any of these wordings of one idea does."""
+    return " | ".join(wordings)
+
+
+def wordings(statement: str) -> list[str]:
+    return [wording.strip() for wording in statement.split(" | ")]
+
+
+def whole_sample(schema: Schema) -> list[str]:
+    """The columns that a statement is about unless it names one."""
+    if schema.pair:
+        return list(schema.readable)
+    return schema.named("text") + schema.named("image") or list(schema.columns)
+
+
+def items(schema: Schema, view: pd.DataFrame, columns: list[str]) -> list[Item]:
+    kinds = schema.readable
+    written = [name for name in columns if kinds[name] != "image"]
+    pictures = [name for name in columns if kinds[name] == "image"]
+    texts = [""] * len(view)
+    if len(written) == 1 and kinds[written[0]] == "text":
+        texts = view[written[0]].tolist()
+    elif written:
+        texts = [
+            "\n".join(
+                f"{name}: {cell}" for name, cell in zip(written, row, strict=True) if pd.notna(cell) and cell != ""
+            )
+            for row in view[written].to_numpy(dtype=object)
+        ]
+    images = view[pictures].to_numpy(dtype=object)
+    return [Item(text, tuple(filter(None, paths))) for text, paths in zip(texts, images, strict=True)]
+
+
+def questions(schema: Schema, view: pd.DataFrame, feature: Feature) -> list[list[Question]]:
+    """For each row, a question for each wording."""
+    if related := RELATION.fullmatch(feature.definition):
+        pairs = zip(view[related[1]], view[related[2]], strict=True)
+        return [[Question(Item(premise, whole=True), claim)] for premise, claim in pairs]
+    statements = wordings(feature.definition)
+    return [[Question(item, statement) for statement in statements] for item in items(schema, view, feature.columns)]

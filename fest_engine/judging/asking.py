@@ -1,0 +1,75 @@
+"""Asking a judge only for the answers that are not stored yet."""
+
+import hashlib
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from fest_engine.bank.answers import AnswerStore, StoredAnswer
+from fest_engine.judging.base import Answer, Item, Judge, Question
+
+
+class StoppedError(Exception):
+    """The time is up or the job was cancelled. Every answer received is stored."""
+
+
+class Ask(NamedTuple):
+    question: Question
+    feature: str
+    sample: int | None
+    """None for a row that is not the bank's: then no text of it is kept."""
+
+
+@dataclass
+class Asker:
+    judge: Callable[[], Judge] | None
+    """Called only when a judged feature is needed. Without it, whatever is not stored is unknown."""
+    store: AnswerStore | None = None
+    identity: str = ""
+    stop: Callable[[], bool] = lambda: False
+    on_answers: Callable[[Sequence[Question], int], None] = lambda answered, waiting: None
+
+    def ask(self, asks: Sequence[Ask]) -> list[Answer]:
+        if not asks:
+            return []
+        identity = self.judge().identity if self.judge else self.identity
+        digests = {item: _digest(item) for item in {ask.question.item for ask in asks}}
+        keys = {question: _hash(identity, question.statement, digests[question.item]) for question, _, _ in asks}
+        found = self.store.find(keys.values()) if self.store else {}
+        waiting = {ask.question: ask for ask in asks if keys[ask.question] not in found}
+        if waiting and self.judge:
+            for batch in self.judge().answer(list(waiting), self.stop):
+                rows = []
+                for question, answer in batch.items():
+                    _, feature, sample = waiting.pop(question)
+                    found[keys[question]] = answer
+                    evidence = "" if sample is None else answer.evidence
+                    rows.append(StoredAnswer(keys[question], identity, feature, sample, answer.probability, evidence))
+                if self.store:
+                    self.store.keep(rows)
+                self.on_answers(list(batch), len(waiting))
+            if waiting:
+                raise StoppedError
+        return [found.get(keys[ask.question], Answer(None)) for ask in asks]
+
+
+def _hash(*parts: str) -> str:
+    return hashlib.blake2b(json.dumps(parts).encode(), digest_size=16).hexdigest()
+
+
+def _digest(item: Item) -> str:
+    stats = {path: Path(path).stat() for path in item.images if Path(path).is_file()}
+    return _hash(
+        item.text,
+        "whole" * item.whole,
+        *(_file_digest(path, stat.st_mtime_ns, stat.st_size) for path, stat in stats.items()),
+    )
+
+
+@lru_cache(maxsize=65_536)
+def _file_digest(path: str, _changed: int, _size: int) -> str:
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,51 @@
+"""Which judge to use."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Literal
+
+from pydantic import BaseModel
+
+from fest_engine.judging.base import Judge
+
+if TYPE_CHECKING:
+    from fest_engine.endpoint import Endpoint
+    from fest_engine.settings import Settings
+
+
+class JudgeChoice(BaseModel):
+    kind: Literal["embedded", "chat", "decisions"] = "embedded"
+    model: str = ""
+    identity: str = ""
+    """Set in a saved model: the judge whose answers its cuts were learned on."""
+
+
+def configured_judge(settings: Settings) -> JudgeChoice:
+    if settings.judge == "embedded" or (settings.judge == "auto" and not settings.llm_model):
+        return JudgeChoice()
+    model = settings.judge_model or settings.llm_model or ""
+    if settings.judge != "auto":
+        return JudgeChoice(kind=settings.judge, model=model)
+    from fest_engine.endpoint import uses_decisions
+
+    return JudgeChoice(kind="decisions" if uses_decisions(settings) else "chat", model=model)
+
+
+def judge_advice(choice: JudgeChoice) -> str:
+    """What the judge wants of a statement, without loading it."""
+    from fest_engine.judging.embedded import EmbeddedJudge
+    from fest_engine.judging.remote import RemoteJudge
+
+    return EmbeddedJudge.advice if choice.kind == "embedded" else RemoteJudge.advice
+
+
+def make_judge(choice: JudgeChoice, language: str, endpoint: Callable[[], Endpoint]) -> Judge:
+    if choice.kind == "embedded":
+        from fest_engine.judging.embedded import READERS, EmbeddedJudge
+
+        return EmbeddedJudge(READERS[choice.model], language)
+    from fest_engine.judging.chat import ChatJudge
+    from fest_engine.judging.decisions import DecisionsJudge
+
+    return (ChatJudge if choice.kind == "chat" else DecisionsJudge)(endpoint(), choice.model)

@@ -1,0 +1,130 @@
+"""The judge that needs no key: a local NLI model that reads a text sentence by sentence."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from fest_engine.data.sentences import sentences, skeleton
+from fest_engine.embeddings import embed, embedder_name, precision
+from fest_engine.judging.base import Answer, Item, Question
+from fest_engine.models.problem import log_odds
+
+if TYPE_CHECKING:
+    from fest_engine.judging.nli import Entailment
+
+
+class Reader(NamedTuple):
+    name: str
+    most_pieces: int
+    """Of a longer text, only the sentences nearest in meaning to the statement go to the model."""
+    tokens_per_second: int
+    """Nominal, on two cores in bfloat16."""
+
+
+CAREFUL = Reader("MoritzLaurer/deberta-v3-base-zeroshot-v2.0", 8, 3600)
+QUICK = Reader("MoritzLaurer/deberta-v3-xsmall-zeroshot-v1.1-all-33", 6, 10_000)
+MULTILINGUAL = Reader("MoritzLaurer/mDeBERTa-v3-base-mnli-xnli", 6, 3000)
+READERS = {reader.name: reader for reader in (CAREFUL, QUICK, MULTILINGUAL)}
+SPEED_BY_PRECISION = {"float32": 0.25, "bfloat16": 1, "float16": 4}
+
+READING = 1
+"""Part of the judge's identity: raise it with any change to how texts are cut or answers pooled."""
+SHORT_TEXT = 180
+LONGEST_PIECE = 700
+LONGEST_PREMISE = 1600
+STATEMENT_TOKENS = 11
+QUESTIONS_PER_BATCH = 192
+# Past this many characters of unrepeated text a sample, more features beat a more careful reading of each.
+LONG_SAMPLE = 340
+ABOUT_THE_WHOLE = re.compile(
+    r"overall\b|th(e|is) (writer|author|speaker|narrator|poster|reviewer|tone|mood|style|writing|language|sentiment)\b",
+    re.IGNORECASE,
+)
+
+
+def reader_for(language: str, samples: Sequence[str]) -> Reader:
+    if language != "en":
+        return MULTILINGUAL
+    distinct = {skeleton(sentence): len(sentence) for sample in samples for sentence in sentences(sample)}
+    return QUICK if sum(distinct.values()) > LONG_SAMPLE * len(samples) else CAREFUL
+
+
+def nli_model(reader: Reader) -> Entailment:
+    from fest_engine.judging.nli import entailment_model
+
+    return entailment_model(reader.name)
+
+
+def pieces(item: Item) -> list[str]:
+    """Verbatim parts that together are the whole text."""
+    text = item.text.strip()
+    if item.whole:
+        return _windows(text, LONGEST_PREMISE)
+    if len(text) <= SHORT_TEXT and "\n" not in text:
+        return [text]
+    return [window for sentence in sentences(text) for window in _windows(sentence, LONGEST_PIECE)] or [text]
+
+
+def _windows(text: str, longest: int) -> list[str]:
+    step = longest * 4 // 5
+    return [text[start : start + longest] for start in range(0, max(1, len(text) - longest + step), step)]
+
+
+class EmbeddedJudge:
+    advice = (
+        "The judge is a small entailment model that reads one sentence at a time. Write short, plain, general claims "
+        "with one idea each and no 'or', 'and' or 'not'. A claim that starts with 'The writer', 'The tone' or 'Overall' "
+        "is averaged over the sentences, which suits feelings and style: 'The writer feels overwhelmed.' Any other is "
+        "true if some sentence implies it, which suits facts: 'Pets are allowed.' It cannot count, and does not see "
+        "spelling, length or punctuation: use expressions for those. Wording matters, so try a few."
+    )
+
+    def __init__(self, reader: Reader, language: str) -> None:
+        self._reader, self._language = reader, language
+
+    @property
+    def identity(self) -> str:
+        return f"embedded {self._reader.name} {embedder_name(self._language)} {precision()} reading {READING}"
+
+    def seconds(self, items: Sequence[Item]) -> float:
+        chances: dict[str, float] = {}
+        for item in items:
+            parts = pieces(item)
+            for part in parts:
+                chances[part] = min(1, chances.get(part, 0) + self._reader.most_pieces / len(parts))
+        tokens = sum(chance * (len(part) / 4.3 + STATEMENT_TOKENS) for part, chance in chances.items())
+        return max(tokens, 1) / (self._reader.tokens_per_second * SPEED_BY_PRECISION[precision()])
+
+    def answer(self, questions: Sequence[Question], stop: Callable[[], bool]) -> Iterator[dict[Question, Answer]]:
+        for start in range(0, len(questions), QUESTIONS_PER_BATCH):
+            if stop():
+                return
+            batch = questions[start : start + QUESTIONS_PER_BATCH]
+            read = self._relevant(batch)
+            pairs = [(part, question.statement) for question, parts in zip(batch, read, strict=True) for part in parts]
+            found = np.split(np.array(nli_model(self._reader).probabilities(pairs)), np.cumsum([*map(len, read)])[:-1])
+            yield {
+                question: _pooled(question, parts, probabilities)
+                for question, parts, probabilities in zip(batch, read, found, strict=True)
+            }
+
+    def _relevant(self, questions: Sequence[Question]) -> list[list[str]]:
+        read, most = [pieces(question.item) for question in questions], self._reader.most_pieces
+        long = [place for place, parts in enumerate(read) if len(parts) > most]
+        # One call embeds them all in full batches; the calls below then find them remembered.
+        embed([part for place in long for part in read[place]], self._language)
+        for place in long:
+            vectors = embed([questions[place].statement, *read[place]], self._language)
+            read[place] = [read[place][nearest] for nearest in np.argsort(-vectors[1:] @ vectors[0])[:most]]
+        return read
+
+
+def _pooled(question: Question, parts: list[str], probabilities: np.ndarray) -> Answer:
+    averaged = ABOUT_THE_WHOLE.match(question.statement) and not question.item.whole
+    probability = expit(log_odds(probabilities).mean()) if averaged else probabilities.max()
+    return Answer(float(f"{probability:.5g}"), parts[probabilities.argmax()])

@@ -1,0 +1,1 @@
+"""The loop and its steps: propose, deduplicate, score, fit, prune."""

@@ -1,0 +1,134 @@
+"""The whole loop, made of the same steps that a caller can take one by one."""
+
+import numpy as np
+
+from fest_engine.errors import CapReachedError, InputError
+from fest_engine.judging.asking import StoppedError
+from fest_engine.loop.fitting import ModelChoice, batch_rows, fit, fit_as_published, prune, save_version
+from fest_engine.loop.merging import deduplicate
+from fest_engine.loop.proposing import propose
+from fest_engine.loop.racing import Race
+from fest_engine.loop.run import Run
+from fest_engine.models.selection import clearly_better
+from fest_engine.models.version import Version
+
+PUBLISHED_STATEMENTS = 30
+PATIENCE = 2
+
+
+def evolve(run: Run, model: ModelChoice) -> str:
+    """Leave the bank with its best model so far, and say why the loop stopped."""
+    book = run.job.checkpoint
+    try:
+        while (number := book.get("round", 0)) < run.preset.most_rounds:
+            if reason := book.get("stop") or _round(run, number, model):
+                return reason
+            if run.should_stop():
+                raise StoppedError
+        return f"it ran all {run.preset.most_rounds} rounds"
+    except CapReachedError as error:
+        if not run.bank.current():
+            raise
+        return f"the token cap was reached. {error}"
+    except StoppedError:
+        if run.cancelled:
+            raise
+        if not run.bank.current():
+            raise InputError(
+                "The time ran out before the first model. Run it again with more minutes; every answer is kept."
+            ) from None
+        return "the time budget was used up"
+
+
+def _round(run: Run, number: int, model: ModelChoice) -> str | None:
+    bank, book, before = run.bank, run.job.checkpoint, run.job.cost.model_copy()
+    was_active = {feature.id for feature in bank.features.having("active")}
+    if run.preset.published:
+        batch = batch_rows(run.rows, run.preset.batch(number))
+        if len(batch) < 2:
+            return "the training rows ran out"
+        _propose_once(run, number, PUBLISHED_STATEMENTS)
+        for feature in bank.features.having("candidate"):
+            bank.features.move(feature, "active", "fest", "the published algorithm keeps every proposal")
+        version: Version | None = fit_as_published(run, batch)
+    else:
+        version = _search(run, number, model, was_active)
+    with bank.db.writing():
+        current, improved = bank.current(), False
+        if version:
+            improved, use = _compare(run, version, current)
+            version = save_version(bank, version, "fest", use=use)
+            current = version if use else current
+        book["stale"] = 0 if improved or not number else book.get("stale", 0) + 1
+        assert current
+        if current.validation.value >= run.preset.good_enough and (number or run.preset.published):
+            book["stop"] = f"the validation score reached {current.validation.value:.3f}"
+        elif version:
+            prune(bank, run.preset)
+        if book["stale"] >= PATIENCE and not run.preset.published:
+            book["stop"] = f"the validation score did not improve for {PATIENCE} rounds"
+        book["round"] = number + 1
+        run.save()
+        active = {feature.id for feature in bank.features.having("active")}
+        spent = {
+            name: round(value - (getattr(before, name) or 0), 4) for name, value in run.job.cost if value is not None
+        }
+        bank.history.record(
+            "fest",
+            "round",
+            round=number + 1,
+            added=sorted(active - was_active),
+            removed=sorted(was_active - active),
+            version=current.number,
+            validation=current.validation.value,
+            cost=spent,
+        )
+    return book.get("stop")
+
+
+def _search(run: Run, number: int, model: ModelChoice, was_active: set[str]) -> Version | None:
+    """One round of the default search; None if it found nothing new to fit."""
+    race, allowance = Race(run), 0.0
+    seeds = any(feature.kind == "judged" for feature in run.bank.features.having("candidate"))
+    judgeable = seeds or run.bank.schema.judgeable
+    # The first round is free of judging, so that there is a model however soon the time runs out.
+    if number and judgeable:
+        allowance = run.allowance()
+        allowance *= 0.55 if allowance > 5 * race.full_price() else 1
+    _propose_once(run, number, race.places(allowance) if allowance else 0)
+    race.score(allowance, judged=bool(number))
+    if number and {feature.id for feature in run.bank.features.having("active")} <= was_active:
+        return None
+    return fit(run, model)
+
+
+def _propose_once(run: Run, number: int, statements: int) -> None:
+    """A round that is resumed goes on with the candidates that it has."""
+    if run.job.checkpoint.get("proposed") != number:
+        propose(run, number, statements)
+        if statements:
+            deduplicate(run)
+        run.job.checkpoint["proposed"] = number
+        run.save()
+
+
+def _compare(run: Run, version: Version, current: Version | None) -> tuple[bool, bool]:
+    """Whether the new version is better, and whether to use it.
+
+    A later model has more to choose from, so it is used unless validation says it is worse. Always taking the best
+    of many validation scores would flatter the one that is shown.
+    """
+    if not current or run.preset.published or _outdated(run, version, current):
+        return True, True
+    new, old = np.array(version.validation_losses), np.array(current.validation_losses)
+    return bool(new.mean() < 0.99 * old.mean()), not clearly_better(old, new, 0.5)
+
+
+def _outdated(run: Run, version: Version, current: Version) -> bool:
+    wanted = run.job.arguments.get("model", "auto")
+    active = {feature.id for feature in run.bank.features.having("active")}
+    return (
+        current.last_sample != version.last_sample
+        or wanted not in ("auto", current.final.model.kind)
+        or not active >= set(current.final.features)
+    )

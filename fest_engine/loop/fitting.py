@@ -1,0 +1,120 @@
+"""The fit step, and the pruning that follows it."""
+
+from dataclasses import replace
+from typing import Literal
+
+import numpy as np
+
+from fest_engine.bank import Bank
+from fest_engine.features.feature import Feature
+from fest_engine.judging.choice import JudgeChoice
+from fest_engine.loop.presets import Preset
+from fest_engine.loop.rows import WorkingRows
+from fest_engine.loop.run import Run
+from fest_engine.loop.versions import build_version, held_out_predictor, validation_losses
+from fest_engine.models.problem import Problem
+from fest_engine.models.selection import ModelKind, choose_model, clearly_better
+from fest_engine.models.tree_fitting import fit_plain_tree
+from fest_engine.models.version import Version
+
+ModelChoice = Literal["auto", "tree", "scorecard"]
+# In nats a row. A difference smaller than this is not worth giving up a tree for, however certain.
+NOTICEABLE = 0.01
+
+
+def fit(run: Run, model: ModelChoice) -> Version:
+    """Fit the active features on training rows. Validation rows choose between a tree and a scorecard."""
+    rows, active = run.rows, run.bank.features.having("active")
+    measured = [feature for feature in active if feature.kind != "judged"]
+    problems = []
+    if len(measured) < len(active):
+        problems.append(rows.problem(active, np.arange(rows.judged_count(run.judge))))
+    insisted = any(feature.pinned for feature in active if feature.kind == "judged")
+    # Measured features can use every row, which may be worth more than the judged ones.
+    if not problems or (measured and not insisted and len(rows.train) > 1.3 * len(problems[0].truth)):
+        problems.append(rows.problem(measured, np.arange(len(rows.train))))
+    kinds: list[ModelKind] = ["tree", "scorecard"] if model == "auto" else [model]
+    best = None
+    for kind in kinds:
+        for problem in problems:
+            run.report(f"Fitting a {kind}")
+            fitted, stability = choose_model(problem, kind, run.seed)
+            predictor = held_out_predictor(run.bank, problem, fitted, _judge(run, problem, fitted.features))
+            losses = validation_losses(rows, predictor)
+            if best is None or (
+                clearly_better(losses + NOTICEABLE * best[0].mean() ** 0.5, best[0], 1)
+                if best[1].model.kind != kind
+                else losses.mean() < best[0].mean()
+            ):
+                best = (losses, predictor, problem, stability)
+    assert best
+    return build_version(run.bank, rows, best[1], best[2]).model_copy(update={"stability": best[3]})
+
+
+def fit_as_published(run: Run, batch: np.ndarray) -> Version:
+    """Every feature is judged on the batch and on all validation rows, and a default tree sees yes or no."""
+    rows, active = run.rows, run.bank.features.having("active")
+    problem = rows.problem(active, batch, weighted=False)
+    rows.validation.matrix(active)
+    sides = problem
+    if rows.schema.pair:
+        sides = replace(
+            problem.mirrored(),
+            schema=rows.schema.model_copy(update={"pair": None}),
+            values=np.vstack([rows.train.matrix(active, batch, side) for side in (0, 1)]),
+        )
+    judged = np.array([feature.kind == "judged" for feature in active], bool)
+    sides = replace(sides, values=np.where(judged & np.isfinite(sides.values), sides.values > 0.5, sides.values))
+    tree = fit_plain_tree(sides)
+    predictor = held_out_predictor(run.bank, problem, tree, _judge(run, problem, tree.features))
+    predictor.per_side = bool(rows.schema.pair)
+    return build_version(run.bank, rows, predictor, sides, batch)
+
+
+def _judge(run: Run, problem: Problem, used: list[str]) -> JudgeChoice | None:
+    if any(problem.features[problem.position[feature]].kind == "judged" for feature in used):
+        identity = run.judge.identity
+        return run.job.judge.model_copy(update={"identity": identity})
+    return None
+
+
+def save_version(bank: Bank, version: Version, actor: str, *, use: bool = True) -> Version:
+    with bank.db.writing():
+        version = bank.add_version(version)
+        if use:
+            bank.use_version(version.number)
+        importances = {feature.id: 0.0 for feature in bank.features.having("active")} | version.importances
+        bank.history.record(
+            actor,
+            "fitted",
+            version=version.number,
+            model=version.final.model.kind,
+            validation=version.validation.model_dump(),
+            importances=importances,
+            in_use=use,
+        )
+    return version
+
+
+def prune(bank: Bank, preset: Preset) -> list[Feature]:
+    """Drop the features whose mean importance over the last few fits is low."""
+    fits = [
+        event.detail["importances"] for event in bank.history.events(action="fitted", last=preset.importance_rounds)
+    ]
+    in_use = () if preset.published else bank.fitted().final.features
+    dropped = []
+    with bank.db.writing():
+        for feature in bank.features.having("active"):
+            record = [importances[feature.id] for importances in fits if feature.id in importances]
+            weak = len(record) == preset.importance_rounds and np.mean(record) < preset.least_importance
+            if weak and not feature.pinned and feature.id not in in_use:
+                reason = f"its mean importance over {len(record)} fits was {np.mean(record):.3f}"
+                bank.features.move(feature, "dropped", "fest", reason)
+                dropped.append(feature)
+    return dropped
+
+
+def batch_rows(rows: WorkingRows, batch: range) -> np.ndarray:
+    """The training rows in these contrasting pairs."""
+    each = 1 if rows.schema.pair else 2
+    return np.arange(len(rows.train))[each * batch.start : each * batch.stop]

@@ -1,0 +1,99 @@
+"""The propose step."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fest_engine.bank import Bank
+from fest_engine.errors import InputError
+from fest_engine.features.admission import admit
+from fest_engine.features.expressions import Rows
+from fest_engine.features.feature import Feature, Proposal
+from fest_engine.loop.contrasts import contrasts, rows_per_contrast
+from fest_engine.loop.run import Run
+from fest_engine.models.problem import outcomes
+from fest_engine.proposing.base import Brief, Proposer
+
+LONGEST_WORD_LIST = 10
+MOST_FEATURES = 20_000
+
+
+class Added(NamedTuple):
+    new: list[Feature]
+    known: list[Feature]
+    """Already in the bank, as they were before this call."""
+
+
+def add_proposals(bank: Bank, training_rows: Callable[[], Rows], proposals: Sequence[Proposal], proposer: str) -> Added:
+    """A person's or an assistant's proposals are taken all or none. A program's faulty ones are left out."""
+    admitted = []
+    for proposal in proposals:
+        try:
+            longest = bank.get("longest_word_list", LONGEST_WORD_LIST)
+            admitted.append((*admit(proposal, bank.schema, training_rows, longest), proposal))
+        except InputError as error:
+            if proposer == "caller":
+                raise InputError(f"{error}\nNothing was added.") from None
+            bank.history.record(proposer, "refused", definition=proposal.definition[:300], reason=str(error))
+    added = Added([], [])
+    with bank.db.writing():
+        if len(bank.features.having()) + len(admitted) > MOST_FEATURES:
+            raise InputError(
+                f"A bank holds at most {MOST_FEATURES:,} features. Start a new bank with the best as seeds."
+            )
+        for feature, meaning, proposal in admitted:
+            if known := bank.features.meaning(meaning):
+                added.known.append(known)
+                if proposer == "caller" and known.status in ("dropped", "merged"):
+                    bank.features.move(known, "candidate", proposer, "proposed again")
+            else:
+                added.new.append(bank.features.add(feature, meaning, proposal, proposer))
+    return added
+
+
+def proposers(run: Run) -> list[Proposer]:
+    from fest_engine.proposing.miner import Miner
+
+    wanted, published = run.settings.proposer, run.preset.published
+    if wanted == "miner" or (wanted == "auto" and not run.settings.llm_model):
+        return [Miner()]
+    from fest_engine.proposing.llm import LlmProposer
+
+    llm = LlmProposer(run.endpoint(), most_pairs=None) if published else LlmProposer(run.endpoint())
+    return [llm] if wanted == "llm" or published else [llm, Miner()]
+
+
+def propose(run: Run, round_number: int, statements: int) -> Added:
+    """Have the configured proposers look at this round's batch. `statements` is how many there is time to judge."""
+    rows, version = run.rows, run.bank.current()
+    batch = run.preset.batch(round_number)
+    predictor = version.held_out if version and not run.preset.published else None
+    count = rows.judged_count(run.judge) if predictor and predictor.judge else len(rows.train)
+    if run.preset.published:
+        count = min(count, batch.stop * rows_per_contrast(rows))
+    residual = outcomes(rows.target[:count], rows.schema) - rows.scores(predictor, count)
+    brief = Brief(
+        schema=rows.schema,
+        views=[view[:count] for view in rows.train.views],
+        target=rows.target[:count],
+        residual=residual,
+        contrasts=contrasts(
+            rows, range(len(batch)) if predictor else batch, np.abs(residual).sum(1) if predictor else None
+        ),
+        in_use=list(predictor.features.values()) if predictor else [],
+        tried=run.bank.features.having(),
+        round=round_number,
+        seed=run.seed,
+        advice=run.judge.advice if statements else "",
+        stop=run.should_stop,
+    )
+    added = Added([], [])
+    team = proposers(run)
+    for proposer in team:
+        run.report(f"Round {round_number + 1}: proposing")
+        brief.limit = -(-statements // len(team))
+        proposals = [found for found in proposer.propose(brief) if found.judged or not run.preset.published]
+        new, known = add_proposals(run.bank, lambda: rows.train.rows[0], proposals, proposer.name)
+        added = Added(added.new + new, added.known + known)
+    return added

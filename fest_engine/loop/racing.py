@@ -1,0 +1,162 @@
+"""The score step: candidates race on a few rows, and only the promising ones are judged on more."""
+
+import math
+import time
+from functools import cache
+
+import numpy as np
+
+from fest_engine.features.feature import Feature
+from fest_engine.features.sheet import Sheet
+from fest_engine.judging.asking import Asker
+from fest_engine.loop.run import Run
+from fest_engine.loop.standings import Standing, standing
+from fest_engine.models.cuts import standardised
+from fest_engine.models.predictor import Predictor
+from fest_engine.models.problem import Problem
+from fest_engine.models.ranking import Ranked, rank
+
+MOST_STATEMENTS = 60
+MEASURED_FINALISTS = 36
+JUDGED_FINALISTS = 12
+FINALISTS_SHARE = 0.6
+STAGE_ROWS = (24, 32, 40, 48, 64, 80, 96, 128, 160, 192, 256, 384, 512)
+LEAST_GAIN = 1.0
+SAME_ANSWERS = 0.985
+
+
+class Race:
+    def __init__(self, run: Run) -> None:
+        self._run, self._rows, self._features = run, run.rows, run.bank.features
+        version = run.bank.current()
+        self._model: Predictor | None = version.held_out if version else None
+        self.standings: list[Standing] = []
+        self._seconds = cache(lambda count: run.judge.seconds(self._rows.items(self._rows.train, count)))
+
+    def full_price(self) -> float:
+        """The nominal seconds that one judged feature takes to get into a model."""
+        validation = self._rows.items(self._rows.validation, len(self._rows.validation))
+        return self._seconds(self._rows.judged_count(self._run.judge)) + 0.8 * self._run.judge.seconds(validation)
+
+    def places(self, allowance: float) -> int:
+        """How many statements a race with this allowance can give a fair start."""
+        if allowance < 1.2 * self.full_price():
+            return 0
+        return int(np.clip(0.17 * allowance / self._seconds(STAGE_ROWS[2]), 6, MOST_STATEMENTS))
+
+    def score(self, allowance: float, *, judged: bool = True) -> list[Standing]:
+        candidates = self._features.having("candidate")
+        if measured := [feature for feature in candidates if feature.kind != "judged"]:
+            judged_model = self._model and self._model.judge
+            count = self._rows.judged_count(self._run.judge) if judged_model else len(self._rows.train)
+            self._admit(self._heat(measured, count, MEASURED_FINALISTS, LEAST_GAIN), count)
+        if judged and (statements := [feature for feature in candidates if feature.kind == "judged"]):
+            self._race(statements, allowance)
+        return self.standings
+
+    def review(self) -> list[Standing]:
+        """The standings of the features that are already active."""
+        active = self._features.having("active")
+        judged = any(feature.kind == "judged" for feature in active)
+        count = self._rows.judged_count(self._run.judge) if judged else len(self._rows.train)
+        problem = self._rows.problem(active, np.arange(count))
+        return [standing(problem, place, "kept") for place in range(len(active))]
+
+    def _race(self, alive: list[Feature], allowance: float) -> None:
+        last, reached = self._rows.judged_count(self._run.judge), 0
+        # A first taste shows how fast this judge really is, before the plan is fixed.
+        self._rows.train.matrix(alive[:1], np.arange(1))
+        left = self._run.allowance()
+        reached = self._judge(alive, 0, min(last, 4))
+        allowance *= min(1, self._run.allowance() / max(left, 1e-9))
+        price = self.full_price()
+        finalists = int(np.clip(FINALISTS_SHARE * allowance / price, 1, JUDGED_FINALISTS))
+        if len(alive) <= JUDGED_FINALISTS and len(alive) * price <= allowance:
+            finalists = len(alive)
+        stages = math.ceil(math.log2(len(alive) / finalists)) if len(alive) > finalists else 0
+        each = max(0, allowance - finalists * price) / max(1, stages)
+        for stage in range(stages, 0, -1):
+            further = [count for count in STAGE_ROWS if reached < count < last] or [last]
+            within = [n for n in further if len(alive) * (self._seconds(n) - self._seconds(reached)) <= each]
+            reached = self._judge(alive, reached, max(within, default=further[0]))
+            keep = max(finalists, math.ceil(len(alive) / 2))
+            alive = self._heat(alive, reached, *((finalists, LEAST_GAIN) if stage == 1 else (keep, -np.inf)))
+            if not alive:
+                return
+        self._judge(alive, reached, last)
+        self._run.charge(len(alive) * (price - self._seconds(last)), 0)
+        self._admit(alive, last)
+
+    def _judge(self, features: list[Feature], reached: int, count: int) -> int:
+        self._run.report(f"Scoring {len(features)} statements on {count} rows")
+        started = time.monotonic()
+        self._rows.train.matrix(features, np.arange(count))
+        self._run.charge(len(features) * (self._seconds(count) - self._seconds(reached)), time.monotonic() - started)
+        return count
+
+    def _heat(self, contenders: list[Feature], count: int, keep: int, least_gain: float) -> list[Feature]:
+        """The contenders that go on. The others are dropped."""
+        partners = self._partners(contenders, count)
+        problem = self._rows.problem(contenders + partners, np.arange(count), weighted=False)
+        ranked = rank(problem, len(contenders), self._rows.scores(self._model, count), keep)
+        ahead = [entry for entry in ranked if entry.gain >= least_gain]
+        kept = {place for entry in ahead for place in (entry.position, entry.partner) if place is not None}
+        kept |= {place for place, feature in enumerate(contenders) if feature.pinned}
+        with self._run.bank.db.writing():
+            for place, feature in enumerate(contenders):
+                if place not in kept:
+                    self._settle(problem, place, f"dropped: {_why_behind(problem, place, count)}")
+                    self._features.move(feature, "dropped", "fest", _why_behind(problem, place, count))
+            for feature in (problem.features[place] for place in kept):
+                if feature.status == "dropped":
+                    self._features.move(feature, "candidate", "fest", "it works together with a new feature")
+        going_on = [self._features.get(problem.features[place].id) for place in _best_first(ahead, kept)]
+        return [feature for feature in going_on if feature.status == "candidate"]
+
+    def _partners(self, contenders: list[Feature], count: int) -> list[Feature]:
+        """Features that a contender might only work together with, and whose values here cost nothing."""
+        active = self._features.having("active")
+        if contenders[0].kind != "judged":
+            return [feature for feature in active if feature.kind != "judged"]
+        dropped = [feature for feature in self._features.having("dropped") if feature.kind == "judged"][-60:]
+        stored = Asker(None, self._run.bank.answers, self._run.judge.identity)
+        values = Sheet(self._rows.schema, self._rows.train.frame[:count], stored, of_bank=True).matrix(dropped)
+        return active + [
+            feature for feature, column in zip(dropped, values.T, strict=True) if np.isfinite(column).all()
+        ]
+
+    def _admit(self, finalists: list[Feature], count: int) -> None:
+        """Make finalists active, except those whose answers agree with a feature that already is."""
+        if not finalists:
+            return
+        judged = any(feature.kind == "judged" for feature in finalists)
+        active = [feature for feature in self._features.having("active") if judged or feature.kind != "judged"]
+        problem = self._rows.problem(active + finalists, np.arange(count))
+        columns = np.column_stack([standardised(problem, place) for place in range(len(problem.features))])
+        agreement, kept = columns.T @ columns / count, list(range(len(active)))
+        with self._run.bank.db.writing():
+            for place, feature in enumerate(finalists, len(active)):
+                twins = [other for other in kept if agreement[place, other] >= SAME_ANSWERS]
+                # A formula close to its parent may differ exactly where it matters.
+                if twins and feature.kind != "formula" and not feature.pinned:
+                    twin = problem.features[twins[0]].id
+                    self._features.move(feature, "merged", "fest", f"its answers agree with {twin}", into=twin)
+                    self._settle(problem, place, f"merged: its answers agree with {twin}")
+                else:
+                    kept.append(place)
+                    strength = self._settle(problem, place, "kept").strength
+                    self._features.move(feature, "active", "fest", f"strength {strength} on {count} rows")
+
+    def _settle(self, problem: Problem, place: int, outcome: str) -> Standing:
+        self.standings.append(standing(problem, place, outcome))
+        return self.standings[-1]
+
+
+def _why_behind(problem: Problem, place: int, count: int) -> str:
+    if not np.ptp(problem.filled[:, place]):
+        return f"it has the same value on all {count} rows tried"
+    return f"on {count} rows it added less to the model than other features"
+
+
+def _best_first(ahead: list[Ranked], kept: set[int]) -> list[int]:
+    return list(dict.fromkeys([entry.position for entry in ahead] + sorted(kept)))

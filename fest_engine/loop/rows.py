@@ -1,0 +1,92 @@
+"""The training and validation rows that the steps work on. Test rows are not reachable from here."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from fest_engine.bank import Bank
+from fest_engine.bank.samples import Samples
+from fest_engine.features.feature import Feature
+from fest_engine.features.sheet import Sheet
+from fest_engine.features.statements import items, whole_sample
+from fest_engine.judging.asking import Asker
+from fest_engine.judging.base import Item, Judge
+from fest_engine.models.predictor import Predictor
+from fest_engine.models.problem import Limits, Problem, outcomes
+
+MOST_TRAINING_ROWS = 20_000
+MOST_VALIDATION_ROWS = {"judgeable": 600, "table": 5000}
+# Judged features are fitted on as many rows as take this long a feature, within the bounds.
+SECONDS_PER_JUDGED_FEATURE = 10
+JUDGED_ROWS = (900, 2000)
+
+
+class WorkingRows:
+    def __init__(self, bank: Bank, asker: Asker, most: int = MOST_TRAINING_ROWS) -> None:
+        self._bank, self._asker, self._most = bank, asker, most
+        self.schema = bank.schema
+
+    @cached_property
+    def _training(self) -> Samples:
+        return self._bank.samples.balanced(self._most)
+
+    @cached_property
+    def _validation(self) -> Samples:
+        return self._bank.samples.drawn(
+            "validation", MOST_VALIDATION_ROWS["judgeable" if self.schema.judgeable else "table"]
+        )
+
+    @cached_property
+    def train(self) -> Sheet:
+        return Sheet(self.schema, self._training.frame, self._asker, of_bank=True, corrected=True)
+
+    @cached_property
+    def validation(self) -> Sheet:
+        return Sheet(self.schema, self._validation.frame, self._asker, of_bank=True)
+
+    @property
+    def target(self) -> np.ndarray:
+        return self._training.target
+
+    @property
+    def validation_target(self) -> np.ndarray:
+        return self._validation.target
+
+    @cached_property
+    def _class_shares(self) -> np.ndarray:
+        counts = self._bank.samples.class_counts("train")
+        return counts / counts.sum()
+
+    def weights(self, rows: np.ndarray) -> np.ndarray:
+        if self.schema.target == "numeric":
+            return np.ones(len(rows))
+        classes = self.target[rows].astype(int)
+        weights = self._class_shares[classes] / np.bincount(classes)[classes]
+        return weights / weights.mean()
+
+    def problem(self, features: Sequence[Feature], rows: np.ndarray, *, weighted: bool = True) -> Problem:
+        weights = self.weights(rows) if weighted else np.ones(len(rows))
+        limits = Limits.model_validate(self._bank.get("limits", {}))
+        truth = outcomes(self.target[rows], self.schema)
+        return Problem(self.schema, list(features), self.train.matrix(features, rows), truth, weights, limits)
+
+    def scores(self, predictor: Predictor | None, count: int) -> np.ndarray:
+        """What a model, or else the mean, predicts for the first training rows."""
+        if not predictor or predictor.per_side:
+            return np.tile(outcomes(self.target[:count], self.schema).mean(0), (count, 1))
+        features = predictor.features
+        return predictor.model.apply(lambda name, rows: self.train.matrix([features[name]], rows)[:, 0], count).scores
+
+    def items(self, sheet: Sheet, count: int) -> list[Item]:
+        """What a statement about the whole sample reads on the first rows."""
+        return [item for view in sheet.views for item in items(self.schema, view[:count], whole_sample(self.schema))]
+
+    def judged_count(self, judge: Judge) -> int:
+        """How many of the training rows judged features are fitted on."""
+        fewest, most = (min(bound, len(self.train)) for bound in JUDGED_ROWS)
+        if fewest == most:
+            return most
+        return int(
+            np.clip(most * SECONDS_PER_JUDGED_FEATURE / judge.seconds(self.items(self.train, most)), fewest, most)
+        )

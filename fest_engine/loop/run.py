@@ -1,0 +1,118 @@
+"""One job at work on a bank: its judge, its clock, its spending and its rows."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from fest_engine.bank import Bank
+from fest_engine.bank.jobs import Job, Progress
+from fest_engine.errors import ConfigurationError
+from fest_engine.features.sheet import Sheet
+from fest_engine.judging.asking import Asker
+from fest_engine.judging.base import Judge, Question
+from fest_engine.judging.choice import make_judge
+from fest_engine.loop.presets import PRESETS
+from fest_engine.loop.rows import WorkingRows
+from fest_engine.settings import load_settings
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from fest_engine.endpoint import Endpoint
+
+# The rest of the time goes to loading, proposing and fitting.
+JUDGING_SHARE = 0.66
+SECONDS_BETWEEN_SAVES = 0.3
+
+
+class Run:
+    def __init__(self, bank: Bank, job: Job) -> None:
+        self.bank, self.job = bank, job
+        self.settings = load_settings().model_copy(update={"llm_model": job.llm_model})
+        self.preset = PRESETS[job.arguments.get("preset", "default")]
+        self.seed: int = job.arguments.get("seed") or 0
+        self.budget: float = 60 * (job.arguments.get("max_minutes") or np.inf)
+        self.cancelled = False
+        self.asker = Asker(lambda: self.judge, bank.answers, stop=self.should_stop, on_answers=self._count)
+        self.rows = WorkingRows(bank, self.asker)
+        self._before, self._started = job.cost.model_copy(), time.monotonic()
+        self._saved = self._polled = 0.0
+        self._doing = ""
+        self._endpoint: Endpoint | None = None
+
+    def endpoint(self) -> Endpoint:
+        if not self.job.llm_model:
+            raise ConfigurationError(
+                "This needs an LLM endpoint, and FEST_LLM_MODEL is not set. Set it, with OPENAI_API_KEY and "
+                "OPENAI_BASE_URL; or unset FEST_JUDGE and FEST_PROPOSER and fit again with the embedded models."
+            )
+        if not self._endpoint:
+            from fest_engine.endpoint import Endpoint
+
+            cap = self.job.arguments.get("max_tokens") or self.settings.max_tokens
+            self._endpoint = Endpoint(self.settings, cap - self._before.tokens)
+        return self._endpoint
+
+    @cached_property
+    def judge(self) -> Judge:
+        choice = self.job.judge
+        choice.model = choice.model or self.bank.get("embedded_judge")
+        judge = make_judge(choice, self.bank.schema.language, self.endpoint)
+        if choice.kind != "embedded" and choice.identity and choice.identity != judge.identity:
+            raise ConfigurationError(
+                f"The model was fitted with the judge {choice.identity}, but the settings now give {judge.identity}. "
+                "Point OPENAI_BASE_URL at the same endpoint, or fit again."
+            )
+        return judge
+
+    def outside_sheet(self, frame: pd.DataFrame) -> Sheet:
+        return Sheet(self.bank.schema, frame, self.asker, of_bank=False)
+
+    @property
+    def elapsed(self) -> float:
+        return self._before.seconds + time.monotonic() - self._started
+
+    def should_stop(self) -> bool:
+        if not self.cancelled and time.monotonic() - self._polled > SECONDS_BETWEEN_SAVES:
+            self._polled, self.cancelled = time.monotonic(), self.bank.jobs.cancelling(self.job.number)
+        return self.cancelled or self.elapsed > self.budget
+
+    def allowance(self) -> float:
+        """The nominal seconds of judging still to spend.
+
+        It follows the plan, which makes a run reproducible, unless the clock shows that the plan will not fit.
+        """
+        planned = JUDGING_SHARE * self.budget - self.job.checkpoint.get("planned", 0)
+        return max(0, min(planned, (0.93 * self.budget - self.elapsed) / self.job.checkpoint.get("slowness", 1)))
+
+    def charge(self, nominal: float, taken: float) -> None:
+        """Book some judging against the plan, and learn how far this judge is from its nominal speed."""
+        book = self.job.checkpoint
+        book["planned"], book["taken"] = book.get("planned", 0) + nominal, book.get("taken", 0) + taken
+        book["slowness"] = max(1, book["taken"] / max(book["planned"], 1e-9))
+
+    def report(self, doing: str) -> None:
+        self._doing = doing
+        self.save(Progress(message=doing, fraction=min(0.99, self.elapsed / self.budget)))
+
+    def save(self, progress: Progress | None = None) -> None:
+        cost, self._saved = self.job.cost, time.monotonic()
+        self.job.progress = progress or self.job.progress
+        cost.seconds = round(self.elapsed, 2)
+        if self._endpoint:
+            usage = self._endpoint.usage
+            cost.requests, cost.tokens = self._before.requests + usage.requests, self._before.tokens + usage.tokens
+            cost.dollars = None if usage.dollars is None else (self._before.dollars or 0) + usage.dollars
+        self.bank.jobs.save(self.job)
+
+    def _count(self, answered: Sequence[Question], waiting: int) -> None:
+        self.job.cost.judgements += len(answered)
+        if self._endpoint or time.monotonic() - self._saved > SECONDS_BETWEEN_SAVES:
+            done = self.job.cost.judgements
+            fraction = self.elapsed / self.budget if np.isfinite(self.budget) else done / (done + waiting)
+            self.save(Progress(message=f"{self._doing}: {waiting:,} answers to go", fraction=min(0.99, fraction)))

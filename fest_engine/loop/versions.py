@@ -1,0 +1,93 @@
+"""From a model fitted on training rows to a version with honest figures."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from fest_engine.bank import Bank
+from fest_engine.judging.choice import JudgeChoice
+from fest_engine.loop.rows import WorkingRows
+from fest_engine.models.decision import Goal, choose_decision, confidence_factor
+from fest_engine.models.predictor import Predictions, Predictor
+from fest_engine.models.problem import Problem, outcomes, row_losses
+from fest_engine.models.scorecard import Scorecard
+from fest_engine.models.selection import Model
+from fest_engine.models.version import RuleRecord, Version
+
+EXAMPLES_PER_RULE = 5
+
+
+def held_out_predictor(bank: Bank, problem: Problem, model: Model, judge: JudgeChoice | None) -> Predictor:
+    scores = model.apply(problem.fetch, len(problem.truth)).scores
+    return Predictor(
+        data=problem.schema,
+        features={feature: problem.features[problem.position[feature]] for feature in model.features},
+        model=model,
+        decision=choose_decision(problem, scores, Goal.model_validate(bank.get("goal", {}))),
+        shares=problem.mean.tolist(),
+        judge=judge,
+    )
+
+
+def validation_losses(rows: WorkingRows, predictor: Predictor) -> np.ndarray:
+    """For each validation row: the log loss, or the squared error as a share of the variance."""
+    numeric = rows.schema.target == "numeric"
+    truth = outcomes(rows.validation_target, rows.schema)
+    losses = row_losses(truth, predictor.predict(rows.validation).scores, numeric)
+    return losses / max(truth.var(), 1e-12) if numeric else losses
+
+
+def build_version(
+    bank: Bank, rows: WorkingRows, held_out: Predictor, problem: Problem, batch: np.ndarray | None = None
+) -> Version:
+    """`problem` holds the first training rows; or the published algorithm's `batch`, which is never refitted."""
+    predictions = held_out.predict(rows.validation)
+    gains = held_out.model.gains(problem)
+    identifiers = rows.train.frame.index if batch is None else np.tile(rows.train.frame.index[batch], 2)
+    return Version(
+        final=_refitted(bank, rows, held_out, problem, predictions) if batch is None else held_out,
+        held_out=held_out,
+        validation=held_out.score(rows.validation_target, predictions),
+        validation_losses=validation_losses(rows, held_out).round(4).tolist(),
+        rules=_records(rows, held_out, problem, predictions, list(identifiers)),
+        importances={feature: round(gain / (sum(gains.values()) or 1), 4) for feature, gain in gains.items()},
+        training_rows=len(problem.truth),
+        last_sample=bank.samples.last_number(),
+    )
+
+
+def _refitted(bank: Bank, rows: WorkingRows, held_out: Predictor, train: Problem, checked: Predictions) -> Predictor:
+    features, truth = list(held_out.features.values()), outcomes(rows.validation_target, rows.schema)
+    both = replace(
+        train,
+        features=features,
+        values=np.vstack([train.values[:, [train.position[f.id] for f in features]], rows.validation.known(features)]),
+        truth=np.vstack([train.truth, truth]),
+        weights=np.concatenate([train.weights, np.ones(len(truth))]),
+    )
+    model = held_out.model.refit(both)
+    if isinstance(model, Scorecard) and isinstance(held_out.model, Scorecard):
+        # The refit has already taken in part of what the validation rows show.
+        factor = confidence_factor(held_out.model, checked.scores, truth)
+        model.point *= factor ** (len(train.truth) / len(both.truth))
+    return held_out_predictor(bank, both, model, held_out.judge)
+
+
+def _records(
+    rows: WorkingRows, held_out: Predictor, problem: Problem, checked: Predictions, identifiers: list[str]
+) -> list[RuleRecord]:
+    fired = held_out.model.apply(problem.fetch, len(problem.truth)).fired
+    target = rows.validation_target
+    results = np.abs(target - checked.predicted) if problem.numeric else target == checked.predicted
+    records = []
+    for rule in range(len(held_out.model.rules())):
+        trained, met = np.flatnonzero((fired == rule).any(1)), (checked.fired == rule).any(1)
+        records.append(
+            RuleRecord(
+                training_rows=len(trained),
+                validation_rows=int(met.sum()),
+                validation_result=round(float(results[met].mean()), 4) if met.any() else None,
+                examples=[identifiers[row] for row in trained[:EXAMPLES_PER_RULE]],
+            )
+        )
+    return records

@@ -1,0 +1,1 @@
+"""Readable models: fitting them, applying them and scoring them."""

@@ -1,0 +1,97 @@
+"""A closer look at held-out rows: each class, each feature, and a black-box baseline."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel
+from scipy import sparse, stats
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.metrics import precision_recall_fscore_support
+
+from fest_engine.data.schema import Schema
+from fest_engine.features.feature import Feature
+from fest_engine.models.cuts import standardised
+from fest_engine.models.problem import Problem, outcomes
+
+
+class ClassResult(BaseModel):
+    label: str
+    rows: int
+    precision: float
+    recall: float
+    f1: float
+
+
+class Association(BaseModel):
+    id: str
+    name: str
+    rows: int
+    coverage: float
+    """The share of rows where it is yes, or not zero."""
+    unknown: int
+    strength: float
+    """Its correlation with `towards`: an association, not a cause."""
+    towards: str
+
+
+class Effect(Association):
+    p_value: float
+    """Corrected for the number of features and classes (Holm)."""
+
+
+def association(problem: Problem, place: int) -> Association:
+    feature, values, schema = problem.features[place], problem.values[:, place], problem.schema
+    centred = problem.truth - problem.mean
+    strengths = (problem.weights * standardised(problem, place)) @ centred
+    strengths /= np.maximum(np.sqrt(problem.weights.sum() * problem.weights @ centred**2), 1e-9)
+    best = int(np.abs(strengths).argmax())
+    rising = "winning" if schema.pair else f"higher {schema.label}" if problem.numeric else schema.classes[-1]
+    return Association(
+        id=feature.id,
+        name=feature.name[:160],
+        rows=len(values),
+        coverage=round(float((np.abs(values) > (0.5 if feature.kind == "judged" else 0)).mean()), 3),
+        unknown=int(np.isnan(values).sum()),
+        strength=round(float(strengths[best]), 3),
+        towards=schema.classes[best] if len(strengths) > 1 else rising,
+    )
+
+
+def effects(schema: Schema, features: list[Feature], values: np.ndarray, target: np.ndarray) -> list[Effect]:
+    """The strongest first."""
+    problem = Problem(schema, features, values, outcomes(target, schema), np.ones(len(target)))
+    found = sorted((association(problem, place) for place in range(len(features))), key=lambda a: -abs(a.strength))
+    strengths, freedom = np.abs([entry.strength for entry in found]), max(1, len(target) - 2)
+    alone = 2 * stats.t.sf(strengths * np.sqrt(freedom / np.maximum(1 - strengths**2, 1e-12)), freedom)
+    corrected = np.maximum.accumulate(alone * problem.truth.shape[1] * np.arange(len(found), 0, -1))
+    return [Effect(**dict(entry), p_value=float(f"{min(1, p):.2g}")) for entry, p in zip(found, corrected, strict=True)]
+
+
+def class_results(schema: Schema, target: np.ndarray, predicted: np.ndarray) -> list[ClassResult]:
+    table = precision_recall_fscore_support(target, predicted, labels=range(len(schema.classes)), zero_division=0)
+    return [
+        ClassResult(label=label, rows=rows, precision=round(precision, 3), recall=round(recall, 3), f1=round(f1, 3))
+        for label, precision, recall, f1, rows in zip(schema.classes, *table, strict=True)
+    ]
+
+
+def tfidf_predictions(
+    schema: Schema, known: Sequence[tuple[pd.DataFrame, np.ndarray]], unseen: pd.DataFrame, *, balanced: bool
+) -> np.ndarray | None:
+    """None when the texts have no words."""
+    frame, target = pd.concat([part for part, _ in known]), np.concatenate([part for _, part in known])
+    columns = list(schema.pair or schema.named("text"))
+    try:
+        words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True).fit(frame[columns].to_numpy().ravel())
+    except ValueError:
+        return None
+
+    def vectors(rows: pd.DataFrame) -> sparse.csr_matrix:
+        parts = [words.transform(rows[column]) for column in columns]
+        return parts[0] - parts[1] if schema.pair else sparse.hstack(parts, format="csr")
+
+    classifier = LogisticRegression(C=10, max_iter=300, class_weight="balanced" if balanced else None)
+    learner = Ridge() if schema.target == "numeric" else classifier
+    return learner.fit(vectors(frame), target).predict(vectors(unseen))

@@ -1,0 +1,75 @@
+"""The smallest change of features that gives another outcome."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from fest_engine.models.predictor import Predictions, Predictor
+from fest_engine.models.rule import Condition
+from fest_engine.models.scorecard import Scorecard
+
+if TYPE_CHECKING:
+    from fest_engine.features.sheet import Sheet
+
+
+class Change(NamedTuple):
+    conditions: list[Condition]
+    predicted: float
+
+
+def smallest_change(
+    predictor: Predictor, sheet: Sheet, found: Predictions, wanted: float | None = None
+) -> Change | None:
+    """For the sheet's one row. `wanted` is a class's position or a number to reach; by default any other outcome."""
+    if predictor.per_side:
+        return None
+    now = found.predicted[0]
+
+    def reached(scores: np.ndarray) -> bool:
+        predicted = predictor.decide(scores[None])[0]
+        if predictor.data.pair and scores[0] == 0.5:
+            return False
+        if predictor.data.target == "numeric":
+            return predicted > now if wanted is None else (predicted - wanted) * (wanted - now) >= 0
+        return predicted != now if wanted is None else predicted == wanted
+
+    if isinstance(predictor.model, Scorecard):
+        return _fewest_bands(predictor, predictor.model, found, reached)
+    features = list(predictor.features.values())
+    values = dict(zip(predictor.features, sheet.matrix(features)[0], strict=True))
+    changes = [
+        Change(
+            [need for need in rule.conditions if not need.above < values[need.feature] <= need.at_most],
+            predictor.decide(np.array([rule.value]))[0],
+        )
+        for rule in predictor.model.rules()
+        if reached(np.array(rule.value))
+    ]
+    return min(changes, key=lambda change: len(change.conditions), default=None)
+
+
+def _fewest_bands(
+    predictor: Predictor, card: Scorecard, found: Predictions, reached: Callable[[np.ndarray], bool]
+) -> Change | None:
+    rules = card.rules()
+    held = {rules[place].conditions[0].feature: np.array(rules[place].value) for place in found.fired[0]}
+    total, outputs = np.array(card.start) + sum(held.values()), len(card.start)
+    moves = [(rule.conditions[0], np.array(rule.value) - held[rule.conditions[0].feature]) for rule in rules]
+    now = int(found.predicted[0]) if outputs > 1 else 0
+    directions = [np.eye(outputs)[rival] - np.eye(outputs)[now] for rival in range(outputs) if rival != now]
+    changes = []
+    for direction in directions or [np.ones(1), -np.ones(1)]:
+        moved, taken = total, dict[str, Condition]()
+        useful = sorted((move for move in moves if move[1] @ direction > 0), key=lambda move: -move[1] @ direction)
+        while useful := [move for move in useful if move[0].feature not in taken]:
+            # The gentlest move that is enough, or else the largest.
+            enough = [move for move in useful if reached(card.scores((moved + move[1])[None])[0])]
+            condition, points = enough[-1] if enough else useful[0]
+            moved, taken[condition.feature] = moved + points, condition
+            if enough:
+                changes.append(Change(list(taken.values()), predictor.decide(card.scores(moved[None]))[0]))
+                break
+    return min(changes, key=lambda change: len(change.conditions), default=None)

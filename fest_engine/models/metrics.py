@@ -1,0 +1,81 @@
+"""Scores on held-out rows, each with its interval and its baseline."""
+
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel
+from scipy.stats import binomtest
+
+from fest_engine.data.schema import Schema
+from fest_engine.models.decision import has_rare_class
+from fest_engine.models.problem import outcomes, row_losses
+from fest_engine.models.selection import clearly_better
+
+Metric = Literal["accuracy", "f1", "macro_f1", "r2"]
+METRIC_NAMES = {"accuracy": "accuracy", "f1": "F1", "macro_f1": "macro F1", "r2": "R²"}
+RESAMPLES = 400
+ENOUGH_ROWS = 60
+
+
+class Score(BaseModel):
+    metric: Metric
+    value: float
+    low: float
+    high: float
+    """`low` and `high` bound a 95% interval."""
+    baseline: float
+    """Of always guessing the commonest class (for F1, the rare one), or the mean."""
+    rows: int
+    verdict: Literal["signal", "no signal", "too few rows to tell"]
+
+    def __str__(self) -> str:
+        return (
+            f"{METRIC_NAMES[self.metric]} {self.value:.3f} (95% interval {self.low:.3f} to {self.high:.3f}, "
+            f"baseline {self.baseline:.3f}, {self.rows} rows): {self.verdict}"
+        )
+
+
+def metric_for(schema: Schema, shares: np.ndarray) -> Metric:
+    if schema.target == "numeric":
+        return "r2"
+    if schema.pair or not has_rare_class(shares):
+        return "accuracy"
+    return "f1" if schema.target == "binary" else "macro_f1"
+
+
+def measure(metric: Metric, target: np.ndarray, predicted: np.ndarray) -> float:
+    if metric == "accuracy":
+        return float((target == predicted).mean())
+    if metric == "r2":
+        return float(1 - ((target - predicted) ** 2).mean() / target.var()) if target.var() else 0.0
+    f1 = [
+        2 * ((target == kind) & (predicted == kind)).sum() / max(1, (target == kind).sum() + (predicted == kind).sum())
+        for kind in ([1] if metric == "f1" else np.unique(target))
+    ]
+    return float(np.mean(f1))
+
+
+def score(schema: Schema, shares: np.ndarray, target: np.ndarray, predicted: np.ndarray, scores: np.ndarray) -> Score:
+    """`shares` is the mean outcome of the rows that the model was fitted on."""
+    metric, count = metric_for(schema, shares), len(target)
+    value = measure(metric, target, predicted)
+    if metric == "accuracy":
+        low, high = binomtest(round(value * count), count).proportion_ci(method="wilson")
+    else:
+        resamples = np.random.default_rng(0).integers(count, size=(RESAMPLES, count))
+        low, high = np.quantile([measure(metric, target[rows], predicted[rows]) for rows in resamples], [0.025, 0.975])
+    guess = target.mean() if metric == "r2" else 1 if metric == "f1" else np.bincount(target.astype(int)).argmax()
+    baseline = measure(metric, target, np.full(count, guess))
+    truth, numeric = outcomes(target, schema), metric == "r2"
+    # Good probabilities show a signal even where the commonest class stays the best guess.
+    informative = clearly_better(row_losses(truth, scores, numeric), row_losses(truth, truth.mean(0), numeric), 2.0)
+    signal = count >= 8 and (low > baseline + 1e-9 or informative)
+    return Score(
+        metric=metric,
+        value=round(value, 4),
+        low=round(low, 4),
+        high=round(high, 4),
+        baseline=round(baseline, 4),
+        rows=count,
+        verdict="signal" if signal else "no signal" if count >= ENOUGH_ROWS else "too few rows to tell",
+    )

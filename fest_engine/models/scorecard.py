@@ -1,0 +1,133 @@
+"""A scorecard: each feature gives whole points, and the total decides."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel
+from scipy.special import expit, softmax
+from sklearn.linear_model import LogisticRegression, Ridge
+
+from fest_engine.models.problem import Problem
+from fest_engine.models.rule import Applied, Condition, Fetch, Rule
+
+MOST_POINTS = 20
+RIDGE = 2.0
+
+
+class Term(BaseModel):
+    """One feature, cut into bands."""
+
+    feature: str
+    cuts: list[float]
+    unknown_band: int
+    shapes: list[list[float]]
+    """The patterns over the bands whose weights are fitted: a steady rise, or a step."""
+    points: list[list[int]] = []
+    """For each band, for each output."""
+
+    def bands(self, values: np.ndarray) -> np.ndarray:
+        return np.where(np.isnan(values), self.unknown_band, np.searchsorted(self.cuts, values))
+
+
+class Scorecard(BaseModel):
+    kind: Literal["scorecard"] = "scorecard"
+    terms: list[Term]
+    numeric: bool
+    start: list[int] = []
+    point: float = 1
+    """What a point is worth: in log-odds, or in the target's unit."""
+
+    @property
+    def features(self) -> list[str]:
+        return [term.feature for term in self.terms]
+
+    def apply(self, fetch: Fetch, count: int) -> Applied:
+        totals = np.tile(np.array(self.start), (count, 1))
+        fired = np.empty((count, len(self.terms)), int)
+        first_rule = 0
+        for place, term in enumerate(self.terms):
+            bands = term.bands(fetch(term.feature, np.arange(count)))
+            totals += np.array(term.points)[bands]
+            fired[:, place] = first_rule + bands
+            first_rule += len(term.points)
+        return Applied(self.scores(totals), fired)
+
+    def scores(self, totals: np.ndarray) -> np.ndarray:
+        return to_scores(totals * self.point, self.numeric)
+
+    def rules(self) -> list[Rule]:
+        return [
+            Rule((Condition(term.feature, above, at_most),), list(points))
+            for term in self.terms
+            for above, at_most, points in zip([-np.inf, *term.cuts], [*term.cuts, np.inf], term.points, strict=True)
+        ]
+
+    def refit(self, problem: Problem) -> Scorecard:
+        """The same bands, with points estimated from these rows."""
+        card, rows = self.model_copy(deep=True), np.arange(len(problem.truth))
+        bands = [term.bands(problem.fetch(term.feature, rows)) for term in card.terms]
+        shapes = [np.array(term.shapes).T for term in card.terms]
+        design = np.hstack(
+            [np.empty((len(rows), 0)), *(shape[band] for shape, band in zip(shapes, bands, strict=True))]
+        )
+        weights, intercept = fit_linear(problem, design)
+        effects = []
+        for term, shape in zip(card.terms, shapes, strict=True):
+            own, weights = np.split(weights, [shape.shape[1]])
+            effect = shape @ own
+            if direction := problem.limits.directions.get(term.feature):
+                rises = np.maximum(direction * np.diff(effect, axis=0, prepend=effect[:1]), 0)
+                effect = direction * rises.cumsum(0)
+            # Zero goes to the lowest band (a tie, for a pair) and to the middling class, which leaves few numbers.
+            zero = effect[term.unknown_band if problem.schema.pair else 0]
+            intercept = intercept + (0 if problem.schema.pair or direction else zero)
+            effect = effect - zero
+            effects.append(effect - np.median(effect, axis=1, keepdims=True) if effect.shape[1] > 1 else effect)
+        largest = max((np.abs(effect).max() for effect in effects), default=0) or problem.variance**0.5 / 5
+        card.point = float(f"{largest / MOST_POINTS:.1g}")
+        for term, effect in zip(card.terms, effects, strict=True):
+            term.points = np.round(effect / card.point).astype(int).tolist()
+        if not problem.schema.pair and problem.limits.directions:
+            # Flattening a feature's bands has moved the totals' level, so the start is fitted to them again.
+            totals = sum((effect[band] for effect, band in zip(effects, bands, strict=True)), np.zeros((len(rows), 1)))
+            slope, intercept = fit_linear(problem, totals)
+            intercept = intercept + (slope[0] - 1) * totals.mean()
+        card.start = np.round(intercept / card.point).astype(int).tolist()
+        return card
+
+    def gains(self, problem: Problem) -> dict[str, float]:
+        """How far each feature moves the total, on average."""
+        rows = np.arange(len(problem.truth))
+        return {
+            term.feature: float(np.array(term.points)[term.bands(problem.fetch(term.feature, rows))].std(0).sum())
+            for term in self.terms
+        }
+
+
+def to_scores(totals: np.ndarray, numeric: bool) -> np.ndarray:
+    if numeric:
+        return np.round(totals, 10)
+    return softmax(totals, axis=1) if totals.shape[1] > 1 else expit(totals)
+
+
+def fit_linear(problem: Problem, design: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Ridge-penalised weights, shape (columns, outputs), and the intercept, shape (outputs,)."""
+    columns, outputs = design.shape[1], problem.truth.shape[1]
+    if problem.numeric:
+        if not columns:
+            return np.zeros((0, 1)), problem.mean
+        fitted = Ridge(RIDGE).fit(design, problem.truth, sample_weight=problem.weights)
+        return fitted.coef_.reshape(columns, 1), fitted.intercept_.reshape(1)
+    # One faint, average row of every class keeps the fit defined when a fold lacks a class.
+    classes = max(2, outputs)
+    target = np.append(problem.truth.argmax(1) if outputs > 1 else problem.truth[:, 0], np.arange(classes))
+    design = np.pad(design, ((0, classes), (0, int(not columns))))
+    fitted = LogisticRegression(
+        C=1 / RIDGE,
+        fit_intercept=not problem.schema.pair,
+        solver="newton-cholesky" if outputs < 8 else "lbfgs",
+        tol=1e-3,
+    ).fit(design, target, sample_weight=np.append(problem.weights, np.full(classes, 0.01)))
+    return fitted.coef_.T[:columns], fitted.intercept_

@@ -1,0 +1,132 @@
+"""Choosing a scorecard's features and bands, one piece at a time."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fest_engine.models.cuts import cut_grid, cuts_after, graded, natural_cuts
+from fest_engine.models.problem import Problem, is_probability
+from fest_engine.models.scorecard import RIDGE, Scorecard, Term, fit_linear, to_scores
+
+BANDS = 5
+STEPS_TRIED = 9
+MOST_CUTS = 6
+# A step's place is picked by looking at the labels; a steady rise has nothing to pick.
+STEP_NATS = 1.5
+
+
+class Piece(NamedTuple):
+    position: int
+    cuts: np.ndarray
+    levels: np.ndarray
+    cost: float
+
+    def at(self, values: np.ndarray) -> np.ndarray:
+        return self.levels[np.searchsorted(self.cuts, values)]
+
+
+def fit_scorecards(problem: Problem, penalties: Sequence[float]) -> list[Scorecard]:
+    """For each penalty, the scorecard whose every piece gained that many nats when it was added."""
+    pieces = [piece for position in range(len(problem.features)) for piece in pieces_of(problem, position)]
+    chosen = _choose(problem, pieces, min(penalties)) if pieces else []
+    cards: dict[int, Scorecard] = {}
+    sizes = [next((n for n, (gain, _) in enumerate(chosen) if gain < penalty), len(chosen)) for penalty in penalties]
+    for size in set(sizes):
+        cards[size] = _assemble(problem, [piece for _, piece in chosen[:size]])
+    return [cards[size] for size in sizes]
+
+
+def pieces_of(problem: Problem, position: int) -> list[Piece]:
+    values = problem.filled[:, position]
+    if not np.ptp(values):
+        return []
+    probability = is_probability(problem.features[position], problem.schema)
+    if problem.schema.pair:
+        # Bands mirror each other around a tie, so that swapping the two negates every point.
+        values = np.concatenate([values, -values])
+        leads = np.abs(values[values != 0])
+        marks = np.quantile(leads, [0.25, 0.7], method="lower")
+        marks[0] *= len(leads) > 0.8 * len(values)
+        half = cuts_after(np.append(leads, 0), np.minimum(marks, np.nextafter(leads.max(), 0)), False)
+        rise, steps = np.concatenate([np.nextafter(-half[::-1], -np.inf), half]), np.empty(0)
+    else:
+        rise, steps = natural_cuts(values, BANDS, probability), cut_grid(values, STEPS_TRIED, probability)
+    band = np.searchsorted(rise, values)
+    levels = np.bincount(band, graded(values, probability), len(rise) + 1) / np.maximum(np.bincount(band), 1)
+    if problem.schema.pair:
+        levels = (levels - levels[::-1]) / 2
+    pieces = [Piece(position, rise, levels, 0)]
+    pieces += [Piece(position, np.array([cut]), np.array([0.0, 1.0]), STEP_NATS) for cut in steps]
+    standardised = []
+    for piece in pieces:
+        column = piece.at(values)
+        if column.std() > 1e-12:
+            centre = 0 if problem.schema.pair else column.mean()
+            standardised.append(piece._replace(levels=(piece.levels - centre) / column.std()))
+    return standardised
+
+
+def _choose(problem: Problem, pieces: list[Piece], least_gain: float) -> list[tuple[float, Piece]]:
+    columns = np.column_stack([piece.at(problem.filled[:, piece.position]) for piece in pieces]).astype(np.float32)
+    squares = columns**2
+    positions = np.array([piece.position for piece in pieces])
+    own_costs = np.array([piece.cost for piece in pieces])
+    directions = np.array([problem.limits.directions.get(feature.id, 0) for feature in problem.features])[positions]
+    pinned = np.array([feature.pinned for feature in problem.features])[positions]
+    taken: list[int] = []
+    chosen: list[tuple[float, Piece]] = []
+    cuts: dict[int, set[float]] = {}
+    for _ in range(2 * problem.limits.features):
+        gains, slopes = _gains(problem, columns, squares, taken)
+        new = ~np.isin(positions, list(cuts))
+        gains -= own_costs + new * problem.costs[positions] + 0.5 * (problem.truth.shape[1] - 1)
+        crowded = [len(cuts.get(piece.position, set()).union(piece.cuts)) > MOST_CUTS for piece in pieces]
+        gains[crowded | (new & (len(cuts) >= problem.limits.features)) | (directions * slopes < 0)] = -np.inf
+        gains[taken] = -np.inf
+        gains[pinned & new] += 1e9
+        best = int(gains.argmax())
+        if gains[best] < least_gain:
+            break
+        taken.append(best)
+        chosen.append((float(gains[best]), pieces[best]))
+        cuts.setdefault(pieces[best].position, set()).update(pieces[best].cuts)
+    return chosen
+
+
+def _gains(problem: Problem, columns: np.ndarray, squares: np.ndarray, taken: list[int]) -> tuple[np.ndarray, ...]:
+    """What one Newton step on each column would gain, in nats, given those taken; and which way it would go."""
+    weights, intercept = fit_linear(problem, columns[:, taken].astype(float))
+    scores = to_scores(columns[:, taken] @ weights + intercept, problem.numeric)
+    residual = (problem.truth - scores) * problem.weights[:, None]
+    if problem.numeric:
+        noise = max(float((residual**2).mean()), 1e-3 * problem.variance)
+        residual, curvature = residual / noise, problem.weights[:, None] / noise
+    else:
+        curvature = scores * (1 - scores) * problem.weights[:, None]
+    ridge = RIDGE / noise if problem.numeric else RIDGE
+    known = columns[:, taken] if problem.schema.pair else np.insert(columns[:, taken], 0, 1, axis=1)
+    slopes = residual.T.astype(np.float32) @ columns
+    gains = np.zeros(columns.shape[1])
+    for slope, bend in zip(slopes, curvature.T.astype(np.float32), strict=True):
+        weighted = (known * bend[:, None]).T
+        shared = weighted @ columns
+        explained = (shared * np.linalg.solve(weighted @ known + ridge * np.eye(known.shape[1]), shared)).sum(0)
+        gains += slope**2 / (2 * (np.maximum(bend @ squares - explained, 0) + ridge))
+    return gains * (1 - 1 / len(slopes) if len(slopes) > 1 else 1), slopes[0]
+
+
+def _assemble(problem: Problem, pieces: list[Piece]) -> Scorecard:
+    terms = []
+    for position in dict.fromkeys(piece.position for piece in pieces):
+        own = [piece for piece in pieces if piece.position == position]
+        cuts = np.unique(np.concatenate([piece.cuts for piece in own]))
+        terms.append(
+            Term(
+                feature=problem.features[position].id,
+                cuts=cuts.tolist(),
+                unknown_band=int(np.searchsorted(cuts, problem.typical[position])),
+                shapes=[piece.at(np.append(cuts, np.inf)).tolist() for piece in own],
+            )
+        )
+    return Scorecard(terms=terms, numeric=problem.numeric).refit(problem)

@@ -1,0 +1,53 @@
+"""Choosing a model's size by cross-validation on the training rows."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+from sklearn.model_selection import RepeatedKFold
+
+from fest_engine.models.problem import Problem
+from fest_engine.models.scorecard import Scorecard
+from fest_engine.models.scorecard_fitting import fit_scorecards
+from fest_engine.models.tree import Tree
+from fest_engine.models.tree_fitting import fit_pair_trees, fit_trees
+
+Model = Tree | Scorecard
+ModelKind = Literal["tree", "scorecard"]
+
+PENALTIES = {"tree": (16.0, 8.0, 5.0, 3.0), "scorecard": (8.0, 4.0, 2.0, 0.7)}
+# With more rows than this everything is significant, and only what matters should stay.
+ROWS_PER_PENALTY = 4000
+
+
+class Chosen(NamedTuple):
+    model: Model
+    stability: dict[str, float]
+    """The share of folds whose model also uses each feature."""
+
+
+def choose_model(problem: Problem, kind: ModelKind, seed: int) -> Chosen:
+    fit: Callable[[Problem, Sequence[float]], Sequence[Model]] = fit_scorecards
+    if kind == "tree":
+        fit = fit_pair_trees if problem.schema.pair else fit_trees
+    count = len(problem.truth)
+    penalties = [penalty * max(1, count / ROWS_PER_PENALTY) for penalty in PENALTIES[kind]]
+    folds = list(RepeatedKFold(n_splits=4, n_repeats=3 if count < 250 else 1, random_state=seed).split(range(count)))
+    folds = folds[: 1 if count > 2500 else None]
+    losses, uses = np.zeros(len(penalties)), [Counter[str]() for _ in penalties]
+    for fitted_on, held_out in folds:
+        unseen = problem.take(held_out)
+        for place, model in enumerate(fit(problem.take(fitted_on), penalties)):
+            losses[place] += problem.nats(held_out, model.apply(unseen.fetch, len(held_out)).scores).sum()
+            uses[place].update(model.features)
+    # A larger model has to be better by more than a rounding error's worth for each feature it adds.
+    best = int(np.argmin(losses + 0.05 * np.array([used.total() for used in uses])))
+    (model,) = fit(problem, [penalties[best]])
+    return Chosen(model, {feature: uses[best][feature] / len(folds) for feature in model.features})
+
+
+def clearly_better(losses: np.ndarray, than: np.ndarray, standard_errors: float) -> bool:
+    """Whether one model's losses are lower than another's on the same rows by more than chance would give."""
+    saved = than - losses
+    return bool(saved.mean() > standard_errors * saved.std() / np.sqrt(len(saved)) + 1e-9)

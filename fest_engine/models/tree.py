@@ -1,0 +1,95 @@
+"""A decision tree as plain data."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel
+
+from fest_engine.models.problem import Problem
+from fest_engine.models.rule import Applied, Condition, Fetch, Rule
+
+# Each node is drawn towards its parent as if by this many rows, so that a small leaf is never certain.
+PRIOR_ROWS = 1.5
+
+
+class Node(BaseModel):
+    value: list[float] = []
+    feature: str = ""
+    cut: float = 0
+    unknown_high: bool = False
+    children: list[Node] = []
+    """None in a leaf; otherwise the rows at or under the cut, then those over it."""
+
+    def goes_high(self, values: np.ndarray) -> np.ndarray:
+        return np.where(np.isnan(values), self.unknown_high, values > self.cut)
+
+    def walk(self, fetch: Fetch, rows: np.ndarray) -> Iterator[tuple[Node, np.ndarray]]:
+        """Every node with the rows that reach it, parents first. A node may be changed before the walk goes on."""
+        yield self, rows
+        if self.children:
+            high = self.goes_high(fetch(self.feature, rows)) if len(rows) else np.zeros(0, bool)
+            yield from self.children[0].walk(fetch, rows[~high])
+            yield from self.children[1].walk(fetch, rows[high])
+
+    def splits(self) -> list[Node]:
+        return [self, *self.children[0].splits(), *self.children[1].splits()] if self.children else []
+
+    def apply(self, fetch: Fetch, rows: np.ndarray) -> Applied:
+        """`rows` must be ascending."""
+        scores, fired = np.empty((len(rows), len(self.value))), np.empty((len(rows), 1), int)
+        leaves = ((node, reached) for node, reached in self.walk(fetch, rows) if not node.children)
+        for number, (leaf, reached) in enumerate(leaves):
+            places = np.searchsorted(rows, reached)
+            scores[places], fired[places] = leaf.value, number
+        return Applied(scores, fired)
+
+
+class Tree(BaseModel):
+    kind: Literal["tree"] = "tree"
+    root: Node
+
+    @property
+    def features(self) -> list[str]:
+        return list(dict.fromkeys(node.feature for node in self.root.splits()))
+
+    def apply(self, fetch: Fetch, count: int) -> Applied:
+        return self.root.apply(fetch, np.arange(count))
+
+    def rules(self) -> list[Rule]:
+        return list(_rules(self.root, {}))
+
+    def refit(self, problem: Problem, prior_rows: float = PRIOR_ROWS) -> Tree:
+        """The same splits, with every node's value estimated from these rows."""
+        tree, problem = self.model_copy(deep=True), problem.mirrored()
+        priors = {id(tree.root): problem.mean}
+        for node, rows in tree.root.walk(problem.fetch, np.arange(len(problem.truth))):
+            weights, prior = problem.weights[rows], priors[id(node)]
+            value = (weights @ problem.truth[rows] + prior_rows * prior) / (weights.sum() + prior_rows)
+            node.value = np.round(value, 10).tolist()
+            # A pair's two mirrored leaves have different parents, so both are drawn towards even odds.
+            priors.update({id(child): prior if problem.schema.pair else value for child in node.children})
+        return tree
+
+    def gains(self, problem: Problem) -> dict[str, float]:
+        """The loss that each feature's splits remove, counted at the leaves so that both halves of an XOR earn it."""
+        rows = np.arange(len(problem.truth))
+        gains = dict.fromkeys(self.features, 0.0)
+        for node, reached in self.root.walk(problem.fetch, rows):
+            if node.children and len(reached):
+                low, high = (problem.nats(reached, c.apply(problem.fetch, reached).scores) for c in node.children)
+                went_high = node.goes_high(problem.fetch(node.feature, reached))
+                at_random = went_high.mean() * high + (1 - went_high.mean()) * low
+                gains[node.feature] += max(0, float((at_random - np.where(went_high, high, low)).sum()))
+        return gains
+
+
+def _rules(node: Node, path: dict[str, Condition]) -> Iterator[Rule]:
+    if not node.children:
+        yield Rule(tuple(path.values()), node.value)
+        return
+    known = path.get(node.feature, Condition(node.feature))
+    yield from _rules(node.children[0], path | {node.feature: known._replace(at_most=min(known.at_most, node.cut))})
+    yield from _rules(node.children[1], path | {node.feature: known._replace(above=max(known.above, node.cut))})

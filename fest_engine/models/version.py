@@ -1,0 +1,33 @@
+"""One saved model of a bank."""
+
+from pydantic import BaseModel
+
+from fest_engine.models.metrics import Score
+from fest_engine.models.predictor import Predictor
+
+
+class RuleRecord(BaseModel):
+    """How one rule fares."""
+
+    training_rows: int
+    validation_rows: int
+    validation_result: float | None
+    """Of those validation rows: the share predicted correctly, or the mean absolute error for a number."""
+    examples: list[str]
+    """Ids of training samples."""
+
+
+class Version(BaseModel):
+    number: int = 0
+    final: Predictor
+    """The one in use: the rules of `held_out`, with values re-estimated on training and validation rows."""
+    held_out: Predictor
+    """Fitted on training rows alone. Every validation figure comes from it."""
+    validation: Score
+    validation_losses: list[float]
+    rules: list[RuleRecord]
+    importances: dict[str, float]
+    stability: dict[str, float] = {}
+    training_rows: int
+    last_sample: int
+    """Samples added after this id were not seen."""

@@ -1,0 +1,103 @@
+"""Rules in plain words."""
+
+import numpy as np
+
+from fest_engine.models.predictor import Predictions, Predictor
+from fest_engine.models.rule import Condition, Rule
+from fest_engine.models.scorecard import Scorecard
+
+
+def number(value: float) -> str:
+    return f"{value + 0:.10g}"
+
+
+class Wording:
+    def __init__(self, predictor: Predictor) -> None:
+        self.predictor = predictor
+        self.rules = predictor.model.rules()
+        self._cuts: dict[str, set[float]] = {}
+        for rule in self.rules:
+            for feature, *ends in rule.conditions:
+                self._cuts.setdefault(feature, set()).update(end for end in ends if np.isfinite(end))
+
+    def answer(self, condition: Condition) -> str:
+        """The range of a condition, to follow its feature's name: "yes", "over 3"."""
+        feature, (_, above, at_most) = self.predictor.features[condition.feature], condition
+        if (pair := self.predictor.data.pair) and not self.predictor.per_side:
+            if above < 0 < at_most:
+                return f"within {number(at_most)} of each other" if np.isfinite(at_most - above) else (
+                    f"{pair[0]} leads by at most {number(at_most)}" if np.isfinite(at_most)
+                    else f"{pair[1]} leads by at most {number(-above)}"
+                )  # fmt: skip
+            leader, least, most = (pair[0], above, at_most) if above >= 0 else (pair[1], -at_most, -above)
+            return f"{leader} leads by {_range(least, most)}"
+        if feature.yes_no or (feature.kind == "judged" and len(self._cuts[feature.id]) == 1):
+            return "yes" if np.isfinite(above) else "no"
+        return (
+            _range(100 * above, 100 * at_most, "%") + " likely" if feature.kind == "judged" else _range(above, at_most)
+        )
+
+    def condition(self, condition: Condition) -> str:
+        return f"[{self.predictor.features[condition.feature].name}] {self.answer(condition)}"
+
+    def when(self, rule: Rule) -> str:
+        return " and ".join(map(self.condition, rule.conditions)) or "always"
+
+    def outcome(self, rule: Rule) -> str:
+        """A leaf's prediction, or a band's points."""
+        data = self.predictor.data
+        if self.predictor.model.kind == "scorecard":
+            return self.points([int(points) for points in rule.value])
+        if data.pair and rule.value[0] == 0.5:
+            return "a tie"
+        predicted = self.predictor.decide(np.array([rule.value]))[0]
+        return f"{predicted:.4g}" if data.target == "numeric" else data.spell(predicted)
+
+    def confidence(self, rule: Rule) -> float | None:
+        if self.predictor.model.kind == "scorecard" or self.predictor.data.target == "numeric":
+            return None
+        scores = np.array([rule.value])
+        return round(float(Predictions(self.predictor.decide(scores), scores, scores, {}).confidence[0]), 4)
+
+    def points(self, points: list[int]) -> str:
+        if len(points) == 1:
+            return f"{points[0]:+d} points" if points[0] else "0 points"
+        classes = self.predictor.data.classes
+        return ", ".join(f"{name} {n:+d}" for name, n in zip(classes, points, strict=True) if n) or "0 points"
+
+    def how_to_add_up(self) -> str:
+        """Empty for a tree."""
+        card, data = self.predictor.model, self.predictor.data
+        if not isinstance(card, Scorecard):
+            return ""
+        start = f"Start at {self.points(card.start)} and add each feature's points."
+        if data.target == "numeric":
+            return f"{start} The total times {number(card.point)} is the predicted {data.label}."
+        if data.pair:
+            return f"{start} Over 0 is {data.classes[1]}, under 0 is {data.classes[0]}; a tie goes to the longer one."
+        if data.target == "multiclass":
+            weights = self.predictor.decision.class_weights
+            if not weights:
+                return f"{start} The class with the most wins."
+            bonus = zip(data.classes, np.log(np.array(weights) / min(weights)) / card.point, strict=True)
+            return f"{start} Add a bonus for rarity ({', '.join(f'{n} {b:+.1f}' for n, b in bonus)}); the most wins."
+        threshold = np.clip(self.predictor.decision.threshold, 1e-15, 1 - 1e-15)
+        needed = int(np.floor(np.log(threshold / (1 - threshold)) / card.point)) + 1
+        return f"{start} A total of {needed} or more is {data.classes[1]}; less is {data.classes[0]}."
+
+    def reasons(self, fired: np.ndarray) -> list[str]:
+        """For each row, the rule that fired: a leaf's conditions, or the bands that gave points."""
+        if self.predictor.model.kind == "tree":
+            texts = [f"r{place + 1}: {self.when(rule)}" for place, rule in enumerate(self.rules)]
+        else:
+            texts = [f"{self.when(rule)}: {self.outcome(rule)}" if any(rule.value) else "" for rule in self.rules]
+        joined: dict[bytes, str] = {}
+        for row in fired:
+            if (key := row.tobytes()) not in joined:
+                joined[key] = "; ".join(texts[place] for place in row if texts[place]) or "no points"
+        return [joined[row.tobytes()] for row in fired]
+
+
+def _range(above: float, at_most: float, unit: str = "") -> str:
+    ends = [f"over {number(above)}{unit}"] * bool(np.isfinite(above))
+    return ", ".join(ends + [f"at most {number(at_most)}{unit}"] * bool(np.isfinite(at_most)))

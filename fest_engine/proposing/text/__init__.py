@@ -1,0 +1,25 @@
+"""Mining features from text: measures of style, themed word lists and statements."""
+
+from fest_engine.data.schema import TEXT
+from fest_engine.features.feature import Proposal
+from fest_engine.proposing.base import Brief
+from fest_engine.proposing.text.corpus import Corpus
+from fest_engine.proposing.text.recurring import Recurring
+from fest_engine.proposing.text.statements import mine_statements
+from fest_engine.proposing.text.style import relation_measures, style_measures
+from fest_engine.proposing.text.word_lists import mine_word_lists
+
+MOST_COLUMNS = 4
+
+
+def mine_text(brief: Brief) -> list[Proposal]:
+    if TEXT not in brief.schema.readable or brief.schema.readable[TEXT] != "text":
+        return []
+    columns = [TEXT] if brief.schema.pair else brief.schema.named("text")[:MOST_COLUMNS]
+    proposals = relation_measures(columns)
+    for column in columns:
+        corpus = Corpus(brief, column)
+        # In a text put together from stock sentences, words and lengths would only recognise the wording.
+        if not Recurring(corpus).is_most_of_the_text or brief.round >= 3:
+            proposals += style_measures(column) + mine_word_lists(corpus)
+    return proposals + (mine_statements(Corpus(brief, TEXT), columns) if brief.limit else [])

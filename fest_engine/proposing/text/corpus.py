@@ -1,0 +1,82 @@
+"""One text column of the training rows, and how strongly things in it go with what the model has yet to explain."""
+
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+from scipy import sparse
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
+
+from fest_engine.data.sentences import words
+from fest_engine.embeddings import embed
+from fest_engine.proposing.base import Brief
+
+MOST_TERMS = 12_000
+
+
+def is_content(word: str) -> bool:
+    return (
+        word not in ENGLISH_STOP_WORDS and "'" not in word and word.isalpha() and (len(word) > 2 or not word.isascii())
+    )
+
+
+class Corpus:
+    def __init__(self, brief: Brief, column: str) -> None:
+        self.brief, self.column = brief, column
+        self.sides: list[list[str]] = [view[column].tolist() for view in brief.views]
+        self.texts = [text for side in self.sides for text in side]
+        self.residual = brief.residual - (0 if brief.schema.pair else brief.residual.mean(0))
+
+    def embed(self, texts: list[str]) -> np.ndarray:
+        return embed(texts, self.brief.schema.language)
+
+    @cached_property
+    def _counted(self) -> tuple[np.ndarray, sparse.csc_matrix]:
+        def terms(text: str) -> list[str]:
+            found = words(text)
+            return [*found, *map(" ".join, pairwise(found))]
+
+        counter = CountVectorizer(analyzer=terms, min_df=max(3, len(self.texts) // 600), max_features=MOST_TERMS)
+        try:
+            counts = counter.fit_transform(self.texts)
+        except ValueError:
+            return np.array([], object), sparse.csc_matrix((len(self.texts), 0))
+        return counter.get_feature_names_out(), counts.astype(np.float32).tocsc()
+
+    @property
+    def terms(self) -> np.ndarray:
+        """Words, and pairs of words, that occur in several texts."""
+        return self._counted[0]
+
+    @property
+    def counts(self) -> sparse.csc_matrix:
+        """Shape (texts, terms)."""
+        return self._counted[1]
+
+    @cached_property
+    def lengths(self) -> np.ndarray:
+        return np.array([max(1, len(words(text))) for text in self.texts])
+
+    @cached_property
+    def term_strengths(self) -> np.ndarray:
+        """Shape (outputs, terms), as z-scores. Length is evened out, or every word would go with the longer class."""
+        evened = sparse.diags((self.lengths / np.median(self.lengths)).clip(0.5, None) ** -0.5) @ self.counts.sqrt()
+        rows = self.by_row(evened.tocsr())
+        mean = 0 if self.brief.schema.pair else np.asarray(rows.mean(0)).ravel()
+        spread = np.asarray(rows.power(2).sum(0)).ravel() - rows.shape[0] * mean**2
+        return (rows.T @ self.residual).T / np.sqrt(np.maximum(spread, 1e-9)) / self._noise
+
+    @cached_property
+    def _noise(self) -> np.ndarray:
+        return np.maximum(self.residual.std(0), 1e-6)[:, None]
+
+    def by_row(self, values: np.ndarray) -> np.ndarray:
+        """From an entry for each text to one for each row: for a pair, the difference."""
+        half = len(self.sides[0])
+        return values[:half] - values[half:] if self.brief.schema.pair else values
+
+    def strengths(self, values: np.ndarray) -> np.ndarray:
+        """`values` has a row for each text and a column for each candidate. Shape (outputs, candidates), as z-scores."""
+        rows = self.by_row(values)
+        rows = rows - (0 if self.brief.schema.pair else rows.mean(0))
+        return self.residual.T @ rows / np.maximum(np.linalg.norm(rows, axis=0), 1e-9) / self._noise

@@ -1,0 +1,43 @@
+"""General measurements of how a text is written, and of how two texts relate."""
+
+from itertools import permutations
+
+from fest_engine.features.expressions import quote_column, quote_text
+from fest_engine.features.feature import Proposal
+
+MEASURES = (
+    "words", "characters", "sentences", "paragraphs", "word_length", "sentence_length", "sentence_length_spread",
+    "long_word_share", "distinct_word_share", "capital_share", "all_caps_words", "capitalised_share", "digit_share",
+    "numbers", "longest_number", "links", "emoji", "contractions", "punctuation_share",
+)  # fmt: skip
+MARKS = {
+    "exclamation marks": "!", "question marks": "?", "commas": ",", "colons": ":", "semicolons": ";",
+    "brackets": "([", "hyphens": "-", "long dashes": "—–", "straight quotation marks": '"',
+    "curly quotes and apostrophes": "“”‘’", "currency signs": "$£€¥", "percent signs": "%", "asterisks": "*",
+    "slashes": "/", "ampersands and plus signs": "&+", "hash signs": "#", "at signs": "@",
+}  # fmt: skip
+RELATIONS = ("overlap", "phrase_overlap", "unshared_words", "unshared_numbers", "unshared_names")
+REASON = "a general measure of style"
+
+
+def style_measures(column: str) -> list[Proposal]:
+    text, where = quote_column(column), in_column(column)
+    found = [(f"{measure}({text})", "") for measure in MEASURES]
+    found += [
+        (f"count_chars({text}, {quote_text(marks)})", f"number of {name}{where}") for name, marks in MARKS.items()
+    ]
+    found.append((f'contains({text}, "...")', f"has an ellipsis{where}"))
+    return [Proposal(definition=definition, name=name, judged=False, reason=REASON) for definition, name in found]
+
+
+def relation_measures(columns: list[str]) -> list[Proposal]:
+    quoted = [(quote_column(first), quote_column(second)) for first, second in permutations(columns, 2)]
+    found = [f"{relation}({first}, {second})" for first, second in quoted for relation in RELATIONS]
+    for first, second in (pair for pair in quoted if pair[0] < pair[1]):
+        found += [f"abs(words({first}) - words({second}))"]
+        found += [f"{relation}({first}, {second}) + {relation}({second}, {first})" for relation in RELATIONS]
+    return [Proposal(definition=definition, judged=False, reason="how the two texts relate") for definition in found]
+
+
+def in_column(column: str) -> str:
+    return "" if column == "text" else f" in {column}"

@@ -1,0 +1,3 @@
+from fest_mcp import main
+
+main()
