@@ -3,7 +3,7 @@
 import hashlib
 from collections import Counter
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import pandas as pd
 from pydantic import BaseModel, ValidationError
@@ -18,7 +18,7 @@ from fest_engine.errors import FestError, InputError
 from fest_engine.glore import generate_glore
 from fest_engine.judging.embedded import reader_for
 
-Source = str | Path | list[dict[str, Any]] | pd.DataFrame
+Source: TypeAlias = str | Path | list[dict[str, Any]] | pd.DataFrame
 MOST_LISTED = 25
 MOST_READ_FOR_JUDGE = 500
 MOST_GLORE_SAMPLES = 100_000

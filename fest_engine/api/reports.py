@@ -81,7 +81,7 @@ def model_report(version: Version, *, whole: bool = False) -> ModelReport:
     cut = not whole and (len(rules) > MOST_RULES or len(features) > MOST_FEATURES)
     opening = {
         "signal": f"A {predictor.model.kind} with {len(features)} feature{'s' * (len(features) != 1)}.",
-        "no signal": "Found no signal: on unseen rows this model does no better than guessing. Do not rely on its rules.",
+        "no signal": "Found no signal: on unseen rows it does no better than guessing. Do not rely on these rules.",
         "too few rows to tell": "Too few rows to tell whether these rules hold. Add more labelled rows.",
     }[version.validation.verdict]
     return ModelReport(

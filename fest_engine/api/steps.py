@@ -1,6 +1,7 @@
 """The loop's steps, one by one or all together."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from pydantic import BaseModel
@@ -50,7 +51,7 @@ class Scored(BaseModel):
 
 
 class Fitted(ModelReport):
-    dropped: list[str] = []
+    dropped: list[str]
     stopped_because: str = ""
     next_step: str
 
@@ -137,7 +138,7 @@ def evolve(
             if statements or expressions:
                 _add_callers(opened, statements, expressions, None, "a seed")
         arguments = {"model": model, "preset": preset, "max_minutes": max_minutes, "max_tokens": max_tokens}
-        estimate = {"spending_estimate": estimate_spending(bank, preset, max_tokens)}
+        estimate: dict[str, Any] = {"spending_estimate": estimate_spending(bank, preset, max_tokens)}
         return JobReport[Fitted](**run_job(opened, _evolve, wait, None, **arguments, seed=seed) | estimate)
 
 
@@ -189,6 +190,7 @@ def _evolve(run: Run, model: ModelChoice, **_: object) -> Fitted:
     reason = evolving.evolve(run, model)
     return Fitted(
         **dict(model_report(run.bank.fitted())),
+        dropped=[],
         stopped_because=reason,
         next_step="Your own features often improve on these: get_examples shows the errors. Finish with evaluate.",
     )

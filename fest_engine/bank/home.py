@@ -90,5 +90,5 @@ def _explaining_faults(path: Path) -> Iterator[None]:
         if type(error) is not sqlite3.DatabaseError:
             raise
         raise InputError(
-            f"The bank file {path} is damaged ({error}). Restore it from a backup, or delete the bank and make it again."
+            f"The bank file {path} is damaged ({error}). Restore a backup, or delete the bank and make it again."
         ) from error

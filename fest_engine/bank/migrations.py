@@ -50,7 +50,12 @@ def m001_tables(db: Database) -> None:
             PRIMARY KEY (feature, sample)
         );
         CREATE TABLE models (version INTEGER PRIMARY KEY, body TEXT NOT NULL);
-        CREATE TABLE jobs (number INTEGER PRIMARY KEY, status TEXT NOT NULL, cancel INTEGER NOT NULL, body TEXT NOT NULL);
+        CREATE TABLE jobs (
+            number INTEGER PRIMARY KEY,
+            status TEXT NOT NULL,
+            cancel INTEGER NOT NULL,
+            body TEXT NOT NULL
+        );
         CREATE TABLE history (
             id INTEGER PRIMARY KEY,
             time TEXT NOT NULL,

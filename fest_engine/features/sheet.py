@@ -16,7 +16,7 @@ from fest_engine.judging.asking import Ask, Asker
 
 class Sheet:
     def __init__(self, schema: Schema, frame: pd.DataFrame, asker: Asker, *, of_bank: bool, corrected: bool = False):
-        """`of_bank`: the frame is indexed by sample id. `corrected`: people's corrections replace the judge's answers."""
+        """`of_bank`: the frame is indexed by sample id. `corrected`: people's corrections replace answers."""
         self.schema, self.frame, self.asker = schema, frame, asker
         self.views = schema.views(frame)
         self.rows = [Rows(view) for view in self.views]

@@ -78,7 +78,7 @@ def _windows(text: str, longest: int) -> list[str]:
 class EmbeddedJudge:
     advice = (
         "The judge is a small entailment model that reads one sentence at a time. Write short, plain, general claims "
-        "with one idea each and no 'or', 'and' or 'not'. A claim that starts with 'The writer', 'The tone' or 'Overall' "
+        "with one idea each and no 'or', 'and' or 'not'. A claim starting with 'The writer', 'The tone' or 'Overall' "
         "is averaged over the sentences, which suits feelings and style: 'The writer feels overwhelmed.' Any other is "
         "true if some sentence implies it, which suits facts: 'Pets are allowed.' It cannot count, and does not see "
         "spelling, length or punctuation: use expressions for those. Wording matters, so try a few."

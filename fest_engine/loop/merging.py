@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from fest_engine.features.feature import Feature
+from fest_engine.features.feature import Feature, FeatureStatus
 from fest_engine.features.sameness import same_meanings
 from fest_engine.features.statements import RELATION, wordings
 from fest_engine.loop.run import Run
@@ -38,6 +38,6 @@ def deduplicate(run: Run) -> list[Merge]:
             merges[feature.id] = Merge(feature, into)
     with run.bank.db.writing():
         for feature, into in merges.values():
-            status = "banned" if into.status == "banned" else "merged"
+            status: FeatureStatus = "banned" if into.status == "banned" else "merged"
             run.bank.features.move(feature, status, "fest", f"means the same as {into.id}", into=into.id)
     return list(merges.values())

@@ -19,8 +19,8 @@ NATS_PER_FITTED_CHOICE = 1.0
 class Limits(BaseModel):
     """What keeps a model readable, and what its owner insists on."""
 
-    features: int = Field(12, ge=1)
-    leaves: int = Field(16, ge=2)
+    features: int = Field(default=12, ge=1)
+    leaves: int = Field(default=16, ge=2)
     first_split: str | None = None
     directions: dict[str, int] = {}
     """Feature id to +1 or -1: more of it may only raise, or only lower, the outcome."""

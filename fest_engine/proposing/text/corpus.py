@@ -2,6 +2,7 @@
 
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -70,13 +71,13 @@ class Corpus:
     def _noise(self) -> np.ndarray:
         return np.maximum(self.residual.std(0), 1e-6)[:, None]
 
-    def by_row(self, values: np.ndarray) -> np.ndarray:
+    def by_row(self, values: Any) -> Any:
         """From an entry for each text to one for each row: for a pair, the difference."""
         half = len(self.sides[0])
         return values[:half] - values[half:] if self.brief.schema.pair else values
 
     def strengths(self, values: np.ndarray) -> np.ndarray:
-        """`values` has a row for each text and a column for each candidate. Shape (outputs, candidates), as z-scores."""
+        """`values` has a row for each text and a column for each candidate. Gives z-scores, by output."""
         rows = self.by_row(values)
         rows = rows - (0 if self.brief.schema.pair else rows.mean(0))
         return self.residual.T @ rows / np.maximum(np.linalg.norm(rows, axis=0), 1e-9) / self._noise

@@ -6,67 +6,12 @@ from collections.abc import Sequence
 from fest_engine.data.sentences import is_name
 from fest_engine.proposing.text.corpus import is_content
 
-PHRASE_OPENERS = frozenset(
-    [
-        "about",
-        "above",
-        "across",
-        "after",
-        "and",
-        "as",
-        "at",
-        "because",
-        "before",
-        "but",
-        "by",
-        "during",
-        "for",
-        "from",
-        "if",
-        "in",
-        "instead",
-        "into",
-        "of",
-        "on",
-        "once",
-        "only",
-        "or",
-        "since",
-        "so",
-        "than",
-        "that",
-        "through",
-        "throughout",
-        "to",
-        "under",
-        "until",
-        "when",
-        "where",
-        "which",
-        "while",
-        "with",
-        "within",
-        "without",
-    ]
-)
-LINKING_VERBS = frozenset(
-    [
-        "is",
-        "are",
-        "was",
-        "were",
-        "be",
-        "being",
-        "been",
-        "remains",
-        "stays",
-        "grows",
-        "seems",
-        "looks",
-        "feels",
-        "becomes",
-    ]
-)
+PHRASE_OPENERS = {
+    "about", "above", "across", "after", "and", "as", "at", "because", "before", "but", "by", "during", "for", "from",
+    "if", "in", "instead", "into", "of", "on", "once", "only", "or", "since", "so", "than", "that", "through",
+    "throughout", "to", "under", "until", "when", "where", "which", "while", "with", "within", "without",
+}  # fmt: skip
+LINKING_VERBS = {"is", "are", "was", "were", "be", "being", "been", "remains", "stays", "grows", "seems", "feels"}
 BEFORE_NOUNS = PHRASE_OPENERS | {"a", "an", "the", "its", "their", "his", "her", "my", "our", "no", "has", "have"}
 ADJECTIVE = re.compile(r".{3,}(ic|ous|ive|able|ible|less|ful|ile|ish)|.+-.+ed")
 TOKEN = re.compile(r"[\w'’-]+|[,;:]")

@@ -26,48 +26,58 @@ class Summary(NamedTuple):
 
 
 def summarise(corpus: Corpus, sentences: Sequence[str], split: Split) -> list[str]:
-    """The best single statement, and the best set of wordings if that covers more of the theme."""
-    model = nli_model(reader_for(corpus.brief.schema.language, []))
-
-    def implied(premises: list[str], statement: str) -> np.ndarray:
-        return log_odds(np.array(model.probabilities([(premise, statement) for premise in premises])))
-
+    """For each side the best set of wordings, and the best single statement of all."""
     sides = [[sentences[place] for place in sorted(side)[:MOST_PER_SIDE]] for side in split.sides]
     others = [sentence for place, sentence in enumerate(sentences) if place not in split.sides[0] + split.sides[1]]
-    singles, sets = [], []
-    for own, opposite in (sides, sides[::-1]):
-        if not own or corpus.brief.stop():
-            continue
-        candidates = _candidates(corpus, own)
-        yes = {statement: implied(own, statement) for statement in candidates}
-        no = {statement: implied(opposite, statement).max(initial=-8) for statement in candidates}
-        checked = set()
+    grown = [_Cover(corpus, own, opposite, others).grow() for own, opposite in (sides, sides[::-1]) if own]
+    grown = [steps for steps in grown if steps]
+    best = sorted((steps[-1] for steps in grown), reverse=True) + sorted(steps[0] for steps in grown)[-1:]
+    return list(dict.fromkeys(either(summary.wordings) for summary in best))
 
-        def merit(wordings: list[str], yes: dict[str, np.ndarray] = yes, no: dict[str, float] = no) -> float:
-            gaps = np.max([yes[wording] for wording in wordings], axis=0) - max(no[wording] for wording in wordings)
-            length = sum(len(wording.split()) for wording in wordings)
-            return float(np.clip(gaps / MARGIN, 0, 1).mean() + 0.01 * np.clip(gaps, -4, 4).mean() - 0.002 * length)
 
-        def best_addition(wordings: list[str], no: dict[str, float] = no, checked: set[str] = checked) -> str:
-            """Other themes' sentences must not imply it either, which is only checked for the leaders."""
-            while (best := max(no, key=lambda statement: merit([*wordings, statement]))) not in checked:
-                checked.add(best)
-                if others:
-                    nearest = np.argsort(-corpus.embed(others) @ corpus.embed([best])[0])[:OTHERS_CHECKED]
-                    no[best] = max(no[best], implied([others[place] for place in nearest], best).max())
-            return best
+class _Cover:
+    """Wordings that between them follow from every one of `own`, and from none of the other sentences."""
 
-        if not candidates:
-            continue
-        wordings = [best_addition([])]
-        singles.append(Summary(merit(wordings), wordings))
-        while len(wordings) < MOST_WORDINGS:
-            longer = [*wordings, best_addition(wordings)]
-            if merit(longer) < merit(wordings) + 0.3 / len(own):
+    def __init__(self, corpus: Corpus, own: list[str], opposite: list[str], others: list[str]) -> None:
+        self._corpus, self._own, self._others = corpus, own, others
+        self._yes: dict[str, np.ndarray] = {}
+        self._no: dict[str, float] = {}
+        self._checked: set[str] = set()
+        for statement in _candidates(corpus, own):
+            if not corpus.brief.stop():
+                implied = self._implied(own + opposite, statement)
+                self._yes[statement], self._no[statement] = implied[: len(own)], implied[len(own) :].max(initial=-8)
+
+    def grow(self) -> list[Summary]:
+        """The best wording, then the best two, for as long as each covers more."""
+        steps: list[Summary] = []
+        while self._yes and len(steps) < MOST_WORDINGS:
+            longer = self._extended(steps[-1].wordings if steps else [])
+            if steps and longer.merit < steps[-1].merit + 0.3 / len(self._own):
                 break
-            wordings = longer
-        sets.append(Summary(merit(wordings), wordings))
-    return list(dict.fromkeys(either(summary.wordings) for summary in sorted(sets)[::-1] + sorted(singles)[-1:]))
+            steps.append(longer)
+        return steps
+
+    def _implied(self, premises: list[str], statement: str) -> np.ndarray:
+        model = nli_model(reader_for(self._corpus.brief.schema.language, []))
+        return log_odds(np.array(model.probabilities([(premise, statement) for premise in premises])))
+
+    def _summary(self, wordings: list[str]) -> Summary:
+        gaps = np.max([self._yes[one] for one in wordings], axis=0) - max(self._no[one] for one in wordings)
+        length = sum(len(wording.split()) for wording in wordings)
+        merit = np.clip(gaps / MARGIN, 0, 1).mean() + 0.01 * np.clip(gaps, -4, 4).mean() - 0.002 * length
+        return Summary(float(merit), wordings)
+
+    def _extended(self, wordings: list[str]) -> Summary:
+        """Other themes' sentences must not imply the new wording either, which is checked only for the leaders."""
+        while True:
+            best = max(self._summary([*wordings, statement]) for statement in self._yes)
+            if (added := best.wordings[-1]) in self._checked or not self._others:
+                return best
+            self._checked.add(added)
+            nearness = self._corpus.embed(self._others) @ self._corpus.embed([added])[0]
+            nearest = [self._others[place] for place in np.argsort(-nearness)[:OTHERS_CHECKED]]
+            self._no[added] = max(self._no[added], self._implied(nearest, added).max())
 
 
 def _candidates(corpus: Corpus, own: list[str]) -> list[str]:
