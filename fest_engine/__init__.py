@@ -31,7 +31,8 @@ from fest_engine.api.steps import (
 from fest_engine.bank.jobs import Progress
 from fest_engine.data.dataset import DataOptions
 from fest_engine.errors import ConfigurationError, FestError, InputError, ProviderError
-from fest_engine.settings import load_settings
+from fest_engine.roots import confined, real_path
+from fest_engine.settings import is_blank, load_settings
 
 __all__ = [
     "BankList",
@@ -56,6 +57,7 @@ __all__ = [
     "Wait",
     "cancel_job",
     "check_free",
+    "confined",
     "create_bank",
     "create_glore_bank",
     "data_options",
@@ -70,10 +72,12 @@ __all__ = [
     "get_job",
     "get_model",
     "get_rules",
+    "is_blank",
     "list_banks",
     "load_settings",
     "predict",
     "propose_features",
+    "real_path",
     "resume_jobs",
     "score_features",
 ]

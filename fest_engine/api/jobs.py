@@ -3,16 +3,18 @@
 import math
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel
 
-from fest_engine.api.worker import is_owned, step_name, work_on
+from fest_engine.api.worker import can_run, endpoint_of, is_owned, step_name, work_on
 from fest_engine.bank import Bank, bank_names, open_bank
 from fest_engine.bank.jobs import Cost, Job, JobStatus, Progress
-from fest_engine.errors import FestError, InputError
+from fest_engine.errors import ConfigurationError, FestError, InputError
 from fest_engine.judging.choice import JudgeChoice, configured_judge
+from fest_engine.roots import current_roots
 from fest_engine.settings import load_settings
 
 Result = TypeVar("Result")
@@ -62,8 +64,15 @@ def run_job(
         arguments=arguments,
         judge=judge or configured_judge(settings),
         llm_model=settings.llm_model,
+        endpoint=endpoint_of(settings),
+        roots=current_roots(),
     )
-    report = _wait(bank, bank.jobs.start_or_join(job).number, wait)
+    return outcome(bank, bank.jobs.start_or_join(job).number, wait)
+
+
+def outcome(bank: Bank, number: int, wait: Wait) -> dict[str, Any]:
+    """The fields of a job's JobReport. A failure is raised."""
+    report = _wait(bank, number, wait)
     if report.status == "failed":
         raise FestError(report.error)
     return dict(report)
@@ -86,12 +95,9 @@ def cancel_job(job: str) -> JobReport[dict[str, Any]]:
 def resume_jobs() -> None:
     """Go on with whatever a process that has since ended left running."""
     for name in bank_names():
-        try:
-            with open_bank(name) as bank:
-                if bank.jobs.running():
-                    work_on(name)
-        except FestError:
-            continue
+        with suppress(FestError), open_bank(name) as bank:
+            if running := bank.jobs.running():
+                work_on(bank, running[-1].number)
 
 
 def _parts(job: str) -> tuple[str, int]:
@@ -103,9 +109,16 @@ def _parts(job: str) -> tuple[str, int]:
 
 def _wait(bank: Bank, number: int, wait: Wait) -> JobReport[dict[str, Any]]:
     identifier, started = job_id(bank.name, number), time.monotonic()
+    worker = None
     while (job := bank.jobs.get(number)) and job.status == "running":
-        # Every waiter offers to take over, in case the owner has died.
-        work_on(bank.name)
+        if not can_run(job) and not is_owned(bank):
+            raise ConfigurationError(
+                f"The job {identifier} was started with the endpoint {job.endpoint}, and no process with those "
+                "settings is running. Start one, or cancel the job."
+            )
+        worker = worker or work_on(bank, number)
+        if worker.failure:
+            raise worker.failure
         if (waited := time.monotonic() - started) >= wait.seconds:
             break
         wait.on_progress(identifier, job.progress)

@@ -38,7 +38,7 @@ def open_bank(name: str) -> Iterator[Bank]:
         raise InputError(
             f"There is no bank named {name!r} (banks: {known}). Make it with create_bank or `fest evolve`."
         )
-    with _explaining_faults(path), Connection(path) as db:
+    with explaining_faults(path), Connection(path) as db:
         found = db.execute("PRAGMA user_version").fetchone()[0]
         if found > FORMAT:
             raise ConfigurationError(f"The bank {name!r} was saved by a newer FEST (format {found}). Upgrade FEST.")
@@ -55,7 +55,7 @@ def new_bank(name: str) -> Iterator[Bank]:
     """A bank that appears under its name only once it is whole."""
     path = bank_path(name)
     draft = path.with_suffix(".draft")
-    with _explaining_faults(path):
+    with explaining_faults(path):
         path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
         with FileLock(path.with_suffix(".format.lock")):
             if path.exists():
@@ -78,7 +78,7 @@ def _migrate(db: Connection) -> None:
 
 
 @contextmanager
-def _explaining_faults(path: Path) -> Iterator[None]:
+def explaining_faults(path: Path) -> Iterator[None]:
     try:
         yield
     except sqlite3.OperationalError as error:

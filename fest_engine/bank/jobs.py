@@ -1,5 +1,6 @@
 """Long work, saved as it goes."""
 
+from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import BaseModel
@@ -32,11 +33,22 @@ class Job(BaseModel):
     judge: JudgeChoice
     llm_model: str | None = None
     """With `judge`, fixed when the job is made, so that a process with other settings never sends its data away."""
+    endpoint: str | None = None
+    roots: list[Path] | None = None
+    """The folders that its caller was confined to. They hold in whichever process runs it."""
+    starts: int = 0
+    """How many times it has been started from the point `started_at`."""
+    started_at: str = ""
     progress: Progress = Progress()
     cost: Cost = Cost()
     checkpoint: dict[str, Any] = {}
     result: dict[str, Any] | None = None
     error: str | None = None
+
+    @property
+    def request(self) -> tuple[object, ...]:
+        """Equal for a call and its repeat."""
+        return self.step, self.arguments, self.judge.kind, self.llm_model, self.endpoint
 
 
 class JobStore:
@@ -46,7 +58,7 @@ class JobStore:
     def start_or_join(self, job: Job) -> Job:
         with self._db.writing():
             for other in self.running():
-                same = (other.step, other.arguments, other.judge.kind) == (job.step, job.arguments, job.judge.kind)
+                same = other.request == job.request
                 if same and not self.cancelling(other.number):
                     return other
             job.number = self._db.execute("SELECT coalesce(max(number), 0) + 1 FROM jobs").fetchone()[0]
@@ -61,16 +73,20 @@ class JobStore:
         rows = self._db.execute("SELECT body FROM jobs WHERE status = 'running' ORDER BY number").fetchall()
         return [Job.model_validate_json(body) for (body,) in rows]
 
+    def of_step(self, step: str) -> list[Job]:
+        rows = self._db.execute("SELECT body FROM jobs WHERE json_extract(body, '$.step') = ?", [step]).fetchall()
+        return [Job.model_validate_json(body) for (body,) in rows]
+
     def save(self, job: Job) -> None:
         self._db.execute(
             "UPDATE jobs SET status = ?, body = ? WHERE number = ?", [job.status, job.model_dump_json(), job.number]
         )
 
     def cancel(self, number: int, *, owned: bool) -> None:
-        """Ask the job's owner to stop it; without an owner, end it here."""
+        """Ask the job's owner to stop it; if it has no owner or has not started, end it here."""
         with self._db.writing():
             self._db.execute("UPDATE jobs SET cancel = 1 WHERE number = ?", [number])
-            if not owned and (job := self.get(number)) and job.status == "running":
+            if (job := self.get(number)) and job.status == "running" and not (owned and job.starts):
                 self.save(job.model_copy(update={"status": "cancelled"}))
 
     def cancelling(self, number: int) -> bool:

@@ -31,6 +31,7 @@ from fest_engine.data.grid import column_names, delimited_rows, tables_in
 from fest_engine.data.records import BATCH, from_records, json_tables
 from fest_engine.data.spellings import Answers, answers_in, needs_answers
 from fest_engine.errors import InputError
+from fest_engine.roots import real_path
 
 JSON_LINES = (".jsonl", ".ndjson")
 PARQUET = (".parquet", ".pq")
@@ -101,6 +102,8 @@ def _frame(table: pa.Table, path: Path, notes: list[str], start: int = 0) -> pd.
 
 def _tables(path: Path, notes: list[str], streamed: bool = False) -> Iterator[pa.Table]:
     found = False
+    # A job reads its file later than it was named, and a link may have taken the file's place since.
+    real_path(path)
     try:
         if not (path.is_file() or path.is_dir()):
             raise InputError(f"There is no file or folder at {path}. Check the path.")

@@ -10,6 +10,7 @@ from fest_engine.data.cells import listed
 from fest_engine.data.images import IMAGE_SUFFIXES
 from fest_engine.data.schema import IMAGE, TEXT, Split
 from fest_engine.errors import InputError
+from fest_engine.roots import is_allowed
 
 PATH, LABEL, SPLIT = "path", "label", "split"
 POST_SUFFIXES = (".txt", ".md")
@@ -31,7 +32,7 @@ def folder_rows(folder: Path, read_text: Callable[[Path], str], notes: list[str]
     files = sorted(path for path in folder.rglob("*") if _is_visible(path.relative_to(folder)) and path.is_file())
     limits.check_shape(len(files), 0, folder.name)
     # A link out of the folder would read something that the user did not point at.
-    inside = [path for path in files if path.resolve().is_relative_to(folder)]
+    inside = [path for path in files if (real := path.resolve()).is_relative_to(folder) and is_allowed(real)]
     images = [path for path in inside if path.suffix.lower() in IMAGE_SUFFIXES]
     posts = [path for path in inside if path.suffix.lower() in POST_SUFFIXES and path.stem.lower() != "readme"]
     by_stem = {path.with_suffix(""): path for path in posts}

@@ -16,6 +16,7 @@ from fest_engine.data.cells import STRING, Column, columns_of, find_column, fold
 from fest_engine.data.folders import PATH
 from fest_engine.data.schema import IMAGE, TEXT, ColumnKind, Schema
 from fest_engine.data.spellings import Reader
+from fest_engine.roots import real_path, starting_folder
 
 
 def typed_frame(raw: pd.DataFrame, schema: Schema, base: Path | None = None) -> pd.DataFrame:
@@ -35,7 +36,7 @@ def typed_frame(raw: pd.DataFrame, schema: Schema, base: Path | None = None) -> 
 
 
 def image_folder(raw: pd.DataFrame, base: Path | None) -> Path:
-    return Path(base or raw.attrs.get("base", ".")).resolve()
+    return Path(base or raw.attrs.get("base") or starting_folder()).resolve()
 
 
 def typed_values(
@@ -48,7 +49,7 @@ def typed_values(
     cells = tidy(column.cells)
     if kind == "image":
         paths = (cell.replace("\\", "/") for cell in cells.to_pylist())
-        cells = pa.array([path and str((folder / path).resolve()) for path in paths], STRING)
+        cells = pa.array([path and str(real_path(path, folder)) for path in paths], STRING)
     elif kind == "category":
         # Each program has its own capitals for true and false.
         cells = pc.if_else(matches(cells, "(?i)^(true|false)$"), pc.utf8_lower(cells), cells)

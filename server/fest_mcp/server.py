@@ -4,6 +4,7 @@ from importlib.metadata import version
 
 from mcp.server import MCPServer
 
+from fest_mcp.strict import StrictServer
 from fest_mcp.tools import banks, jobs, search, using
 from fest_mcp.tools.common import Tools
 
@@ -25,7 +26,7 @@ A result with status "running" has a job_id: call get_job until it is done. Samp
 
 
 def build_server() -> MCPServer:
-    server: MCPServer = MCPServer("fest", version=version("fest-mcp"), instructions=INSTRUCTIONS, log_level="WARNING")
+    server = StrictServer("fest", version=version("fest-mcp"), instructions=INSTRUCTIONS, log_level="WARNING")
     tools = Tools(server)
     for module in (banks, search, using, jobs):
         module.register(tools)

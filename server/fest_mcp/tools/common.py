@@ -1,6 +1,5 @@
-"""What all tools share: registration, errors, waiting and argument types."""
+"""What all tools share: registration, waiting and argument types."""
 
-import functools
 import inspect
 from collections.abc import Callable
 from typing import Annotated, Any, TypeVar
@@ -8,7 +7,6 @@ from typing import Annotated, Any, TypeVar
 import anyio.from_thread
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
-from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 from pydantic import Field
 
@@ -30,16 +28,9 @@ class Tools:
     def add(
         self, *, read_only: bool = False, destructive: bool = False, idempotent: bool = True
     ) -> Callable[[Function], Function]:
-        """Register a tool whose FEST errors reach the assistant word for word."""
+        """Register a function as a tool, described by its docstring."""
 
         def register(function: Function) -> Function:
-            @functools.wraps(function)
-            def call(*arguments: Any, **named: Any) -> Any:
-                try:
-                    return function(*arguments, **named)
-                except fest.FestError as error:
-                    raise ToolError(str(error)) from error
-
             hints = ToolAnnotations(
                 read_only_hint=read_only,
                 destructive_hint=destructive,
@@ -47,7 +38,7 @@ class Tools:
                 open_world_hint=False,
             )
             title = function.__name__.replace("_", " ").capitalize()
-            self.server.add_tool(call, title=title, description=inspect.getdoc(function), annotations=hints)
+            self.server.add_tool(function, title=title, description=inspect.getdoc(function), annotations=hints)
             return function
 
         return register
