@@ -4,9 +4,8 @@ from fest_engine.bank import open_bank
 from fest_engine.bank.jobs import Job
 from fest_engine.judging.choice import configured_judge
 from fest_engine.judging.remote import RemoteJudge
-from fest_engine.loop.evolving import PUBLISHED_STATEMENTS
 from fest_engine.loop.fitting import batch_rows
-from fest_engine.loop.presets import PresetName
+from fest_engine.loop.presets import PUBLISHED_STATEMENTS, PresetName
 from fest_engine.loop.racing import JUDGED_FINALISTS, MOST_STATEMENTS, STAGE_ROWS
 from fest_engine.loop.run import Run
 from fest_engine.settings import load_settings

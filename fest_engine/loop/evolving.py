@@ -6,13 +6,13 @@ from fest_engine.errors import CapReachedError, InputError
 from fest_engine.judging.asking import StoppedError
 from fest_engine.loop.fitting import ModelChoice, batch_rows, fit, fit_as_published, prune, save_version
 from fest_engine.loop.merging import deduplicate
+from fest_engine.loop.presets import PUBLISHED_STATEMENTS
 from fest_engine.loop.proposing import propose
 from fest_engine.loop.racing import Race
 from fest_engine.loop.run import Run
 from fest_engine.models.selection import clearly_better
 from fest_engine.models.version import Version
 
-PUBLISHED_STATEMENTS = 30
 PATIENCE = 2
 
 

@@ -20,6 +20,8 @@ from fest_engine.models.version import Version
 ModelChoice = Literal["auto", "tree", "scorecard"]
 # In nats a row. A difference smaller than this is not worth giving up a tree for, however certain.
 NOTICEABLE = 0.01
+# With fewer, validation alone would choose by luck, so cross-validation has a say too.
+FEW_VALIDATION_ROWS = 150
 
 
 def fit(run: Run, model: ModelChoice) -> Version:
@@ -38,9 +40,11 @@ def fit(run: Run, model: ModelChoice) -> Version:
     for kind in kinds:
         for problem in problems:
             run.report(f"Fitting a {kind}")
-            fitted, stability = choose_model(problem, kind, run.seed)
+            fitted, stability, cross_validated = choose_model(problem, kind, run.seed)
             predictor = held_out_predictor(run.bank, problem, fitted, _judge(run, problem, fitted.features))
             losses = validation_losses(rows, predictor)
+            if len(losses) < FEW_VALIDATION_ROWS and len(problems) == 1:
+                losses = np.concatenate([losses, cross_validated])
             if best is None or (
                 clearly_better(losses + NOTICEABLE * best[0].mean() ** 0.5, best[0], 1)
                 if best[1].model.kind != kind

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 PresetName = Literal["default", "paper"]
+PUBLISHED_STATEMENTS = 30
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from fest_engine.features.admission import admit
 from fest_engine.features.expressions import Rows
 from fest_engine.features.feature import Feature, Proposal
 from fest_engine.loop.contrasts import contrasts, rows_per_contrast
+from fest_engine.loop.presets import PUBLISHED_STATEMENTS
 from fest_engine.loop.run import Run
 from fest_engine.models.problem import outcomes
 from fest_engine.proposing.base import Brief, Proposer
@@ -61,6 +62,8 @@ def proposers(run: Run) -> list[Proposer]:
     from fest_engine.proposing.llm import LlmProposer
 
     llm = LlmProposer(run.endpoint(), most_pairs=None) if published else LlmProposer(run.endpoint())
+    if pairs := run.settings.pairs:
+        llm = LlmProposer(run.endpoint(), most_pairs=pairs, clusters=min(2 * pairs, PUBLISHED_STATEMENTS))
     return [llm] if wanted == "llm" or published else [llm, Miner()]
 
 

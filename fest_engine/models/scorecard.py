@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from scipy.special import expit, softmax
 from sklearn.linear_model import LogisticRegression, Ridge
 
-from fest_engine.models.problem import Problem
+from fest_engine.models.problem import Problem, log_odds
 from fest_engine.models.rule import Applied, Condition, Fetch, Rule
 
 MOST_POINTS = 20
@@ -35,6 +35,7 @@ class Scorecard(BaseModel):
     kind: Literal["scorecard"] = "scorecard"
     terms: list[Term]
     numeric: bool
+    ridge: float = RIDGE
     start: list[int] = []
     point: float = 1
     """What a point is worth: in log-odds, or in the target's unit."""
@@ -72,7 +73,7 @@ class Scorecard(BaseModel):
         design = np.hstack(
             [np.empty((len(rows), 0)), *(shape[band] for shape, band in zip(shapes, bands, strict=True))]
         )
-        weights, intercept = fit_linear(problem, design)
+        weights, intercept = fit_linear(problem, design, card.ridge)
         effects = []
         for term, shape in zip(card.terms, shapes, strict=True):
             own, weights = np.split(weights, [shape.shape[1]])
@@ -112,22 +113,23 @@ def to_scores(totals: np.ndarray, numeric: bool) -> np.ndarray:
     return softmax(totals, axis=1) if totals.shape[1] > 1 else expit(totals)
 
 
-def fit_linear(problem: Problem, design: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def fit_linear(problem: Problem, design: np.ndarray, ridge: float = RIDGE) -> tuple[np.ndarray, np.ndarray]:
     """Ridge-penalised weights, shape (columns, outputs), and the intercept, shape (outputs,)."""
     columns, outputs = design.shape[1], problem.truth.shape[1]
+    if not columns:
+        link = np.log(np.maximum(problem.mean, 1e-4)) if outputs > 1 else log_odds(problem.mean)
+        return np.zeros((0, outputs)), problem.mean if problem.numeric else link
     if problem.numeric:
-        if not columns:
-            return np.zeros((0, 1)), problem.mean
-        fitted = Ridge(RIDGE).fit(design, problem.truth, sample_weight=problem.weights)
+        fitted = Ridge(ridge).fit(design, problem.truth, sample_weight=problem.weights)
         return fitted.coef_.reshape(columns, 1), fitted.intercept_.reshape(1)
     # One faint, average row of every class keeps the fit defined when a fold lacks a class.
     classes = max(2, outputs)
     target = np.append(problem.truth.argmax(1) if outputs > 1 else problem.truth[:, 0], np.arange(classes))
-    design = np.pad(design, ((0, classes), (0, int(not columns))))
+    design = np.pad(design, ((0, classes), (0, 0)))
     fitted = LogisticRegression(
-        C=1 / RIDGE,
+        C=1 / ridge,
         fit_intercept=not problem.schema.pair,
         solver="newton-cholesky" if outputs < 8 else "lbfgs",
         tol=1e-3,
     ).fit(design, target, sample_weight=np.append(problem.weights, np.full(classes, 0.01)))
-    return fitted.coef_.T[:columns], fitted.intercept_
+    return fitted.coef_.T, fitted.intercept_

@@ -14,6 +14,7 @@ STEPS_TRIED = 9
 MOST_CUTS = 6
 # A step's place is picked by looking at the labels; a steady rise has nothing to pick.
 STEP_NATS = 1.5
+WEAK_CUE_RIDGE = 6.0
 
 
 class Piece(NamedTuple):
@@ -30,11 +31,13 @@ def fit_scorecards(problem: Problem, penalties: Sequence[float]) -> list[Scoreca
     """For each penalty, the scorecard whose every piece gained that many nats when it was added."""
     pieces = [piece for position in range(len(problem.features)) for piece in pieces_of(problem, position)]
     chosen = _choose(problem, pieces, min(penalties)) if pieces else []
-    cards: dict[int, Scorecard] = {}
-    sizes = [next((n for n, (gain, _) in enumerate(chosen) if gain < penalty), len(chosen)) for penalty in penalties]
-    for size in set(sizes):
-        cards[size] = _assemble(problem, [piece for _, piece in chosen[:size]])
-    return [cards[size] for size in sizes]
+    cards = []
+    for penalty in penalties:
+        size = next((size for size, (gain, _) in enumerate(chosen) if gain < penalty), len(chosen))
+        earned = [piece for _, piece in chosen[:size]]
+        # Weak cues are worth having only if their points are held back.
+        cards.append(_assemble(problem, earned, max(RIDGE, WEAK_CUE_RIDGE / penalty)))
+    return cards
 
 
 def pieces_of(problem: Problem, position: int) -> list[Piece]:
@@ -116,7 +119,7 @@ def _gains(problem: Problem, columns: np.ndarray, squares: np.ndarray, taken: li
     return gains * (1 - 1 / len(slopes) if len(slopes) > 1 else 1), slopes[0]
 
 
-def _assemble(problem: Problem, pieces: list[Piece]) -> Scorecard:
+def _assemble(problem: Problem, pieces: list[Piece], ridge: float) -> Scorecard:
     terms = []
     for position in dict.fromkeys(piece.position for piece in pieces):
         own = [piece for piece in pieces if piece.position == position]
@@ -129,4 +132,4 @@ def _assemble(problem: Problem, pieces: list[Piece]) -> Scorecard:
                 shapes=[piece.at(np.append(cuts, np.inf)).tolist() for piece in own],
             )
         )
-    return Scorecard(terms=terms, numeric=problem.numeric).refit(problem)
+    return Scorecard(terms=terms, numeric=problem.numeric, ridge=ridge).refit(problem)

@@ -16,7 +16,8 @@ from fest_engine.models.tree_fitting import fit_pair_trees, fit_trees
 Model = Tree | Scorecard
 ModelKind = Literal["tree", "scorecard"]
 
-PENALTIES = {"tree": (16.0, 8.0, 5.0, 3.0), "scorecard": (8.0, 4.0, 2.0, 0.7)}
+FOLDS = 4
+PENALTIES = {"tree": (16.0, 8.0, 5.0, 3.0), "scorecard": (8.0, 4.0, 2.0, 0.7, 0.2)}
 # With more rows than this everything is significant, and only what matters should stay.
 ROWS_PER_PENALTY = 4000
 
@@ -25,6 +26,8 @@ class Chosen(NamedTuple):
     model: Model
     stability: dict[str, float]
     """The share of folds whose model also uses each feature."""
+    losses: np.ndarray
+    """Each training row's loss in nats when it was held out."""
 
 
 def choose_model(problem: Problem, kind: ModelKind, seed: int) -> Chosen:
@@ -33,18 +36,21 @@ def choose_model(problem: Problem, kind: ModelKind, seed: int) -> Chosen:
         fit = fit_pair_trees if problem.schema.pair else fit_trees
     count = len(problem.truth)
     penalties = [penalty * max(1, count / ROWS_PER_PENALTY) for penalty in PENALTIES[kind]]
-    folds = list(RepeatedKFold(n_splits=4, n_repeats=3 if count < 250 else 1, random_state=seed).split(range(count)))
+    folds = list(
+        RepeatedKFold(n_splits=FOLDS, n_repeats=3 if count < 250 else 1, random_state=seed).split(range(count))
+    )
     folds = folds[: 1 if count > 2500 else None]
-    losses, uses = np.zeros(len(penalties)), [Counter[str]() for _ in penalties]
+    losses, uses = np.zeros((len(penalties), count)), [Counter[str]() for _ in penalties]
     for fitted_on, held_out in folds:
         unseen = problem.take(held_out)
         for place, model in enumerate(fit(problem.take(fitted_on), penalties)):
-            losses[place] += problem.nats(held_out, model.apply(unseen.fetch, len(held_out)).scores).sum()
+            losses[place, held_out] += problem.nats(held_out, model.apply(unseen.fetch, len(held_out)).scores)
             uses[place].update(model.features)
     # A larger model has to be better by more than a rounding error's worth for each feature it adds.
-    best = int(np.argmin(losses + 0.05 * np.array([used.total() for used in uses])))
+    best = int(np.argmin(losses.sum(1) + 0.05 * np.array([used.total() for used in uses])))
     (model,) = fit(problem, [penalties[best]])
-    return Chosen(model, {feature: uses[best][feature] / len(folds) for feature in model.features})
+    stability = {feature: uses[best][feature] / len(folds) for feature in model.features}
+    return Chosen(model, stability, losses[best] / max(1, len(folds) / FOLDS))
 
 
 def clearly_better(losses: np.ndarray, than: np.ndarray, standard_errors: float) -> bool:

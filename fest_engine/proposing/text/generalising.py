@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import dropwhile, takewhile
 
 from fest_engine.data.sentences import is_name
 from fest_engine.proposing.text.corpus import is_content
@@ -16,6 +17,18 @@ BEFORE_NOUNS = PHRASE_OPENERS | {"a", "an", "the", "its", "their", "his", "her",
 ADJECTIVE = re.compile(r".{3,}(ic|ous|ive|able|ible|less|ful|ile|ish)|.+-.+ed")
 TOKEN = re.compile(r"[\w'’-]+|[,;:]")
 LONGEST_WORDS = 14
+
+
+def without_named_subject(sentence: str, *, first_word_is_name: bool) -> str:
+    """'The Orla sleeps by day.' becomes 'It sleeps by day.'"""
+    first, *rest = sentence.split()
+    if not rest or not (first_word_is_name or (first == "The" and is_name(rest[0]))):
+        return sentence
+    name, rest = " ".join([first, *takewhile(is_name, rest)]), list(dropwhile(is_name, rest))
+    if name.endswith(("'s", "’s", "s'", "s’")):
+        return " ".join(["Their", *rest])
+    singular = bool(rest) and (rest[0].endswith("s") or not name.endswith("s"))
+    return " ".join([("It" if first == "The" else "Someone") if singular else "They", *rest])
 
 
 def shortenings(sentence: str) -> list[str]:

@@ -10,10 +10,12 @@ import numpy as np
 
 from fest_engine.data.sentences import sentences, skeleton
 from fest_engine.proposing.text.corpus import Corpus
+from fest_engine.proposing.text.generalising import without_named_subject
 
 MOST_TEXTS = 3000
 MOST_SENTENCES = 400
 FEWEST_USES = 2
+NAMES_IN_A_SLOT = 4
 LEAST_STRENGTH = 3.0
 
 
@@ -27,12 +29,18 @@ class Split(NamedTuple):
 class Recurring:
     def __init__(self, corpus: Corpus) -> None:
         self._corpus = corpus
+        found = [(place, one) for place, text in enumerate(corpus.texts[:MOST_TEXTS]) for one in sentences(text)]
+        openers: dict[str, set[str]] = {}
+        for _, sentence in found:
+            openers.setdefault(skeleton(sentence), set()).add(sentence.split()[0])
         uses: dict[str, set[int]] = {}
         wording: dict[str, str] = {}
-        for place, text in enumerate(corpus.texts[:MOST_TEXTS]):
-            for sentence in sentences(text):
-                uses.setdefault(key := skeleton(sentence), set()).add(place)
-                wording.setdefault(key, sentence)
+        for place, sentence in found:
+            # A first word that keeps changing is a name. One that does not may be the very point of the sentence.
+            named = len(openers[skeleton(sentence)]) >= NAMES_IN_A_SLOT
+            uses.setdefault(key := skeleton(sentence) + ("" if named else sentence.split()[0]), set()).add(place)
+            if key not in wording:
+                wording[key] = without_named_subject(sentence, first_word_is_name=named)
         common = sorted((key for key in uses if len(uses[key]) >= FEWEST_USES), key=lambda key: -len(uses[key]))
         common = common[:MOST_SENTENCES]
         self.sentences = [wording[key] for key in common]

@@ -97,11 +97,13 @@ def _proposal(corpus: Corpus, theme: str, entries: list[str], choices: float) ->
     as_count, as_share = np.abs(corpus.strengths(np.sqrt(np.column_stack([counts, counts / corpus.lengths])))).max(0)
     # A count is easier to check by eye, so a share has to be clearly stronger.
     function = "share" if as_share > 1.08 * as_count else "count"
-    what = f"{theme} ({', '.join(entries)})" if theme else f'"{entries[0]}"'
+    name = f'uses of "{entries[0]}"' + " per word" * (function == "share")
+    if theme:
+        name = f"{'share' if function == 'share' else 'number'} of {theme} ({', '.join(entries)})"
     return Proposal(
         definition=f"{function}({quote_column(corpus.column)}, {', '.join(map(quote_text, entries))})",
         judged=False,
-        name=f"{'share' if function == 'share' else 'number'} of {what}{in_column(corpus.column)}",
+        name=name + in_column(corpus.column),
         reason="its words go with what the model has yet to explain" if choices else "a general class of words",
         fitted_choices=round(choices, 1),
     )

@@ -1,0 +1,55 @@
+"""What the fit step does first, so that every edit in force holds in the model it gives."""
+
+import numpy as np
+import pandas as pd
+
+from fest_engine.bank import Bank
+from fest_engine.errors import InputError
+from fest_engine.features.sheet import Sheet
+from fest_engine.judging.asking import Asker
+from fest_engine.loop.run import Run
+from fest_engine.models.selection import ModelKind
+
+NEAR_DUPLICATE = 0.95
+ROWS_COMPARED = 900
+FEWEST_ROWS_COMPARED = 20
+
+
+def required_kind(bank: Bank, wanted: str = "auto") -> ModelKind | None:
+    """The kind of model that the edits only make sense in, if there is one."""
+    for edit in bank.edits.in_force():
+        if edit.overrides or edit.kind == "first_split":
+            kind: ModelKind = edit.overrides[0].kind if edit.overrides else "tree"
+            if wanted not in ("auto", kind):
+                raise InputError(f"The edit {edit.id} ({edit.summary}) needs a {kind}. Fit one, or undo the edit.")
+            return kind
+    return None
+
+
+def refuse_shaping_edits(bank: Bank) -> None:
+    for edit in bank.edits.in_force():
+        if edit.needs or edit.direction:
+            raise InputError(
+                f"The paper preset fits a plain tree, which cannot keep the edit {edit.id} ({edit.summary}). "
+                "Use the default preset, or undo the edit."
+            )
+
+
+def enforce_bans(run: Run) -> None:
+    """Ban whatever has come in that breaks a ban, or that gives nearly the same values as a banned feature."""
+    bank = run.bank
+    bank.edits.apply_bans()
+    banned = [bank.features.get(identifier) for identifier in bank.edits.banned_features()]
+    if not banned or not (active := [feature for feature in bank.features.having("active") if not feature.pinned]):
+        return
+    # Stored answers are enough: an active statement has been judged on these rows.
+    identity = run.judge.identity if any(feature.kind == "judged" for feature in active + banned) else ""
+    stored = Asker(None, bank.answers, identity)
+    sheet = Sheet(bank.schema, run.rows.train.frame[:ROWS_COMPARED], stored, of_bank=True)
+    values = pd.DataFrame(sheet.matrix(banned + active))
+    # Ranks find a rescaled copy, such as its logarithm; values find one whose near-zero answers differ.
+    agreement = np.fmax(*(values.corr(method, FEWEST_ROWS_COMPARED).abs() for method in ("pearson", "spearman")))
+    for feature, found in zip(active, agreement.fillna(0).to_numpy()[len(banned) :, : len(banned)], strict=True):
+        if found.max() >= NEAR_DUPLICATE:
+            twin = banned[found.argmax()].id
+            bank.edits.ban(feature, "fest", f"its values follow the banned {twin} ({found.max():.2f})", into=twin)

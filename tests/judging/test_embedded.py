@@ -1,0 +1,56 @@
+import pytest
+import torch
+
+import fest_engine as fest
+from fest_engine.glore import generate_glore
+from fest_engine.judging.base import Item, Question
+from fest_engine.judging.embedded import CAREFUL, MULTILINGUAL, QUICK, EmbeddedJudge, nli_model, pieces, reader_for
+
+FILLER = [f"Room {number} has a desk by the window and a view of the yard." for number in range(60)]
+
+
+def answer(text, statement):
+    question = Question(Item(text), statement)
+    (batch,) = EmbeddedJudge(CAREFUL, "en").answer([question], lambda: False)
+    return batch[question]
+
+
+def test_a_fact_at_the_end_of_a_long_text_is_found_and_quoted():
+    fact = "Cats and dogs are welcome to stay."
+    found = answer(" ".join([*FILLER, fact]), "Pets are allowed.")
+    assert found.probability > 0.8
+    assert found.evidence == fact
+    assert answer(" ".join(FILLER), "Pets are allowed.").probability < 0.2
+
+
+def test_a_text_without_sentence_breaks_is_read_to_its_end():
+    text = "word " * 3000 + "end"
+    assert pieces(Item(text))[-1].endswith("end")
+    assert max(map(len, pieces(Item(text)))) <= 700
+
+
+def test_the_rearranged_network_agrees_with_the_stock_one():
+    model = nli_model(CAREFUL)
+    pairs = [("It is raining.", "The weather is wet."), (" ".join(FILLER[:18]), "There is a garden."), ("Hi", "It is.")]
+    batch = model._tokenizer(*map(list, zip(*pairs, strict=True)), padding=True, return_tensors="pt").to(model._device)
+    with torch.inference_mode():
+        stock = model._network._model(**batch).logits.float().softmax(-1)[:, 0]
+    assert model.probabilities(pairs) == pytest.approx(stock.tolist(), abs=0.03)
+
+
+def test_the_model_suits_the_language_and_the_length():
+    varied = [
+        " ".join(f"We saw {word}{row} things at the fair that day." for word in "abcdefghijkl") for row in range(9)
+    ]
+    assert reader_for("en", ["A short one."]) == CAREFUL
+    assert reader_for("en", varied) == QUICK
+    assert reader_for("de", varied) == MULTILINGUAL
+
+
+def test_an_unattended_run_finds_the_trait_behind_a_rule(tmp_path):
+    fest.create_glore_bank("glore", "h1", 300)
+    result = fest.evolve("glore", max_minutes=20).finished()
+    assert [feature.kind for feature in result.features] == ["judged"]
+    assert "telepath" in result.features[0].definition
+    generate_glore("h1", 100, seed=1).frame.to_csv(tmp_path / "fresh.csv", index=False)
+    assert fest.evaluate("glore", tmp_path / "fresh.csv").finished().score.value >= 0.98

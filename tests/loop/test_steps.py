@@ -1,0 +1,74 @@
+import sqlite3
+
+import pytest
+
+import fest_engine as fest
+from fest_engine.bank import bank_path, open_bank
+from support.reviews import FILLER, PRAISE, count_of, make_bank, reviews
+
+
+def step_through(statements=(), expressions=()):
+    fest.propose_features("bank", statements, expressions)
+    scored = fest.score_features("bank").finished()
+    return scored, fest.fit_tree("bank").finished()
+
+
+def statuses():
+    with open_bank("bank") as bank:
+        return {feature.definition: feature.status for feature in bank.features.having()}
+
+
+def test_a_callers_statement_is_judged_once_and_explained_with_evidence():
+    make_bank(reviews(80))
+    scored, fitted = step_through(["The sentiment is positive."])
+    assert scored.features[0].towards in ("good", "bad")
+    assert abs(scored.features[0].strength) > 0.8
+    assert fitted.validation.value > 0.9
+    assert fest.fit_tree("bank").cost.judgements == 0
+    secret = "The unmistakable zebra was wonderful."
+    explained = fest.explain_sample("bank", text=secret)
+    assert (explained.prediction, explained.then_it_would_be, explained.path[0].evidence) == ("good", "bad", [secret])
+    assert "zebra" not in "".join(sqlite3.connect(bank_path("bank")).iterdump())
+
+
+def test_statements_that_mean_the_same_merge_but_opposites_do_not():
+    make_bank(reviews(40))
+    opposites = ["The room is clean.", "The room is not clean.", "The room is dirty."]
+    fest.propose_features("bank", [*opposites, "The staff are friendly.", "The staff is friendly."])
+    assert len(fest.dedup_features("bank").finished().merged) == 1
+    assert [name for name, status in statuses().items() if status == "merged"] == ["The staff is friendly."]
+
+
+def test_one_faulty_proposal_leaves_the_bank_as_it_was():
+    make_bank(reviews(40))
+    for faulty in ("wordz(text)", count_of(FILLER)):
+        with pytest.raises(fest.InputError, match="Nothing was added"):
+            fest.propose_features("bank", ["A fine statement."], [faulty])
+    assert statuses() == {}
+
+
+def test_a_feature_that_stays_unimportant_is_pruned_and_the_history_says_why():
+    make_bank(reviews())
+    weaker = count_of(PRAISE[:3])
+    step_through(expressions=[count_of(PRAISE), weaker])
+    assert statuses()[weaker] == "active"
+    fest.fit_tree("bank"), fest.fit_tree("bank")
+    assert statuses() == {count_of(PRAISE): "active", weaker: "dropped"}
+    with open_bank("bank") as bank:
+        assert "mean importance" in bank.history.events(feature="f2")[-1].detail["reason"]
+        with pytest.raises(sqlite3.IntegrityError, match="append-only"):
+            bank.db.execute("DELETE FROM history")
+
+
+def test_no_step_learns_from_test_rows_and_each_scoring_of_them_is_counted():
+    frame = reviews().assign(split=["train"] * 140 + ["validation"] * 50 + ["test"] * 50)
+    flipped = frame.label.where(frame.split != "test", frame.label.map({"good": "bad", "bad": "good"}))
+    make_bank(frame.assign(label=flipped), split="split")
+    assert step_through(expressions=[count_of(PRAISE)])[1].validation.value == 1
+    first, second = (fest.evaluate("bank").finished() for _ in range(2))
+    assert (first.score.value, first.times_test_rows_scored, second.times_test_rows_scored) == (0, 1, 2)
+    assert first.features[0].p_value < 0.001
+    shown = {
+        example.text for page in range(1, 6) for pair in fest.get_examples("bank", 20, page).pairs for example in pair
+    }
+    assert shown <= set(frame.text[frame.split == "train"])

@@ -1,0 +1,89 @@
+"""Unattended runs with so little time that only measured features are tried."""
+
+import random
+
+import pandas as pd
+import pytest
+
+import fest_engine as fest
+from fest_engine.loop import run
+from support.reviews import BLAME, PRAISE, make_bank, review, reviews
+
+
+@pytest.fixture(autouse=True)
+def no_judging(monkeypatch):
+    monkeypatch.setattr(run, "JUDGING_SHARE", 0)
+
+
+def predictions(tmp_path, frame):
+    frame.to_csv(tmp_path / "new.csv", index=False)
+    fest.predict("bank", tmp_path / "new.csv", tmp_path / "out.csv", overwrite=True)
+    return pd.read_csv(tmp_path / "out.csv")
+
+
+def test_the_miner_finds_a_themed_word_list_and_the_same_seed_repeats_it():
+    for name in ("bank", "again"):
+        make_bank(reviews(), name)
+    first, second = (fest.evolve(name).finished() for name in ("bank", "again"))
+    assert first == second
+    assert first.validation.value == 1
+    assert first.features[0].name.startswith(("number of praise words", "number of criticism words"))
+
+
+def test_shuffled_labels_are_reported_as_no_signal():
+    frame = reviews(500)
+    make_bank(frame.assign(label=frame.label.sample(frac=1, random_state=0).to_numpy()))
+    result = fest.evolve("bank").finished()
+    assert result.summary.startswith("Found no signal")
+    assert result.validation.value < 0.62
+
+
+def test_a_rare_class_is_scored_by_f1():
+    make_bank(reviews(600, share_good=0.1))
+    score = fest.evolve("bank").finished().validation
+    assert (score.metric, score.value) == ("f1", 1)
+    assert score.baseline < 0.3
+
+
+def test_many_classes_are_spelled_as_they_came(tmp_path):
+    rng, kinds = random.Random(0), {"007": PRAISE, "None of these": BLAME, "Pets": ["dog", "cat", "horse"]}
+    frame = pd.DataFrame({"label": rng.choices(list(kinds), k=360)})
+    frame["text"] = [review(rng, rng.choice(kinds[label])) for label in frame.label]
+    make_bank(frame[:300])
+    fest.evolve("bank")
+    assert predictions(tmp_path, frame[300:][["text"]]).prediction.tolist() == frame.label[300:].tolist()
+
+
+def test_a_number_is_predicted():
+    rng = random.Random(0)
+    marks = [rng.randint(0, 5) for _ in range(300)]
+    texts = [review(rng, "fine") + "!" * count for count in marks]
+    make_bank(pd.DataFrame({"text": texts, "label": [count * 1.5 + rng.gauss(0, 0.3) for count in marks]}))
+    fest.evolve("bank")
+    tested = fest.evaluate("bank").finished()
+    assert (tested.score.metric, tested.score.verdict) == ("r2", "signal")
+    assert tested.score.value > 0.9
+
+
+@pytest.mark.parametrize("model", ["tree", "scorecard"])
+def test_swapping_a_pair_swaps_the_prediction_even_in_a_tie(tmp_path, model):
+    rng = random.Random(0)
+    rows = [(review(rng, rng.choice(PRAISE)), review(rng, rng.choice(BLAME)), "a") for _ in range(200)]
+    frame = pd.DataFrame(
+        [row if rng.random() < 0.5 else (row[1], row[0], "b") for row in rows], columns=[*"ab", "label"]
+    )
+    make_bank(frame, pair=("a", "b"))
+    assert fest.evolve("bank", model=model).finished().validation.value == 1
+    new = pd.concat([frame[:20][["a", "b"]], pd.DataFrame({"a": ["A lamp."], "b": ["A door."]})])
+    straight, swapped = predictions(tmp_path, new), predictions(tmp_path, new.set_axis(["b", "a"], axis=1))
+    assert (straight.prediction != swapped.prediction).all()
+
+
+def test_two_related_texts_get_a_feature_about_their_relation():
+    rng = random.Random(0)
+    first, same = [review(rng, "fine") for _ in range(200)], [rng.random() < 0.5 for _ in range(200)]
+    second = [text[:-1] + " too." if copied else review(rng, "fine") for text, copied in zip(first, same, strict=True)]
+    make_bank(pd.DataFrame({"first": first, "second": second, "label": same}))
+    result = fest.evolve("bank").finished()
+    assert result.validation.value > 0.95
+    assert "first" in result.features[0].definition and "second" in result.features[0].definition

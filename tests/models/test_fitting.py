@@ -1,0 +1,108 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.special import expit
+
+from fest_engine.models.cuts import plain_cut
+from fest_engine.models.decision import Goal, choose_decision
+from fest_engine.models.metrics import score
+from fest_engine.models.ranking import rank
+from fest_engine.models.scorecard_fitting import fit_scorecards
+from fest_engine.models.selection import choose_model
+from fest_engine.models.tree_fitting import fit_pair_trees, fit_trees
+from support.problems import make_problem, scores_of
+
+
+def xor_among_100(seed):
+    rng = np.random.default_rng(seed)
+    truth = rng.random((400, 100)) < 0.5
+    graded = expit(np.where(truth, 3, -3) + rng.normal(size=truth.shape) * 0.7)
+    return make_problem(graded, truth[:, 17] ^ truth[:, 71], judged=True)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_tree_finds_xor_among_100_candidates_and_credits_both_halves(seed):
+    problem = xor_among_100(seed)
+    (tree,) = fit_trees(problem, [5])
+    assert sorted(tree.features) == ["f17", "f71"]
+    assert ((scores_of(tree, problem) > 0.5) == problem.truth).all()
+    gains = tree.gains(problem)
+    assert min(gains.values()) > 0.3 * sum(gains.values())
+
+
+def test_a_race_keeps_both_halves_of_xor():
+    problem = xor_among_100(0).take(np.arange(64))
+    best = rank(problem, 100, np.full((64, 1), 0.5), 2)
+    assert {(entry.position, entry.partner) for entry in best} == {(17, 71), (71, 17)}
+
+
+@settings(max_examples=15)
+@given(
+    st.integers(0, 10**6), st.sampled_from(["binary", "multiclass", "numeric"]), st.integers(1, 5), st.integers(2, 9)
+)
+def test_models_keep_to_their_limits_and_every_row_meets_its_rule(seed, kind, features, leaves):
+    rng = np.random.default_rng(seed)
+    values = rng.normal(size=(150, 8)).round(1)
+    total = values @ rng.normal(size=8)
+    target = {"binary": total > 0, "multiclass": np.digitize(total, [-1, 1]), "numeric": total}[kind]
+    values[rng.random(values.shape) < 0.05] = np.nan
+    problem = make_problem(values, target, kind=kind, features=features, leaves=leaves)
+    (tree,), (card,) = fit_trees(problem, [1]), fit_scorecards(problem, [1])
+    assert len(tree.rules()) <= leaves
+    for model in (tree, card):
+        assert len(model.features) <= features
+        rules = model.rules()
+        for row, fired in enumerate(model.apply(problem.fetch, 150).fired):
+            for feature, above, at_most in (need for place in fired for need in rules[place].conditions):
+                value = values[row, problem.position[feature]]
+                assert np.isnan(value) or above < value <= at_most
+
+
+@settings(max_examples=15)
+@given(st.integers(0, 10**6))
+def test_swapping_a_pair_swaps_the_probability(seed):
+    rng = np.random.default_rng(seed)
+    differences = rng.poisson(2, (120, 5)) - rng.poisson(2, (120, 5))
+    target = differences @ [1, -0.6, 0.3, 0, 0] + rng.normal(size=120) > 0
+    problem, swapped = (make_problem(sign * differences, target, pair=True) for sign in (1, -1))
+    for model in (*fit_pair_trees(problem, [1]), *fit_scorecards(problem, [1])):
+        assert model.features
+        assert scores_of(model, problem) + scores_of(model, swapped) == pytest.approx(1)
+
+
+def test_a_scorecard_adds_up_many_weak_cues_with_calibrated_confidence():
+    rng = np.random.default_rng(1)
+    values = rng.normal(size=(5000, 14))
+    problem = make_problem(values, rng.random(5000) < expit(values[:, :8].sum(1) * 0.6))
+    train, unseen = problem.take(np.arange(800)), problem.take(np.arange(800, 5000))
+    card, tree = (scores_of(choose_model(train, kind, 0).model, unseen) for kind in ("scorecard", "tree"))
+    right = (card > 0.5) == unseen.truth
+    assert right.mean() > ((tree > 0.5) == unseen.truth).mean() + 0.04
+    assert np.maximum(card, 1 - card).mean() == pytest.approx(right.mean(), abs=0.04)
+
+
+def test_a_goal_sets_the_recall_or_the_flag_rate():
+    rng = np.random.default_rng(2)
+    chances = rng.beta(1, 9, (4000, 1))
+    problem = make_problem(chances, rng.random(4000) < chances[:, 0])
+    caught = choose_decision(problem, chances, Goal(recall=0.9)).decide(chances)
+    assert caught[problem.truth[:, 0] == 1].mean() == pytest.approx(0.9, abs=0.01)
+    assert choose_decision(problem, chances, Goal(flag_rate=0.05)).decide(chances).mean() == pytest.approx(
+        0.05, abs=0.01
+    )
+
+
+@pytest.mark.parametrize(("rows", "verdict"), [(300, "no signal"), (20, "too few rows to tell")])
+def test_guessing_is_not_called_a_signal(rows, verdict):
+    rng = np.random.default_rng(3)
+    target, chances = rng.integers(2, size=rows), rng.random((rows, 1))
+    found = score(make_problem(chances, target).schema, np.array([0.5]), target, chances[:, 0] > 0.5, chances)
+    assert found.verdict == verdict
+    assert found.low < found.baseline
+
+
+@given(st.floats(-1e12, 1e12), st.floats(-1e12, 1e12))
+def test_a_cut_separates_its_neighbours(first, second):
+    low, high = sorted((first, second))
+    assert low == high or low <= plain_cut(low, high, False) < high
