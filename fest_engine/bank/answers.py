@@ -32,5 +32,11 @@ class AnswerStore:
         with self._db.writing():
             self._db.conn.executemany("INSERT OR IGNORE INTO answers VALUES (?, ?, ?, ?, ?, ?)", answers)
 
+    def set_corrections(self, corrections: Iterable[tuple[str, int, float]]) -> None:
+        """Replace them all. Each is a feature, a sample and a value; of two for one answer, the later counts."""
+        with self._db.writing():
+            self._db.execute("DELETE FROM corrections")
+            self._db.conn.executemany("INSERT OR REPLACE INTO corrections VALUES (?, ?, ?)", corrections)
+
     def corrections(self, feature: str) -> dict[int, float]:
         return dict(self._db.execute("SELECT sample, value FROM corrections WHERE feature = ?", [feature]))

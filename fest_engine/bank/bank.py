@@ -7,6 +7,7 @@ from typing import Any
 
 from fest_engine.bank.answers import AnswerStore
 from fest_engine.bank.connection import Connection
+from fest_engine.bank.edits import EditStore
 from fest_engine.bank.features import FeatureStore
 from fest_engine.bank.history import History
 from fest_engine.bank.jobs import JobStore
@@ -23,6 +24,7 @@ class Bank:
         self.features = FeatureStore(db, self.history)
         self.answers = AnswerStore(db)
         self.jobs = JobStore(db)
+        self.edits = EditStore(self)
 
     def get(self, setting: str, default: Any = None) -> Any:
         row = self.db.execute("SELECT value FROM settings WHERE name = ?", [setting]).fetchone()
@@ -42,8 +44,8 @@ class Bank:
     def add_version(self, version: Version) -> Version:
         """Store a model under the next number. It is not in use until `use_version`."""
         with self.db.writing():
-            number = self.db.execute("SELECT coalesce(max(version), 0) + 1 FROM models").fetchone()[0]
-            version = version.model_copy(update={"number": number})
+            number = self.last_version() + 1
+            version = version.model_copy(update={"number": number, "edits": self.edits.numbers()})
             self.db.execute("INSERT INTO models VALUES (?, ?)", [number, version.model_dump_json()])
         return version
 
@@ -55,6 +57,9 @@ class Bank:
         if not row:
             raise InputError(f"The bank {self.name!r} has no model version {number}. get_history lists the versions.")
         return Version.model_validate_json(row[0])
+
+    def last_version(self) -> int:
+        return self.db.execute("SELECT coalesce(max(version), 0) FROM models").fetchone()[0]
 
     def current(self) -> Version | None:
         number = self.get("version")

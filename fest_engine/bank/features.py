@@ -1,6 +1,7 @@
 """The features of a bank. Each change of status is recorded in the history."""
 
 import json
+from collections.abc import Iterable
 from typing import Any
 
 from fest_engine.bank.connection import Connection
@@ -43,6 +44,10 @@ class FeatureStore:
             self._db.execute(f"INSERT INTO features ({', '.join(row)}) VALUES (:{', :'.join(row)})", row)
             self._history.record(proposer, "proposed", feature.id, reason=proposal.reason, samples=proposal.sample_ids)
         return feature
+
+    def pin_only(self, identifiers: Iterable[str]) -> None:
+        query = "UPDATE features SET pinned = NOT pinned WHERE pinned != (id IN (SELECT value FROM json_each(?)))"
+        self._db.execute(query, [json.dumps(list(identifiers))])
 
     def move(self, feature: Feature, status: FeatureStatus, actor: str, reason: str, **detail: Any) -> None:
         """Change the status, unless someone else has changed it since `feature` was read."""

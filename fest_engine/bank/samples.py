@@ -47,6 +47,17 @@ class SampleStore:
                 zip(map(str, splits), labels, target.tolist(), map(str, groups), draws.tolist(), rows, strict=True),
             )
 
+    def relabel(self, targets: dict[int, float]) -> None:
+        rows = [(self._schema.spell(target), target, number) for number, target in targets.items()]
+        with self._db.writing():
+            self._db.conn.executemany("UPDATE samples SET label = ?, target = ? WHERE id = ?", rows)
+
+    def everything(self) -> tuple[Samples, np.ndarray, np.ndarray]:
+        """All rows, with their splits and groups. It is for matching new rows, and nothing of it may be shown."""
+        rows = self._db.execute("SELECT id, target, data, split, group_key FROM samples ORDER BY id").fetchall()
+        splits, groups = (np.array([row[place] for row in rows], object) for place in (3, 4))
+        return self._typed([row[:3] for row in rows]), splits, groups
+
     def last_number(self) -> int:
         return self._db.execute("SELECT coalesce(max(id), 0) FROM samples").fetchone()[0]
 

@@ -79,8 +79,11 @@ class Sheet:
             if self._corrected and self.asker.store and (corrections := self.asker.store.corrections(feature.id)):
                 for row, number in enumerate(self._numbers or []):
                     if number in corrections:
-                        self._correct(feature, row, corrections[number])
+                        self.give(feature, row, corrections[number])
 
-    def _correct(self, feature: Feature, row: int, value: float) -> None:
-        # For a pair, the correction is the difference itself.
+    def give(self, feature: Feature, row: int, value: float) -> None:
+        """Put someone's own answer in place of the judge's. For a pair, it is the difference itself."""
+        if feature.id not in self._values:
+            self.matrix([feature], np.zeros(0, int))
+        self._known[feature.id][row] = True
         self._values[feature.id][:, row] = [max(value, 0), max(-value, 0)] if self.schema.pair else value

@@ -128,7 +128,8 @@ def _outdated(run: Run, version: Version, current: Version) -> bool:
     wanted = run.job.arguments.get("model", "auto")
     active = {feature.id for feature in run.bank.features.having("active")}
     return (
-        current.last_sample != version.last_sample
+        run.bank.edits.came_after(current)
+        or current.last_sample != version.last_sample
         or wanted not in ("auto", current.final.model.kind)
         or not active >= set(current.final.features)
     )

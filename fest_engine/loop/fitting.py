@@ -8,12 +8,14 @@ import numpy as np
 from fest_engine.bank import Bank
 from fest_engine.features.feature import Feature
 from fest_engine.judging.choice import JudgeChoice
+from fest_engine.loop.obeying import enforce_bans, refuse_shaping_edits, required_kind
 from fest_engine.loop.presets import Preset
 from fest_engine.loop.rows import WorkingRows
 from fest_engine.loop.run import Run
 from fest_engine.loop.versions import build_version, held_out_predictor, validation_losses
+from fest_engine.models.insisting import choose_edited_model
 from fest_engine.models.problem import Problem
-from fest_engine.models.selection import ModelKind, choose_model, clearly_better
+from fest_engine.models.selection import ModelKind, clearly_better
 from fest_engine.models.tree_fitting import fit_plain_tree
 from fest_engine.models.version import Version
 
@@ -26,6 +28,8 @@ FEW_VALIDATION_ROWS = 150
 
 def fit(run: Run, model: ModelChoice) -> Version:
     """Fit the active features on training rows. Validation rows choose between a tree and a scorecard."""
+    model = required_kind(run.bank, model) or model
+    enforce_bans(run)
     rows, active = run.rows, run.bank.features.having("active")
     measured = [feature for feature in active if feature.kind != "judged"]
     problems = []
@@ -40,7 +44,9 @@ def fit(run: Run, model: ModelChoice) -> Version:
     for kind in kinds:
         for problem in problems:
             run.report(f"Fitting a {kind}")
-            fitted, stability, cross_validated = choose_model(problem, kind, run.seed)
+            fitted, stability, cross_validated = choose_edited_model(
+                problem, kind, run.seed, run.bank.edits.overrides()
+            )
             predictor = held_out_predictor(run.bank, problem, fitted, _judge(run, problem, fitted.features))
             losses = validation_losses(rows, predictor)
             if len(losses) < FEW_VALIDATION_ROWS and len(problems) == 1:
@@ -57,6 +63,8 @@ def fit(run: Run, model: ModelChoice) -> Version:
 
 def fit_as_published(run: Run, batch: np.ndarray) -> Version:
     """Every feature is judged on the batch and on all validation rows, and a default tree sees yes or no."""
+    refuse_shaping_edits(run.bank)
+    enforce_bans(run)
     rows, active = run.rows, run.bank.features.having("active")
     problem = rows.problem(active, batch, weighted=False)
     rows.validation.matrix(active)

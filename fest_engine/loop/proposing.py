@@ -28,11 +28,17 @@ class Added(NamedTuple):
 
 def add_proposals(bank: Bank, training_rows: Callable[[], Rows], proposals: Sequence[Proposal], proposer: str) -> Added:
     """A person's or an assistant's proposals are taken all or none. A program's faulty ones are left out."""
-    admitted = []
+    admitted, bans = [], bank.edits.bans()
+    open_schema = bans.hidden_from(bank.schema)
     for proposal in proposals:
         try:
             longest = bank.get("longest_word_list", LONGEST_WORD_LIST)
-            admitted.append((*admit(proposal, bank.schema, training_rows, longest), proposal))
+            proposal = proposal if proposer == "caller" else bans.trimmed(proposal, bank.schema)
+            # A statement about the whole sample is about the columns that are not banned.
+            schema = open_schema if proposal.judged else bank.schema
+            feature, meaning = admit(proposal, schema, training_rows, longest)
+            bans.check(feature, bank.schema)
+            admitted.append((feature, meaning, proposal))
         except InputError as error:
             if proposer == "caller":
                 raise InputError(f"{error}\nNothing was added.") from None
@@ -77,7 +83,7 @@ def propose(run: Run, round_number: int, statements: int) -> Added:
         count = min(count, batch.stop * rows_per_contrast(rows))
     residual = outcomes(rows.target[:count], rows.schema) - rows.scores(predictor, count)
     brief = Brief(
-        schema=rows.schema,
+        schema=run.bank.edits.bans().hidden_from(rows.schema),
         views=[view[:count] for view in rows.train.views],
         target=rows.target[:count],
         residual=residual,

@@ -8,6 +8,7 @@ from fest_engine.bank import Bank
 from fest_engine.judging.choice import JudgeChoice
 from fest_engine.loop.rows import WorkingRows
 from fest_engine.models.decision import Goal, choose_decision, confidence_factor
+from fest_engine.models.overrides import keep_directions, overridden
 from fest_engine.models.predictor import Predictions, Predictor
 from fest_engine.models.problem import Problem, outcomes, row_losses
 from fest_engine.models.scorecard import Scorecard
@@ -18,8 +19,9 @@ EXAMPLES_PER_RULE = 5
 
 
 def held_out_predictor(bank: Bank, problem: Problem, model: Model, judge: JudgeChoice | None) -> Predictor:
+    model = keep_directions(problem, model)
     scores = model.apply(problem.fetch, len(problem.truth)).scores
-    return Predictor(
+    predictor = Predictor(
         data=problem.schema,
         features={feature: problem.features[problem.position[feature]] for feature in model.features},
         model=model,
@@ -27,6 +29,7 @@ def held_out_predictor(bank: Bank, problem: Problem, model: Model, judge: JudgeC
         shares=problem.mean.tolist(),
         judge=judge,
     )
+    return overridden(predictor, bank.edits.overrides())
 
 
 def validation_losses(rows: WorkingRows, predictor: Predictor) -> np.ndarray:

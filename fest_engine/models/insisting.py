@@ -20,7 +20,8 @@ Path = list[Turn]
 
 def choose_edited_model(problem: Problem, kind: ModelKind, seed: int, overrides: Sequence[Override]) -> Chosen:
     paths = [override.path for override in overrides if isinstance(override, LeafOverride)]
-    model, stability = Chosen(_around(problem, paths, seed), {}) if paths else choose_model(problem, kind, seed)
+    chosen = Chosen(_around(problem, paths, seed), {}, np.zeros(0)) if paths else choose_model(problem, kind, seed)
+    model = chosen.model
     if isinstance(model, Scorecard):
         held = {override.term.feature: override.term for override in overrides if isinstance(override, BandOverride)}
         if held:
@@ -31,7 +32,8 @@ def choose_edited_model(problem: Problem, kind: ModelKind, seed: int, overrides:
             if feature.pinned and feature.id not in model.features and np.ptp(problem.filled[:, position]):
                 (_add_lead if problem.schema.pair else _add_split)(problem, model, position, paths)
                 model = model.refit(problem)
-    return Chosen(model, {feature: share for feature, share in stability.items() if feature in model.features})
+    stability = {feature: share for feature, share in chosen.stability.items() if feature in model.features}
+    return chosen._replace(model=model, stability=stability)
 
 
 def _around(problem: Problem, paths: list[Path], seed: int) -> Tree:

@@ -31,3 +31,5 @@ class Version(BaseModel):
     training_rows: int
     last_sample: int
     """Samples added after this id were not seen."""
+    edits: list[int] = []
+    """The numbers of the edits that were in force."""

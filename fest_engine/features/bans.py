@@ -1,0 +1,87 @@
+"""Words and columns that no feature may use."""
+
+from dataclasses import replace
+
+from pydantic import BaseModel
+
+from fest_engine.data.schema import IMAGE, Schema
+from fest_engine.data.sentences import words
+from fest_engine.errors import InputError
+from fest_engine.features.expressions import Expression, parse
+from fest_engine.features.expressions.tree import Call, Node, Text, walk
+from fest_engine.features.feature import Feature, Proposal
+
+ENDINGS = ("", "s", "es", "'s")
+
+
+def mentions(text: str, phrase: str, *, prefix: bool = False) -> bool:
+    """Whether the text has the phrase or its plural. With `prefix`, a text that ends in * stands for all it matches."""
+    found, wanted = f" {' '.join(words(text))} ", " ".join(words(phrase))
+    if prefix and text.strip().endswith("*") and found.strip():
+        stems = {found.strip(), found.split()[-1]}
+        if any(wanted.startswith(stem) for stem in stems):
+            return True
+    if phrase.endswith("*"):
+        return f" {wanted}" in found
+    return any(f" {wanted}{ending} " in found for ending in ENDINGS)
+
+
+class Bans(BaseModel):
+    words: list[str] = []
+    columns: list[str] = []
+
+    def hidden_from(self, schema: Schema) -> Schema:
+        """The schema as proposers should see it."""
+        if not self.columns:
+            return schema
+        columns = {name: kind for name, kind in schema.columns.items() if name not in self.columns}
+        return schema.model_copy(update={"columns": columns})
+
+    def broken_by(self, feature: Feature, schema: Schema) -> str | None:
+        """Why the feature is not allowed, if it is not."""
+        if self.columns and (read := [name for name in _real_columns(feature.columns, schema) if name in self.columns]):
+            return f"it reads the banned column {read[0]!r}"
+        if not self.words:
+            return None
+        texts, judged = [feature.definition], feature.kind == "judged"
+        if not judged:
+            nodes = walk(parse(feature.definition, schema.readable).tree)
+            texts = [node.value for node in nodes if isinstance(node, Text)]
+        for word in self.words:
+            if any(mentions(text, word, prefix=not judged) for text in texts):
+                return f"it mentions the banned word {word!r}"
+        return None
+
+    def check(self, feature: Feature, schema: Schema) -> None:
+        if reason := self.broken_by(feature, schema):
+            raise InputError(
+                f"{feature.definition[:80]!r} is not allowed: {reason}. Leave that out, or undo the ban with edit_bank."
+            )
+
+    def trimmed(self, proposal: Proposal, schema: Schema) -> Proposal:
+        """With banned words taken out of its word lists, where that leaves any."""
+        if proposal.judged or not self.words:
+            return proposal
+        expression = parse(proposal.definition, schema.readable)
+        if (source := Expression(self._trimmed(expression.tree)).source) == expression.source:
+            return proposal
+        # Its name may list the words.
+        return proposal.model_copy(update={"definition": source, "name": ""})
+
+    def _trimmed(self, node: Node) -> Node:
+        if not isinstance(node, Call):
+            return node
+        arguments = tuple(map(self._trimmed, node.arguments))
+        allowed = tuple(
+            argument
+            for argument in arguments
+            if not (isinstance(argument, Text) and any(mentions(argument.value, w, prefix=True) for w in self.words))
+        )
+        can_shrink = node.function.repeats and any(isinstance(argument, Text) for argument in allowed)
+        return replace(node, arguments=allowed if can_shrink else arguments)
+
+
+def _real_columns(names: list[str], schema: Schema) -> list[str]:
+    """`text` stands for every text column and `image` for the first image column, unless they are real names."""
+    stands_for = {name: schema.named(schema.readable[name]) for name in names if name not in schema.columns}
+    return [real for name in names for real in stands_for.get(name, [name])[: 1 if name == IMAGE else None]]
