@@ -1,0 +1,99 @@
+"""A table's columns as features: numbers as they are, tests of categories, and parts of dates."""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from fest_engine.data.schema import Schema
+from fest_engine.features.expressions import quote_column, quote_text
+from fest_engine.features.feature import Proposal
+from fest_engine.proposing.tables.screening import filled, gains, main_directions
+
+COLUMN_REASON = "a column of the table"
+MOST_NUMBERS = 100
+MOST_CATEGORIES = 30
+MOST_DATES = 4
+MOST_VALUES = 12
+LONGEST_LIST = 10
+FEWEST_ROWS = 4
+SCREENING_ROWS = 4000
+# The year would only say when a row was collected.
+DATE_PARTS = ("month", "day", "weekday", "hour")
+
+
+def named(schema: Schema, kind: str) -> list[str]:
+    return [name for name, its_kind in schema.readable.items() if its_kind == kind]
+
+
+def strongest_numbers(schema: Schema, view: pd.DataFrame, goal: np.ndarray, most: int) -> list[str]:
+    """The number columns, or those that tell most about the goal if there are too many, in the table's order."""
+    names = named(schema, "number")
+    if len(names) <= most:
+        return names
+    values = filled(view[names][:SCREENING_ROWS].to_numpy(float).T)
+    return [names[place] for place in sorted(np.argsort(-gains(values, goal[:SCREENING_ROWS]))[:most])]
+
+
+def strongest_categories(schema: Schema, view: pd.DataFrame, goal: np.ndarray, most: int) -> list[str]:
+    names = named(schema, "category")
+    if len(names) <= most:
+        return names
+    outputs = main_directions(goal)
+
+    def explained(name: str) -> float:
+        codes = pd.factorize(view[name], use_na_sentinel=False)[0]
+        sums = np.array([np.bincount(codes, output) for output in outputs.T])
+        return float((sums**2 / np.bincount(codes)).sum() - 2 * codes.max())
+
+    return sorted(names, key=explained, reverse=True)[:most]
+
+
+def column_features(schema: Schema, view: pd.DataFrame, goal: np.ndarray) -> list[Proposal]:
+    """`goal` has shape (rows, outputs). It only matters where there are too many columns or values to take all."""
+    numbers = strongest_numbers(schema, view, goal, MOST_NUMBERS)
+    # The best of thousands of columns looks good by luck alone.
+    price = np.log(total) if (total := len(named(schema, "number"))) > len(numbers) else 0
+    found = {quote_column(name): price for name in numbers}
+    gaps = [name for name in numbers if view[name].isna().sum() >= FEWEST_ROWS]
+    for name in strongest_categories(schema, view, goal, MOST_CATEGORIES):
+        cells = view[name].fillna("").str.strip()
+        found |= _category_tests(quote_column(name), cells, goal)
+        gaps += [name] * bool((cells == "").sum() >= FEWEST_ROWS)
+    gaps += [name for name in schema.named("text") if not schema.pair and (view[name] == "").sum() >= FEWEST_ROWS]
+    dates = [quote_column(name) for name in named(schema, "date")[:MOST_DATES]]
+    found |= {f"{part}({date})": 0 for date in dates for part in DATE_PARTS}
+    found |= {f"days_between({start}, {end})": 0 for start, end in combinations(dates, 2)}
+    found |= {f"missing({quote_column(name)})": 0 for name in gaps}
+    names = {quote_column(name): name for name in numbers}
+    return [
+        Proposal(definition=source, name=names.get(source, ""), judged=False, reason=COLUMN_REASON, fitted_choices=cost)
+        for source, cost in found.items()
+    ]
+
+
+def _category_tests(column: str, cells: pd.Series, goal: np.ndarray) -> dict[str, float]:
+    """Each with its price: tests of the commonest values, and of the sets of values at either end of the goal."""
+    counts = cells[cells != ""].value_counts()
+    common = counts[counts >= FEWEST_ROWS]
+    tests = {
+        f"{column} == {quote_text(value)}": 0.0 for value in common.index[: 1 if len(counts) == 2 else MOST_VALUES]
+    }
+    if len(counts) > MOST_VALUES:
+        tests[f"group_count({column})"] = 0
+    if len(common) < 4:
+        return tests
+    for output in main_directions(goal).T:
+        sums = pd.Series(output, cells.index).groupby(cells).sum()[common.index]
+        order = (sums / (common + FEWEST_ROWS)).sort_values().index
+        for end in (order, order[::-1]):
+            end = end[: min(LONGEST_LIST, len(order) // 2)]
+            inside = common[end].cumsum().to_numpy()
+            size = int(np.argmax(sums[end].cumsum().to_numpy() ** 2 / (inside * (len(cells) - inside)))) + 1
+            tests.setdefault(
+                f"one_of({column}, {', '.join(map(quote_text, sorted(end[:size])))})"
+                if size > 1
+                else f"{column} == {quote_text(end[0])}",
+                size * float(np.log(len(common) / size)),
+            )
+    return tests
