@@ -23,7 +23,7 @@ ModelChoice = Literal["auto", "tree", "scorecard"]
 # In nats a row. A difference smaller than this is not worth giving up a tree for, however certain.
 NOTICEABLE = 0.01
 # With fewer, validation alone would choose by luck, so cross-validation has a say too.
-FEW_VALIDATION_ROWS = 150
+FEW_VALIDATION_ROWS = 250
 
 
 def fit(run: Run, model: ModelChoice) -> Version:
@@ -50,7 +50,9 @@ def fit(run: Run, model: ModelChoice) -> Version:
             predictor = held_out_predictor(run.bank, problem, fitted, _judge(run, problem, fitted.features))
             losses = validation_losses(rows, predictor)
             if len(losses) < FEW_VALIDATION_ROWS and len(problems) == 1:
-                losses = np.concatenate([losses, cross_validated])
+                # Mined features have seen every fold's labels, so they pay back what that flatters them.
+                flattery = problem.costs[[problem.position[feature] for feature in fitted.features]].sum()
+                losses = np.concatenate([losses, cross_validated + flattery / len(cross_validated)])
             if best is None or (
                 clearly_better(losses + NOTICEABLE * best[0].mean() ** 0.5, best[0], 1)
                 if best[1].model.kind != kind
@@ -58,7 +60,9 @@ def fit(run: Run, model: ModelChoice) -> Version:
             ):
                 best = (losses, predictor, problem, stability)
     assert best
-    return build_version(run.bank, rows, best[1], best[2]).model_copy(update={"stability": best[3]})
+    losses, predictor, problem, stability = best
+    version = build_version(run.bank, rows, predictor, problem)
+    return version.model_copy(update={"stability": stability, "choice_losses": losses.round(4).tolist()})
 
 
 def fit_as_published(run: Run, batch: np.ndarray) -> Version:

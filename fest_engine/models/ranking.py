@@ -9,7 +9,7 @@ from fest_engine.models.lookahead import TwoSplits
 from fest_engine.models.problem import Problem
 from fest_engine.models.scorecard_fitting import pieces_of
 
-# A feature that only repeats the model still counts for something: it may replace a clumsier one.
+# On few rows, what a feature adds is a noisy guess. Its own strength steadies it, as far as it is something new.
 OWN_SHARE = 0.25
 MOST_PAIRED = 160
 
@@ -55,7 +55,7 @@ def rank(problem: Problem, contenders: int, predicted: np.ndarray, most: int) ->
         account_for(column / max(float(column.std()), 1e-6))
     ranked: list[Ranked] = []
     while len(ranked) < most and np.isfinite(costs).any():
-        single = OWN_SHARE * own + (1 - OWN_SHARE) * gains()
+        single = OWN_SHARE * own * (np.maximum(unexplained, 0) / count) ** 2 + (1 - OWN_SHARE) * gains()
         merit = np.maximum(single, together[positions]) - costs
         best = int(merit.argmax())
         position = int(positions[best])

@@ -25,6 +25,8 @@ class Version(BaseModel):
     """Fitted on training rows alone. Every validation figure comes from it."""
     validation: Score
     validation_losses: list[float]
+    choice_losses: list[float] = []
+    """What versions are compared by: the validation losses, and on small data the cross-validated ones too."""
     rules: list[RuleRecord]
     importances: dict[str, float]
     stability: dict[str, float] = {}

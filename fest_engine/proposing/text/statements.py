@@ -121,7 +121,9 @@ def _from_texts(corpus: Corpus) -> list[Proposal]:
 
     typical = sorted(sorted(found), key=density, reverse=True)[:60]
     claims = [claim for claim in key_claims(typical) if words(claim)[-1] in telling]
+    typical = [sentence for sentence in typical if len(telling.keys() & words(sentence)) > 1]
     forms = [form[0].upper() + form[1:] for sentence in typical for form in shortenings(sentence)[:1] if len(form) < 50]
+    forms = [form for form in forms if telling.keys() & words(form)]
     reason = "it generalises sentences that go with what the model has yet to explain"
     return [_statement(statement, reason) for statement in _most_promising(corpus, list(dict.fromkeys(claims + forms)))]
 
