@@ -15,6 +15,7 @@ from fest_engine.data.dataset import DataOptions, prepare
 from fest_engine.data.files import read_table, table_from_rows
 from fest_engine.data.writing import write_table
 from fest_engine.errors import FestError, InputError
+from fest_engine.features.framing import giveaway_notes
 from fest_engine.glore import generate_glore
 from fest_engine.judging.embedded import reader_for
 
@@ -73,12 +74,14 @@ def create_bank(bank: str, source: Source, options: DataOptions) -> BankReport:
     fingerprint = hashlib.sha256(cells + choices.encode()).hexdigest()
     if not path.exists():
         data = prepare(raw, options)
+        train = data.splits == "train"
+        data.notes[:0] = giveaway_notes(data.schema, data.frame[train], data.target[train])
         try:
             with new_bank(bank) as new:
                 new.set("schema", data.schema.model_dump())
                 new.set("options", options.model_dump())
                 new.set("fingerprint", fingerprint)
-                texts = data.frame[data.schema.named("text")][data.splits == "train"][:MOST_READ_FOR_JUDGE]
+                texts = data.frame[data.schema.named("text")][train][:MOST_READ_FOR_JUDGE]
                 samples = ["\n".join(row) for row in texts.to_numpy()]
                 new.set("embedded_judge", reader_for(data.schema.language, samples).name)
                 new.set("notes", data.notes)

@@ -9,6 +9,7 @@ from fest_engine.features.expressions import function_help
 from fest_engine.features.statements import relation
 from fest_engine.judging.asking import Asker
 from fest_engine.judging.choice import configured_judge, judge_advice
+from fest_engine.judging.vision import IMAGE_ADVICE
 from fest_engine.loop.contrasts import contrasts
 from fest_engine.loop.rows import WorkingRows
 from fest_engine.models.predictor import Predictor
@@ -18,6 +19,7 @@ from fest_engine.settings import load_settings
 
 ROWS_LOOKED_AT = 400
 MOST_PAIRS = 20
+MOST_IMAGES = 12
 CHARACTERS_OF_SAMPLES = 11_000
 MOST_TRIED = 30
 
@@ -56,6 +58,8 @@ def get_examples(bank: str, pairs: int = 8, page: int = 1) -> Examples:
         raise InputError(f"Ask for 1 to {MOST_PAIRS} pairs, and a page from 1 up.")
     with open_bank(bank) as opened:
         schema, version = opened.schema, opened.current()
+        if pictured := len(schema.named("image")):
+            pairs = min(pairs, max(1, MOST_IMAGES // (2 if schema.pair else 2 * pictured)))
         predictor = version.held_out if version else None
         rows = WorkingRows(opened, stored_answers(opened, predictor), ROWS_LOOKED_AT)
         errors, wrong = None, {}
@@ -79,9 +83,11 @@ def get_examples(bank: str, pairs: int = 8, page: int = 1) -> Examples:
         tried = sorted(
             (f for f in opened.features.having()[::-1] if f.id not in used), key=lambda f: f.kind != "judged"
         )
-        advice = judge_advice(configured_judge(load_settings()))
+        advice = judge_advice(judge := configured_judge(load_settings()))
+        if pictured and judge.kind == "embedded":
+            advice = f"{advice} {IMAGE_ADVICE}" if schema.named("text") else IMAGE_ADVICE
         if schema.pair:
-            advice += " Write about one `text`: it is scored on both of a pair, and the difference is used."
+            advice += " Write about one sample: it is scored on both of a pair, and the difference is used."
         elif len(texts := schema.named("text")) > 1:
             advice += f" To ask whether one column follows from another, write exactly: {relation(*texts[:2])}"
         return Examples(

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from fest_engine.api.examples import shorten
 from fest_engine.bank import Bank, open_bank
@@ -39,6 +39,7 @@ class Explanation(BaseModel):
     would_change_it: list[str]
     """The fewest conditions that would have to hold for another outcome."""
     then_it_would_be: str | None
+    images: list[str] = Field([], exclude=True)
 
 
 def explain_sample(
@@ -76,6 +77,7 @@ def explain_sample(
             path=path,
             would_change_it=[wording.condition(condition) for condition in change.conditions] if change else [],
             then_it_would_be=predictor.data.spell(change.predicted) if change else None,
+            images=[path for name in sheet.schema.named("image") if (path := sheet.frame[name].iloc[0])],
         )
 
 

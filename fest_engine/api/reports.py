@@ -4,6 +4,7 @@ from pydantic import BaseModel
 
 from fest_engine.bank import open_bank
 from fest_engine.features.feature import Feature, FeatureKind
+from fest_engine.features.framing import framing_warning
 from fest_engine.models.metrics import Score
 from fest_engine.models.version import Version
 from fest_engine.models.wording import Wording
@@ -79,13 +80,14 @@ def model_report(version: Version, *, whole: bool = False) -> ModelReport:
     features.sort(key=lambda feature: -feature.importance)
     rules = [rule for rule in rule_reports(version) if rule.then != "0 points"]
     cut = not whole and (len(rules) > MOST_RULES or len(features) > MOST_FEATURES)
+    warning = framing_warning(predictor.features, version.importances)
     opening = {
         "signal": f"A {predictor.model.kind} with {len(features)} feature{'s' * (len(features) != 1)}.",
         "no signal": "Found no signal: on unseen rows it does no better than guessing. Do not rely on these rules.",
         "too few rows to tell": "Too few rows to tell whether these rules hold. Add more labelled rows.",
     }[version.validation.verdict]
     return ModelReport(
-        summary=f"{opening} Validation {version.validation}.",
+        summary=f"{opening} Validation {version.validation}.{warning}",
         version=version.number,
         model=predictor.model.kind,
         validation=version.validation,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import warnings
 from pathlib import Path
 
@@ -37,3 +38,21 @@ def load_image(path: str | Path, longest_side: int) -> Image.Image:
         raise InputError(f"The image {path} cannot be read. Save it again as JPEG, PNG or WebP.") from error
     image.thumbnail((longest_side, longest_side))
     return image
+
+
+def file_version(path: str) -> tuple[int, int] | None:
+    """Changes when the file does, so that what is remembered about an image goes with it."""
+    file = Path(path)
+    return (file.stat().st_mtime_ns, file.stat().st_size) if file.is_file() else None
+
+
+def on_white(image: Image.Image) -> Image.Image:
+    """An RGBA image in RGB, as it looks on a white page."""
+    return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")
+
+
+def jpeg(path: str | Path, longest_side: int) -> bytes:
+    """A copy to show or to send, without the original's metadata."""
+    encoded = io.BytesIO()
+    on_white(load_image(path, longest_side)).save(encoded, "JPEG", quality=80)
+    return encoded.getvalue()

@@ -1,7 +1,6 @@
 """The endpoint as the rest of the engine sees it."""
 
 import base64
-import io
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
@@ -194,11 +193,6 @@ def _chat_image(path: str) -> dict[str, Any]:
 
 
 def _data_url(path: str) -> str:
-    from PIL import Image
+    from fest_engine.data.images import jpeg
 
-    from fest_engine.data.images import load_image
-
-    image, encoded = load_image(path, IMAGE_SIDE), io.BytesIO()
-    on_white = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image)
-    on_white.convert("RGB").save(encoded, "JPEG", quality=90)
-    return f"data:image/jpeg;base64,{base64.b64encode(encoded.getvalue()).decode()}"
+    return f"data:image/jpeg;base64,{base64.b64encode(jpeg(path, IMAGE_SIDE)).decode()}"

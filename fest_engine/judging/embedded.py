@@ -12,6 +12,15 @@ from scipy.special import expit
 from fest_engine.data.sentences import sentences, skeleton
 from fest_engine.embeddings import embed, embedder_name, precision
 from fest_engine.judging.base import Answer, Item, Question
+from fest_engine.judging.vision import (
+    LOOKING,
+    LOOKS_PER_BATCH,
+    SECONDS_PER_IMAGE,
+    VISION_MODEL,
+    caption_may_tell,
+    look,
+    needs_eyes,
+)
 from fest_engine.models.problem import log_odds
 
 if TYPE_CHECKING:
@@ -89,18 +98,31 @@ class EmbeddedJudge:
 
     @property
     def identity(self) -> str:
-        return f"embedded {self._reader.name} {embedder_name(self._language)} {precision()} reading {READING}"
+        reading = f"embedded {self._reader.name} {embedder_name(self._language)} {precision()} reading {READING}"
+        return f"{reading} {VISION_MODEL} looking {LOOKING}"
 
     def seconds(self, items: Sequence[Item]) -> float:
         chances: dict[str, float] = {}
-        for item in items:
+        for item in (item for item in items if item.text):
             parts = pieces(item)
             for part in parts:
                 chances[part] = min(1, chances.get(part, 0) + self._reader.most_pieces / len(parts))
         tokens = sum(chance * (len(part) / 4.3 + STATEMENT_TOKENS) for part, chance in chances.items())
-        return max(tokens, 1) / (self._reader.tokens_per_second * SPEED_BY_PRECISION[precision()])
+        looking = SECONDS_PER_IMAGE * sum(len(item.images) for item in items)
+        return (max(tokens, 1) / self._reader.tokens_per_second + looking) / SPEED_BY_PRECISION[precision()]
 
     def answer(self, questions: Sequence[Question], stop: Callable[[], bool]) -> Iterator[dict[Question, Answer]]:
+        yield from self._read([question for question in questions if not needs_eyes(question)], stop)
+        pictured = [question for question in questions if needs_eyes(question)]
+        for start in range(0, len(pictured), LOOKS_PER_BATCH):
+            if stop():
+                return
+            batch = pictured[start : start + LOOKS_PER_BATCH]
+            captions = self._read(list(filter(caption_may_tell, batch)), lambda: False)
+            read = {question: answer for found in captions for question, answer in found.items()}
+            yield {question: look(question, read.get(question)) for question in batch}
+
+    def _read(self, questions: Sequence[Question], stop: Callable[[], bool]) -> Iterator[dict[Question, Answer]]:
         for start in range(0, len(questions), QUESTIONS_PER_BATCH):
             if stop():
                 return

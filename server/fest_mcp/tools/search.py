@@ -3,9 +3,11 @@
 from typing import Annotated, Literal
 
 from mcp.server.mcpserver import Context
+from mcp.types import CallToolResult
 from pydantic import Field
 
 import fest_engine as fest
+from fest_mcp.pictures import illustrated
 from fest_mcp.tools.common import Minutes, Tokens, Tools, waiting
 
 ModelChoice = Literal["auto", "tree", "scorecard"]
@@ -13,10 +15,13 @@ ModelChoice = Literal["auto", "tree", "scorecard"]
 
 def register(tools: Tools) -> None:
     @tools.add(read_only=True)
-    def get_examples(bank: str, pairs: int = 8, page: int = 1) -> fest.Examples:
+    def get_examples(bank: str, pairs: int = 8, page: int = 1) -> Annotated[CallToolResult, fest.Examples]:
         """Contrasting training pairs to propose features from, what was tried, and how to write features for this
-        bank's judge. Once there is a model, half of the pairs are its errors. Fewer pairs show longer texts."""
-        return fest.get_examples(bank, pairs, page)
+        bank's judge. Once there is a model, half of the pairs are its errors. Fewer pairs show longer texts and larger
+        images."""
+        found = fest.get_examples(bank, pairs, page)
+        shown = [example for pair in found.pairs for example in pair]
+        return illustrated(found, [(f"{one.id} ({one.label})", path) for one in shown for path in one.images])
 
     @tools.add()
     def propose_features(

@@ -3,19 +3,24 @@
 from typing import Annotated, Any
 
 from mcp.server.mcpserver import Context
+from mcp.types import CallToolResult
 from pydantic import Field
 
 import fest_engine as fest
 from fest_mcp.paths import allowed
+from fest_mcp.pictures import illustrated
 from fest_mcp.tools.common import Tokens, Tools, waiting
 
 
 def register(tools: Tools) -> None:
     @tools.add(read_only=True)
-    def explain_sample(bank: str, sample_id: str = "", text: str = "", row: dict[str, Any] = {}) -> fest.Explanation:
+    def explain_sample(
+        bank: str, sample_id: str = "", text: str = "", row: dict[str, Any] = {}
+    ) -> Annotated[CallToolResult, fest.Explanation]:
         """Predict one sample and show why: the path or points, the quoted evidence, and what would change the
         outcome. Give one of sample_id (such as s12), a new text, or a new row of column values."""
-        return fest.explain_sample(bank, sample_id or None, text=text or None, row=row or None)
+        found = fest.explain_sample(bank, sample_id or None, text=text or None, row=row or None)
+        return illustrated(found, [(sample_id or "The new image", path) for path in found.images])
 
     @tools.add(idempotent=False)
     def evaluate(
