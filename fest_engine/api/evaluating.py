@@ -9,6 +9,7 @@ from fest_engine.api.banks import read_source
 from fest_engine.api.jobs import FOREVER, JobReport, Wait, run_job
 from fest_engine.api.worker import job_step
 from fest_engine.bank import open_bank
+from fest_engine.data.files import existing
 from fest_engine.data.values import encode_labels, typed_frame
 from fest_engine.errors import InputError
 from fest_engine.features.sheet import Sheet
@@ -39,7 +40,7 @@ def evaluate(
 ) -> JobReport[Evaluation]:
     with open_bank(bank) as opened:
         version = opened.fitted()
-        file = str(Path(path).expanduser().resolve()) if path else None
+        file = str(existing(path)) if path else None
         return JobReport[Evaluation](
             **run_job(
                 opened, _evaluate, wait, version.final.judge, version=version.number, path=file, max_tokens=max_tokens

@@ -1,26 +1,36 @@
-"""Labelling new data."""
+"""Labelling new data, a chunk at a time."""
 
+import hashlib
+import shutil
 from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
-from fest_engine.api.jobs import FOREVER, JobReport, Wait, run_job
-from fest_engine.api.worker import job_step
-from fest_engine.bank import open_bank
-from fest_engine.data.files import read_chunks
+from fest_engine.api.jobs import FOREVER, JobReport, Wait, outcome, run_job
+from fest_engine.api.spreading import SpreadJudge, Team
+from fest_engine.api.worker import job_step, step_name
+from fest_engine.bank import Bank, open_bank
+from fest_engine.bank.jobs import Job
+from fest_engine.data.files import existing, read_chunks
 from fest_engine.data.values import typed_frame
-from fest_engine.data.writing import table_writer
+from fest_engine.data.writing import table_suffix, table_writer, write_table
 from fest_engine.errors import InputError
 from fest_engine.features.sheet import Sheet
 from fest_engine.judging.asking import Asker, StoppedError
 from fest_engine.loop.run import Run
 from fest_engine.models.predictor import Predictor
 from fest_engine.models.wording import Wording
+from fest_engine.roots import real_path
 
-ROWS_PER_CHUNK = {"judged": 2000, "measured": 20_000}
+ROWS_PER_CHUNK = {"slow": 500, "quick": 20_000}
+
+# A joblib backend cannot be stored with a job. One that is resumed without its caller works alone.
+_teams: dict[tuple[Path, str], Team] = {}
 
 
 class Predicted(BaseModel):
@@ -46,21 +56,35 @@ def predict(
     max_tokens: int | None = None,
     wait: Wait = FOREVER,
 ) -> JobReport[Predicted]:
-    """Write the input's rows, in order, with `prediction`, `confidence`, `rule` and `unknown` added."""
-    source, target = (Path(name).expanduser().resolve() for name in (path, out))
+    """Write the input's rows, in order, with `prediction`, `confidence`, `rule` and `unknown` added.
+
+    It uses the workers of an enclosing `joblib.parallel_config`. A repeated call joins or returns the first one's job.
+    """
     with open_bank(bank) as opened:
-        version = opened.fitted()
-        check_free(target, overwrite)
-        arguments = {"version": version.number, "path": str(source), "out": str(target), "max_tokens": max_tokens}
-        return JobReport[Predicted](**run_job(opened, _predict, wait, version.final.judge, **arguments))
+        version, source, target = opened.fitted(), existing(path), real_path(out)
+        table_suffix(target)
+        if target.exists():
+            if not overwrite and (earlier := _job_that_wrote(opened, version.number, source, target)):
+                return JobReport[Predicted](**outcome(opened, earlier.number, wait))
+            check_free(target, overwrite)
+        arguments = {"path": str(source), "out": str(target), "overwrite": overwrite, "max_tokens": max_tokens}
+        _teams[opened.path, str(target)] = Team()
+        try:
+            report = run_job(opened, _predict, wait, version.final.judge, version=version.number, **arguments)
+        finally:
+            _teams.pop((opened.path, str(target)), None)
+        return JobReport[Predicted](**report)
 
 
 def label_rows(predictor: Predictor, raw: pd.DataFrame, asker: Asker) -> pd.DataFrame:
     """The columns that `predict` adds, for cells as typed."""
+    return _label_typed(predictor, typed_frame(raw, predictor.needed), asker)
+
+
+def _label_typed(predictor: Predictor, frame: pd.DataFrame, asker: Asker) -> pd.DataFrame:
     schema = predictor.needed
-    sheet = Sheet(schema, typed_frame(raw, schema), asker, of_bank=False)
-    found, numeric = predictor.predict(sheet), schema.target == "numeric"
-    unknown = np.full(len(raw), "", object)
+    found, numeric = predictor.predict(Sheet(schema, frame, asker, of_bank=False)), schema.target == "numeric"
+    unknown = np.full(len(frame), "", object)
     for feature, missing in found.unknown.items():
         unknown[missing] += f"[{predictor.features[feature].name}]"
     return pd.DataFrame(
@@ -70,26 +94,120 @@ def label_rows(predictor: Predictor, raw: pd.DataFrame, asker: Asker) -> pd.Data
             "rule": Wording(predictor).reasons(found.fired),
             "unknown": unknown,
         },
-        index=raw.index,
+        index=frame.index,
     )
 
 
 @job_step
-def _predict(run: Run, version: int, path: str, out: str, **_: object) -> Predicted:
+def _predict(run: Run, version: int, path: str, out: str, overwrite: bool, **_: object) -> Predicted:
+    source, target, book = Path(path), real_path(out), run.job.checkpoint
+    scratch = target.with_name(f".fest-{_digest(run.bank.path, target.name)}")
+    if scratch.is_symlink():
+        scratch.unlink()
+    try:
+        # The file may be there already, from this job just before a crash or from its twin just before it started.
+        if book.get("written") == _stamp(target):
+            return Predicted(**book["result"])
+        if not overwrite and (twin := _job_that_wrote(run.bank, version, source, target)):
+            return Predicted(**twin.checkpoint["result"])
+        check_free(target, overwrite)
+        if book.get("source") != (stamp := _stamp(source, target)):
+            shutil.rmtree(scratch, ignore_errors=True)
+            book["source"] = stamp
+        shutil.rmtree(scratch / "whole", ignore_errors=True)
+        result, draft = _write(run, version, source, scratch, target), scratch / "whole" / target.name
+        book["result"], book["written"] = result.model_dump(), _stamp(draft)
+        run.save()
+        check_free(target, overwrite)
+        draft.replace(target)
+    except OSError as error:
+        raise InputError(f"Cannot write {target} ({error.strerror}). Close it, or choose another place.") from error
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+    run.bank.history.record("caller", "predicted", version=version, rows=result.rows)
+    return result
+
+
+def _write(run: Run, version: int, source: Path, scratch: Path, target: Path) -> Predicted:
     predictor = run.bank.version(version).final
     counts, rows, unknowns = Counter[str](), 0, 0
-    with table_writer(out) as write:
-        for raw in read_chunks(path, ROWS_PER_CHUNK["judged" if predictor.judge else "measured"]):
-            if run.should_stop():
-                raise StoppedError
-            run.report(f"Labelling from row {rows + 1:,}")
-            added = label_rows(predictor, raw, run.asker)
-            # The input's own columns are never replaced.
-            write(pd.concat([raw.rename(columns={name: f"{name}_input" for name in added}), added], axis=1))
+    team = _teams.get((run.bank.path, str(target))) or Team()
+    with table_writer(scratch / "whole" / target.name) as write:
+        for raw, added in _labelled_chunks(run, predictor, source, scratch, team):
+            write(pd.concat([raw.rename(columns={name: _free_name(name, raw) for name in added}), added], axis=1))
             rows, unknowns = rows + len(raw), unknowns + int((added["unknown"] != "").sum())
             if predictor.data.classes:
                 counts.update(added["prediction"].value_counts().to_dict())
-    run.bank.history.record("caller", "predicted", version=version, rows=rows)
-    return Predicted(
-        out=out, version=version, rows=rows, predictions=dict(counts.most_common(50)), rows_with_unknowns=unknowns
-    )
+    most_common = dict(counts.most_common(50))
+    return Predicted(out=str(target), version=version, rows=rows, predictions=most_common, rows_with_unknowns=unknowns)
+
+
+def _labelled_chunks(
+    run: Run, predictor: Predictor, source: Path, scratch: Path, team: Team
+) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
+    """Each chunk with its added columns. Those are saved in `scratch`, where a resumed job finds them."""
+    slow, asker, total = bool(predictor.judge or predictor.needed.named("image")), run.asker, 0
+    if slow:
+        # Reading is quick beside labelling. It finds a faulty row before anything is spent, and gives an estimate.
+        run.report("Checking the rows")
+        total = sum(len(typed_frame(raw, predictor.needed)) for raw in read_chunks(source, ROWS_PER_CHUNK["quick"]))
+    if predictor.judge and predictor.judge.kind == "embedded" and team.size > 1:
+        judge = SpreadJudge(run.judge, team)
+        asker = replace(asker, judge=lambda: judge)
+    for wave in team.waves(read_chunks(source, ROWS_PER_CHUNK["slow" if slow else "quick"])):
+        if run.should_stop():
+            raise StoppedError
+        first, last = wave[0].index[0], wave[-1].index[-1] + 1
+        run.job.checkpoint["row"] = max(int(first), run.job.checkpoint.get("row", 0))
+        run.stretch = (first / total, last / total) if total else (0, 0)
+        run.report(f"Labelling from row {first + 1:,}")
+        chunks = {scratch / f"{raw.index[0]}-{len(raw)}.parquet": raw for raw in wave}
+        frames = {part: typed_frame(raw, predictor.needed) for part, raw in chunks.items() if not part.exists()}
+        if predictor.judge:
+            # Stored answers and the token cap are the owner's, so only questions leave it.
+            labels = [_label_typed(predictor, frame, asker) for frame in frames.values()]
+        else:
+            labels = team.map(_measure, [(predictor, frame) for frame in frames.values()])
+        fresh = dict(zip(frames, labels, strict=True))
+        for part, raw in chunks.items():
+            if part in fresh:
+                write_table(fresh[part], part)
+            yield raw, fresh[part] if part in fresh else pd.read_parquet(part).set_axis(raw.index)
+
+
+def _measure(predictor: Predictor, frame: pd.DataFrame) -> pd.DataFrame:
+    return _label_typed(predictor, frame, Asker(None))
+
+
+def _free_name(name: str, raw: pd.DataFrame) -> str:
+    """The input's own columns are never replaced."""
+    while name in raw.columns:
+        name += "_input"
+    return name
+
+
+def _job_that_wrote(bank: Bank, version: int, source: Path, target: Path) -> Job | None:
+    """The job whose output `target` still is, if it was made by this model from the source as it is now."""
+    written = _stamp(target)
+    for job in bank.jobs.of_step(step_name(_predict)):
+        if job.checkpoint.get("written") == written and job.status in ("running", "done"):
+            same_call = [job.arguments[name] for name in ("version", "path", "out")] == [
+                version,
+                str(source),
+                str(target),
+            ]
+            if same_call and job.checkpoint["source"] == _stamp(source, target):
+                return job
+    return None
+
+
+def _stamp(place: Path, without: Path | None = None) -> str:
+    """Changes whenever a file does, or a visible file of a folder."""
+    inside = sorted(place.rglob("*")) if without and place.is_dir() else []
+    files = [file for file in inside if file != without and "/." not in f"/{file.relative_to(place).as_posix()}"]
+    stats = ((file.name, file.stat()) for file in files or [place] if file.is_file())
+    return _digest(*((name, stat.st_size, stat.st_mtime_ns) for name, stat in stats))
+
+
+def _digest(*parts: object) -> str:
+    return hashlib.blake2b(repr(parts).encode(), digest_size=8).hexdigest()

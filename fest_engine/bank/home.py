@@ -2,6 +2,7 @@
 
 import re
 import sqlite3
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -56,7 +57,13 @@ def new_bank(name: str) -> Iterator[Bank]:
     path = bank_path(name)
     draft = path.with_suffix(".draft")
     with explaining_faults(path):
-        path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
+            tempfile.TemporaryFile(dir=path.parent).close()
+        except OSError as error:
+            raise ConfigurationError(
+                f"Cannot keep banks in {path.parent} ({error.strerror}). Make room there, or set FEST_HOME."
+            ) from error
         with FileLock(path.with_suffix(".format.lock")):
             if path.exists():
                 raise InputError(f"A bank named {name!r} already exists. Choose another name, or delete it first.")

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from joblib import parallel_config
 
 import fest_engine as fest
 from fest_engine.cli.app import AsJson, BankName, MaxTokens, err, out, progress_bar
@@ -24,14 +25,19 @@ def rules(bank: BankName, as_json: AsJson = False) -> None:
 
 
 def predict(
-    bank: BankName,
+    bank: Annotated[str, typer.Argument(metavar="NAME", help="The bank, or an exported model's .json file.")],
     data: Annotated[Path, typer.Argument(help="A table file or a folder. It needs no label.")],
     out: Annotated[Path, typer.Option(help="The file to write: .csv, .tsv, .json, .jsonl or .parquet.")],
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")] = False,
+    workers: Annotated[int, typer.Option(min=1, help="Processes that share the labelling.")] = 1,
     max_tokens: MaxTokens = None,
 ) -> None:
     """Label new data."""
-    with progress_bar() as wait:
+    if bank.lower().endswith(".json"):
+        rows = fest.load_model(bank, max_tokens=max_tokens).predict_file(data, out, overwrite=overwrite)
+        err.print(f"Wrote {rows:,} rows to {out}.")
+        return
+    with progress_bar() as wait, parallel_config(n_jobs=workers):
         done = fest.predict(bank, data, out, overwrite=overwrite, max_tokens=max_tokens, wait=wait).finished()
     err.print(f"Wrote {done.rows:,} rows to {done.out}.")
     if done.rows_with_unknowns:

@@ -221,6 +221,8 @@ def _split(
     if empty := [name for name in (TRAIN, VALIDATION, TEST) if name not in splits]:
         cause = f"column {options.split!r}" if options.split else "keeping groups and duplicates together"
         raise InputError(f"No rows are left for {' or '.join(empty)} after {cause}. Add different rows or groups.")
+    if not options.seal:
+        splits[splits == TEST] = VALIDATION if schema.date else TRAIN
     if len(set(target[splits == TRAIN])) < 2:
         raise InputError("All the training rows have one label. Add contrast examples, in more groups or dates.")
     if unseen := [name for at, name in enumerate(schema.classes) if at not in target[splits == TRAIN]]:

@@ -9,6 +9,7 @@ import fnmatch
 import gzip
 import io
 import math
+import os
 import re
 import zipfile
 import zlib
@@ -40,10 +41,18 @@ ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 ENCODING_SAMPLE = 4_000_000
 
 
+def existing(path: str | Path) -> Path:
+    """The real place of a file or folder that may be read."""
+    real = real_path(path)
+    if not (os.path.isfile(real) or os.path.isdir(real)):  # noqa: PTH112, PTH113 (Path's versions can raise)
+        raise InputError(f"There is no file or folder at {path}. Check the path.")
+    return real
+
+
 def read_table(path: str | Path) -> pd.DataFrame:
     path, notes = Path(path), list[str]()
     tables, rows, size = [], 0, 0
-    if path.is_file():
+    if existing(path).is_file():
         limits.check_bytes(path.stat().st_size, path.name)
     for table in _tables(path, notes):
         tables.append(table)
@@ -103,10 +112,8 @@ def _frame(table: pa.Table, path: Path, notes: list[str], start: int = 0) -> pd.
 def _tables(path: Path, notes: list[str], streamed: bool = False) -> Iterator[pa.Table]:
     found = False
     # A job reads its file later than it was named, and a link may have taken the file's place since.
-    real_path(path)
+    existing(path)
     try:
-        if not (path.is_file() or path.is_dir()):
-            raise InputError(f"There is no file or folder at {path}. Check the path.")
         for table in _by_format(path, notes, streamed):
             found = found or len(table) > 0
             yield table

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from fest_engine.data.cells import Column, find_column, fold, listed
 from fest_engine.data.folders import LABEL, SPLIT, SPLIT_NAMES
 from fest_engine.data.schema import ColumnKind
+from fest_engine.data.targets import GUIDELINES_ALONE
 from fest_engine.errors import InputError
 
 
@@ -30,6 +31,8 @@ class DataOptions(BaseModel):
     positive: str | None = None
     kinds: dict[str, ColumnKind] = {}
     target: Literal["auto", "classes", "numeric"] = "auto"
+    seal: bool = True
+    """Set test rows aside. Off for a caller that tests the model on rows of its own."""
     seed: int = Field(0, ge=0)
 
 
@@ -38,7 +41,7 @@ def with_real_names(options: DataOptions, columns: dict[str, Column]) -> tuple[s
     if options.label is None and not any(fold(name) == LABEL for name in columns):
         raise InputError(
             f"Name the label column, one of {listed(columns)}. For a folder, put each class in its own sub-folder: "
-            "contrast examples are needed."
+            f"contrast examples are needed. {GUIDELINES_ALONE}"
         )
     label = find_column(options.label or LABEL, columns, "label column")
 

@@ -21,6 +21,21 @@ _FORMULA = r"\s*[-+=@＝＋－＠]|[\t\r]"
 _HARMLESS = r"\s*(?:[-+][$€£]?[\d.,]+(?:[eE][-+]?\d+)?%?|[-+]+)\s*"
 
 
+def beside(given: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
+    """Both side by side. A given column is never replaced: it gets `_input` after a name that is taken."""
+
+    def free(name: str) -> str:
+        return free(f"{name}_input") if name in given.columns else name
+
+    return pd.concat([given.rename(columns={name: free(name) for name in added}), added], axis=1)
+
+
+def table_suffix(path: Path) -> str:
+    if path.suffix.lower() not in SUFFIXES:
+        raise InputError(f"Cannot write {path.name}. End its name with one of {', '.join(SUFFIXES)}.")
+    return path.suffix.lower()
+
+
 def write_table(frame: pd.DataFrame, path: str | Path) -> None:
     with table_writer(path) as write:
         write(frame)
@@ -30,20 +45,24 @@ def write_table(frame: pd.DataFrame, path: str | Path) -> None:
 def table_writer(path: str | Path) -> Iterator[Callable[[pd.DataFrame], None]]:
     """Gives a function that appends a chunk. The file takes its place when the block ends without an error."""
     path = Path(path)
-    suffix = path.suffix.lower()
-    if suffix not in SUFFIXES:
-        raise InputError(f"Cannot write {path.name}. End its name with one of {', '.join(SUFFIXES)}.")
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    suffix = table_suffix(path)
     columns: list[str] = []
+    with whole_file(path) as partial, (_parquet if suffix in PARQUET else _text)(partial, suffix) as write:
+
+        def append(frame: pd.DataFrame) -> None:
+            columns[:] = columns or frame.columns
+            write(frame if list(frame.columns) == columns else frame[columns])
+
+        yield append
+
+
+@contextmanager
+def whole_file(path: Path) -> Iterator[Path]:
+    """Gives a file to write, which becomes `path` when the block ends without an error."""
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with (_parquet if suffix in PARQUET else _text)(partial, suffix) as write:
-
-            def append(frame: pd.DataFrame) -> None:
-                columns[:] = columns or frame.columns
-                write(frame if list(frame.columns) == columns else frame[columns])
-
-            yield append
+        yield partial
         partial.replace(path)
     except OSError as error:
         raise InputError(

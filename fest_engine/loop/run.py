@@ -15,7 +15,7 @@ from fest_engine.errors import ConfigurationError
 from fest_engine.features.sheet import Sheet
 from fest_engine.judging.asking import Asker
 from fest_engine.judging.base import Judge, Question
-from fest_engine.judging.choice import make_judge
+from fest_engine.judging.choice import check_same_judge, make_judge
 from fest_engine.loop.presets import PRESETS
 from fest_engine.loop.rows import WorkingRows
 from fest_engine.settings import load_settings
@@ -38,6 +38,8 @@ class Run:
         self.seed: int = job.arguments.get("seed") or 0
         self.budget: float = 60 * (job.arguments.get("max_minutes") or np.inf)
         self.cancelled = False
+        self.stretch = (0.0, 1.0)
+        """The part of the whole job that progress is now reported within."""
         self.asker = Asker(lambda: self.judge, bank.answers, stop=self.should_stop, on_answers=self._count)
         self.rows = WorkingRows(bank, self.asker)
         self._before, self._started = job.cost.model_copy(), time.monotonic()
@@ -63,11 +65,7 @@ class Run:
         choice = self.job.judge
         choice.model = choice.model or self.bank.get("embedded_judge")
         judge = make_judge(choice, self.bank.schema.language, self.endpoint)
-        if choice.kind != "embedded" and choice.identity and choice.identity != judge.identity:
-            raise ConfigurationError(
-                f"The model was fitted with the judge {choice.identity}, but the settings now give {judge.identity}. "
-                "Point OPENAI_BASE_URL at the same endpoint, or fit again."
-            )
+        check_same_judge(choice, judge)
         return judge
 
     def outside_sheet(self, frame: pd.DataFrame) -> Sheet:
@@ -102,7 +100,9 @@ class Run:
 
     def save(self, progress: Progress | None = None) -> None:
         cost, self._saved = self.job.cost, time.monotonic()
-        self.job.progress = progress or self.job.progress
+        if progress:
+            progress.fraction = float(np.interp(progress.fraction, (0, 1), self.stretch))
+            self.job.progress = progress
         cost.seconds = round(self.elapsed, 2)
         if self._endpoint:
             usage = self._endpoint.usage
