@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal
 
 from pydantic import BaseModel
 
+from fest_engine.errors import ConfigurationError
 from fest_engine.judging.base import Judge
 
 if TYPE_CHECKING:
@@ -30,6 +31,14 @@ def configured_judge(settings: Settings) -> JudgeChoice:
     from fest_engine.endpoint import uses_decisions
 
     return JudgeChoice(kind="decisions" if uses_decisions(settings) else "chat", model=model)
+
+
+def check_same_judge(choice: JudgeChoice, judge: Judge) -> None:
+    if choice.kind != "embedded" and choice.identity and choice.identity != judge.identity:
+        raise ConfigurationError(
+            f"The model was fitted with the judge {choice.identity}, but the settings now give {judge.identity}. "
+            "Point OPENAI_BASE_URL at the same endpoint, or fit again."
+        )
 
 
 def judge_advice(choice: JudgeChoice) -> str:

@@ -5,7 +5,7 @@ from importlib.metadata import version
 from mcp.server import MCPServer
 
 from fest_mcp.strict import StrictServer
-from fest_mcp.tools import banks, jobs, search, using
+from fest_mcp.tools import banks, exporting, jobs, search, using
 from fest_mcp.tools.common import Tools
 
 INSTRUCTIONS = """\
@@ -17,7 +17,7 @@ or scorecard. Each dataset lives in a named bank.
    - You propose, which usually gives the best rules for text: get_examples, propose_features, dedup_features, \
 score_features, fit_tree. Repeat two or three times; get_examples then shows the model's errors.
    - evolve searches unattended, for up to 5 minutes.
-3. explain_sample to question the model, evaluate once at the end, predict for new data.
+3. explain_sample to question the model, evaluate once at the end, predict for new data, export to show or save it.
 
 Training rows propose and fit, validation rows choose, test rows are sealed. Always quote a score with its interval \
 and baseline. "No signal" is a result: say so. Rules are associations, not causes. Pass on any note about leaks.
@@ -26,8 +26,14 @@ A result with status "running" has a job_id: call get_job until it is done. Samp
 
 
 def build_server() -> MCPServer:
-    server = StrictServer("fest", version=version("fest-mcp"), instructions=INSTRUCTIONS, log_level="WARNING")
+    server = StrictServer(
+        "fest",
+        version=version("fest-mcp"),
+        instructions=INSTRUCTIONS,
+        log_level="WARNING",
+        extensions=[exporting.app()],
+    )
     tools = Tools(server)
-    for module in (banks, search, using, jobs):
+    for module in (banks, search, using, exporting, jobs):
         module.register(tools)
     return server

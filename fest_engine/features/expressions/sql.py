@@ -77,9 +77,13 @@ def _may_be_infinite(node: Node) -> bool:
     return isinstance(node, Column) and node.kind == "number"
 
 
-def _column(column: Column) -> str:
+def sql_name(name: str) -> str:
     # In double quotes, a name that the table lacks would be read as a string, with no error.
-    name = "`" + column.name.replace("`", "``") + "`"
+    return "`" + name.replace("`", "``") + "`"
+
+
+def _column(column: Column) -> str:
+    name = sql_name(column.name)
     if column.kind == "number":
         return f"CAST(nullif({name}, '') AS REAL)"
     if column.kind == "date":

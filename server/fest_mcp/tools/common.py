@@ -26,7 +26,12 @@ class Tools:
         self.server = server
 
     def add(
-        self, *, read_only: bool = False, destructive: bool = False, idempotent: bool = True
+        self,
+        *,
+        read_only: bool = False,
+        destructive: bool = False,
+        idempotent: bool = True,
+        meta: dict[str, Any] | None = None,
     ) -> Callable[[Function], Function]:
         """Register a function as a tool, described by its docstring."""
 
@@ -38,7 +43,9 @@ class Tools:
                 open_world_hint=False,
             )
             title = function.__name__.replace("_", " ").capitalize()
-            self.server.add_tool(function, title=title, description=inspect.getdoc(function), annotations=hints)
+            self.server.add_tool(
+                function, title=title, description=inspect.getdoc(function), annotations=hints, meta=meta
+            )
             return function
 
         return register

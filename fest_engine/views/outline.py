@@ -1,0 +1,167 @@
+"""A model as the questions, answers and outcomes that every drawing of it shows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from fest_engine.data.schema import Schema
+from fest_engine.features.feature import Feature
+from fest_engine.features.statements import wordings
+from fest_engine.models.rule import Condition, Rule
+from fest_engine.models.scorecard import Scorecard
+from fest_engine.models.tree import Node
+from fest_engine.models.version import RuleRecord, Version
+from fest_engine.models.wording import Wording
+
+# Blue and orange come first because they stay apart for colour-blind readers.
+PALETTE = ("#3b7dd8", "#e07b1a", "#1a9e77", "#c65aa5", "#8a6fe0", "#b59a12", "#dc4f52", "#1fa3b8", "#9c6b4a", "#6f9b2e")
+LOW, HIGH = PALETTE[:2]
+NEUTRAL = "#8a93a0"
+
+
+@dataclass
+class Outcome:
+    """A tree's leaf or a scorecard's band."""
+
+    id: str
+    when: str
+    then: str
+    colour: str
+    bar: float | None
+    """A leaf's confidence or its place among the leaves' numbers (0 to 1), or a band's points (-1 to 1)."""
+    confidence: float | None
+    record: RuleRecord
+    checked: str
+    """How it fares on validation rows."""
+
+    @property
+    def support(self) -> str:
+        sure = "" if self.confidence is None else f"{percent(self.confidence)} sure · "
+        return sure + counted(self.record.training_rows, "training row")
+
+
+@dataclass
+class Branch:
+    """The answer that leads here, then either the next question or an outcome."""
+
+    answer: str
+    feature: Feature | None = None
+    children: list[Branch] = field(default_factory=list)
+    outcome: Outcome | None = None
+
+    @property
+    def question(self) -> list[str]:
+        """The feature's name, or each wording of a statement that has several."""
+        assert self.feature
+        first, *others = wordings(self.feature.definition)
+        spelled_out = self.feature.kind == "judged" and others and self.feature.name.startswith(first)
+        return [first, *(f"or: {other}" for other in others)] if spelled_out else [self.feature.name]
+
+    def walk(self, depth: int = 0) -> Iterator[tuple[int, Branch]]:
+        yield depth, self
+        for child in self.children:
+            yield from child.walk(depth + 1)
+
+
+class Outline:
+    def __init__(self, version: Version) -> None:
+        self.version, self.predictor = version, version.final
+        self.wording = Wording(self.predictor)
+        self.kind, self.schema = self.predictor.model.kind, self.predictor.data
+        values = [rule.value[0] for rule in self.wording.rules]
+        self._least, self._most = min(values, default=0), max(values, default=0)
+        self.outcomes = [self._outcome(place, rule) for place, rule in enumerate(self.wording.rules)]
+
+    @property
+    def title(self) -> str:
+        return self.schema.task or f"What predicts “{self.schema.label}”"
+
+    @property
+    def how_to_read(self) -> str:
+        if self.predictor.per_side:
+            return "Each of the two is rated alone, by its chance of winning. The higher rating wins."
+        if self.schema.pair and self.kind == "tree":
+            return "Each feature is compared between the two. A tie goes to the longer one."
+        return self.wording.how_to_add_up()
+
+    @property
+    def branches(self) -> list[Branch]:
+        """A tree's root, or one branch for each of a scorecard's features."""
+        model, outcomes = self.predictor.model, iter(self.outcomes)
+        if not isinstance(model, Scorecard):
+            return [self._branch(model.root, Condition(""), outcomes)]
+        features = {name: Branch("", self.predictor.features[name]) for name in model.features}
+        for rule, outcome in zip(self.wording.rules, outcomes, strict=True):
+            (band,) = rule.conditions
+            features[band.feature].children.append(Branch(self.wording.answer(band), outcome=outcome))
+        return sorted(features.values(), key=self._importance, reverse=True)
+
+    def _importance(self, branch: Branch) -> float:
+        return self.version.importances.get(branch.feature.id, 0) if branch.feature else 0
+
+    def _branch(self, node: Node, side: Condition, outcomes: Iterator[Outcome]) -> Branch:
+        answer = self.wording.answer(side) if side.feature else ""
+        if not node.children:
+            return Branch(answer, outcome=next(outcomes))
+        children = [self._branch(child, band, outcomes) for child, band in _bands(node, Condition(node.feature))]
+        return Branch(answer, self.predictor.features[node.feature], children)
+
+    def _outcome(self, place: int, rule: Rule) -> Outcome:
+        then, confidence = self.wording.outcome(rule), self.wording.confidence(rule)
+        record, value = self.version.rules[place], rule.value[0]
+        bar = confidence
+        if self.kind == "scorecard" and len(rule.value) > 1:
+            colour = class_colour(int(np.abs(rule.value).argmax())) if any(rule.value) else NEUTRAL
+        elif self.kind == "scorecard":
+            colour, bar = _sign_colour(value), value / max(self._most, -self._least, 1)
+        elif self.schema.target == "numeric":
+            colour = _sign_colour(value - self.predictor.shares[0])
+            bar = (value - self._least) / (self._most - self._least or 1)
+        elif self.predictor.per_side:
+            then, colour, bar, confidence = f"rated {percent(value)}", _sign_colour(value - 0.5), value, None
+        else:
+            colour = class_colour(self.schema.classes.index(then)) if then in self.schema.classes else NEUTRAL
+        checked = _checked(record, self.schema)
+        return Outcome(f"r{place + 1}", self.wording.when(rule), then, colour, bar, confidence, record, checked)
+
+
+def class_colour(position: int) -> str:
+    return PALETTE[position % len(PALETTE)]
+
+
+def percent(share: float) -> str:
+    """Never rounded to a certainty."""
+    return "over 99%" if 0.995 <= share < 1 else "under 1%" if 0 < share <= 0.005 else f"{share:.0%}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def one_line(text: str) -> str:
+    return " ".join("".join(character if character.isprintable() else " " for character in text).split())
+
+
+def _bands(node: Node, band: Condition) -> Iterator[tuple[Node, Condition]]:
+    """Splits in a row on one feature are drawn as one question with several answers."""
+    if not node.children or node.feature != band.feature:
+        yield node, band
+        return
+    yield from _bands(node.children[0], band._replace(at_most=min(band.at_most, node.cut)))
+    yield from _bands(node.children[1], band._replace(above=max(band.above, node.cut)))
+
+
+def _sign_colour(value: float) -> str:
+    return HIGH if value > 0 else LOW if value < 0 else NEUTRAL
+
+
+def _checked(record: RuleRecord, schema: Schema) -> str:
+    if record.validation_result is None:
+        return "no validation row"
+    rows = counted(record.validation_rows, "validation row")
+    if schema.target == "numeric":
+        return f"mean error {record.validation_result:.3g} on {rows}"
+    return f"right on {round(record.validation_result * record.validation_rows):,} of {rows}"

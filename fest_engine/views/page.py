@@ -1,0 +1,77 @@
+"""The HTML report, and the part of it that the MCP App shows. Neither has a script or makes a request."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from fest_engine.bank import Bank
+from fest_engine.judging.asking import Asker
+from fest_engine.models.metrics import METRIC_NAMES, Score
+from fest_engine.views.findings import Checks, rounds
+from fest_engine.views.outline import Outline, counted, percent
+from fest_engine.views.samples import rule_samples
+
+SAMPLES_IN_REPORT = 160
+# Hosts refuse results over about 150,000 characters, so the App gets fewer samples until its view fits.
+SAMPLES_IN_VIEW = (64, 24, 0)
+LONGEST_VIEW = 100_000
+
+
+@dataclass
+class Scale:
+    """From values to places on a chart."""
+
+    low: float
+    high: float
+    start: float
+    end: float
+
+    def __call__(self, value: float) -> float:
+        share = (value - self.low) / (self.high - self.low) if self.high > self.low else 0.5
+        return round(self.start + share * (self.end - self.start), 1)
+
+    @property
+    def ticks(self) -> list[float]:
+        from matplotlib.ticker import MaxNLocator
+
+        values = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(self.low, self.high)
+        return [value + 0 for value in values if self.low - 1e-9 <= value <= self.high + 1e-9]
+
+
+_templates = Environment(
+    loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+)
+_templates.globals.update(Scale=Scale, METRIC_NAMES=METRIC_NAMES)
+_templates.filters.update(percent=percent, counted=counted)
+
+
+def view_html(bank: Bank, outline: Outline, asker: Asker, *, samples: bool) -> str:
+    """A fragment with its own style: the scores, and the rules with their samples."""
+    for most in SAMPLES_IN_VIEW if samples else [0]:
+        html = _templates.get_template("view.html").render(_view(bank, outline, asker, most))
+        if len(html) <= LONGEST_VIEW:
+            break
+    return html
+
+
+def report_html(bank: Bank, outline: Outline, asker: Asker, *, samples: bool) -> str:
+    return _templates.get_template("report.html").render(
+        _view(bank, outline, asker, SAMPLES_IN_REPORT * samples),
+        checks=Checks(bank, outline, asker),
+        rounds=rounds(bank),
+        rows=bank.samples.counts(),
+        suspects=bank.get("suspects", []),
+    )
+
+
+def _view(bank: Bank, outline: Outline, asker: Asker, most_samples: int) -> dict[str, Any]:
+    tests = [event.detail for event in bank.history.events(action="tested")]
+    tested = [Score(**test["score"]) for test in tests if test["version"] == outline.version.number]
+    return {
+        "bank": bank.name,
+        "outline": outline,
+        "tested": tested[-1] if tested else None,
+        "times_tested": len(tests),
+        "samples": rule_samples(bank, outline, asker, most_samples) if most_samples else {},
+    }
