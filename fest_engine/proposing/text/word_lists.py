@@ -1,9 +1,10 @@
 """Lists of words that go with the label and have one theme."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from scipy.stats import norm
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from fest_engine.features.expressions import quote_column, quote_text
 from fest_engine.features.feature import Proposal
@@ -15,10 +16,17 @@ LONGEST = 10
 LEAST_STRENGTH = 1.5
 MOST_LUCK = 0.7
 MOST_WORDS = 400
-NEAR_THEME = 0.33
-NEAR_WORD = 0.36
-HEAD_WORDS = 16
+NEAR_THEME = 0.3
+NEAR_WORD = 0.27
+HEAD_WORDS = 30
 SINGLE_TERMS = 12
+# Luck is spread over a list's words and partly cancels, so it is not charged in full.
+CHARGE = 0.6
+WORD_CLASSES: dict[str, Callable[[str], bool]] = {
+    "small function words": lambda term: term in ENGLISH_STOP_WORDS,
+    "-ly adverbs": lambda term: is_content(term) and term.endswith("ly") and len(term) > 5,
+    "-ed verbs": lambda term: is_content(term) and term.endswith("ed") and len(term) > 4,
+}
 
 
 def mine_word_lists(corpus: Corpus) -> list[Proposal]:
@@ -39,12 +47,15 @@ def mine_word_lists(corpus: Corpus) -> list[Proposal]:
         for name, entries in grammar.items():
             members = [position[entry] for entry in entries if entry in position and telling[position[entry]]]
             groups.append((f"some {name}", np.array(sorted(members, key=lambda term: -strengths[term]), int)))
+        ranked = order[telling[order]]
+        for name, belongs in WORD_CLASSES.items() if english else ():
+            groups.append((name, np.array([term for term in ranked if belongs(corpus.terms[term])], int)))
         lists = [(name, _worth_keeping(corpus, members, output, sign)) for name, members in groups if len(members) > 1]
         lists = [(name, members) for name, members in lists if len(members) > 1]
-        lists += [("", [term]) for term in order[telling[order]][:SINGLE_TERMS]]
+        lists += [("", [term]) for term in ranked[:SINGLE_TERMS]]
         for name, members in lists:
             # A word picked by luck owes all of its gain to the picking, and a real one about one nat.
-            choices = float(sum(1 + luck[term] * strengths[term] ** 2 / 2 for term in members))
+            choices = CHARGE * float(sum(1 + luck[term] * strengths[term] ** 2 / 2 for term in members))
             proposals.append(_proposal(corpus, name, corpus.terms[members].tolist(), choices))
     return proposals
 
