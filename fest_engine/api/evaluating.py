@@ -3,21 +3,25 @@
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from pydantic import BaseModel
 
 from fest_engine.api.banks import read_source
 from fest_engine.api.jobs import FOREVER, JobReport, Wait, run_job
 from fest_engine.api.worker import job_step
-from fest_engine.bank import open_bank
+from fest_engine.bank import Bank, open_bank
 from fest_engine.data.files import existing
+from fest_engine.data.matching import copies
 from fest_engine.data.values import encode_labels, typed_frame
 from fest_engine.errors import InputError
 from fest_engine.features.sheet import Sheet
 from fest_engine.loop.run import Run
 from fest_engine.models.audit import ClassResult, Effect, class_results, effects, tfidf_predictions
+from fest_engine.models.drift import RuleDrift, rule_drift
 from fest_engine.models.metrics import Score, measure
 
 MOST_LISTED = 40
+MOST_RULES_LISTED = 12
 MOST_BASELINE_ROWS = 10_000
 
 
@@ -30,6 +34,8 @@ class Evaluation(BaseModel):
     """The same metric for a linear model over words and word pairs, fitted on training and validation rows."""
     classes: list[ClassResult]
     features: list[Effect]
+    rules: list[RuleDrift] = []
+    """For a new file: each rule now, beside how it did on the validation rows. Those that drifted come first."""
     rows_with_unknowns: int
     times_test_rows_scored: int
     next_step: str
@@ -48,6 +54,14 @@ def evaluate(
         )
 
 
+def _in_the_bank(bank: Bank, last_sample: int, frame: pd.DataFrame) -> tuple[np.ndarray, bool]:
+    """Which of a file's rows a model was fitted on, and whether the file holds any of the sealed test rows."""
+    (known, _), splits, _ = bank.samples.everything()
+    # Samples are numbered from 1 with no gaps.
+    fitted = (splits != "test") & (np.arange(len(known)) < last_sample)
+    return copies(known[fitted], frame, bank.schema), bool(copies(known[splits == "test"], frame, bank.schema).any())
+
+
 @job_step
 def _evaluate(run: Run, version: int, path: str | None, **_: object) -> Evaluation:
     bank, schema = run.bank, run.bank.schema
@@ -57,7 +71,11 @@ def _evaluate(run: Run, version: int, path: str | None, **_: object) -> Evaluati
         target = encode_labels(raw, schema)
         if not (labelled := ~np.isnan(target)).any():
             raise InputError(f"No row of {Path(path).name} has a label. Fill in {schema.label!r}, or call predict.")
-        sheet, target = run.outside_sheet(typed_frame(raw, schema)[labelled]), target[labelled]
+        frame, target = typed_frame(raw, schema)[labelled], target[labelled]
+        seen, sealed = _in_the_bank(bank, bank.version(version).last_sample, frame)
+        if seen.all():
+            raise InputError(f"The model was fitted on every row of {Path(path).name}. Give it rows that are new.")
+        sheet, target = run.outside_sheet(frame[~seen]), target[~seen]
     else:
         frame, target = bank.samples.drawn("test")
         sheet = Sheet(schema, frame, run.asker, of_bank=True)
@@ -73,13 +91,19 @@ def _evaluate(run: Run, version: int, path: str | None, **_: object) -> Evaluati
         guesses = tfidf_predictions(schema, known, sheet.frame, balanced=score.metric in ("f1", "macro_f1"))
         tfidf = None if guesses is None else round(measure(score.metric, target, guesses), 4)
     where = Path(path).name if path else "the sealed test rows"
+    drift, remarks = [], ""
+    if path:
+        drift = rule_drift(bank.version(version), target, predictions)
+        remarks = f" {sum(bool(rule.drifted) for rule in drift)} of {len(drift)} rules have drifted."
+        remarks += f" Left out {seen.sum():,} row(s) that the model was fitted on." * bool(seen.any())
     bank.history.record(
-        "caller", "evaluated" if path else "tested", version=version, on=where, score=score.model_dump()
+        "caller", "evaluated" if path and not sealed else "tested", version=version, on=where, score=score.model_dump()
     )
     times = len(bank.history.events(action="tested"))
     numeric = schema.target == "numeric"
     return Evaluation(
-        summary=f"On {where}: {score}.",
+        summary=f"On {where}: {score}.{remarks}",
+        rules=drift[:MOST_RULES_LISTED],
         version=version,
         score=score,
         accuracy=None if numeric else round(measure("accuracy", target, predictions.predicted), 4),

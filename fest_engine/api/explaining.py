@@ -1,23 +1,38 @@
-"""Why one sample gets its prediction."""
+"""Why one sample gets its prediction, and what would give it another."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from pydantic import BaseModel, Field
 
-from fest_engine.api.examples import shorten
+from fest_engine.api.examples import shorten, stored_answers
+from fest_engine.api.glimpse import Glimpse, Neighbour
 from fest_engine.bank import Bank, open_bank
 from fest_engine.bank.jobs import Job
+from fest_engine.bank.samples import sample_number
+from fest_engine.data.cells import find_column, listed, spell
 from fest_engine.data.files import table_from_rows
 from fest_engine.data.values import typed_frame
+from fest_engine.editing.drafting import judged_feature
+from fest_engine.editing.requests import read_answer, read_outcome, spell_answer
 from fest_engine.errors import InputError
+from fest_engine.features.evidence import evidence
 from fest_engine.features.sheet import Sheet
+from fest_engine.judging.asking import Asker
 from fest_engine.judging.choice import JudgeChoice
 from fest_engine.loop.run import Run
-from fest_engine.models.counterfactual import smallest_change
-from fest_engine.models.predictor import Predictor
+from fest_engine.models.counterfactual import Change, smallest_change
+from fest_engine.models.predictor import Predictions, Predictor
+from fest_engine.models.rule import Condition, Rule
+from fest_engine.models.scorecard import Scorecard
 from fest_engine.models.wording import Wording
 from fest_engine.settings import load_settings
+
+SIMILAR_SAMPLES = 3
+MOST_STEPS = 24
+CHARACTERS_OF_EVIDENCE = 5000
+NUDGES = {"higher": 1, "lower": -1}
 
 
 class Step(BaseModel):
@@ -28,6 +43,7 @@ class Step(BaseModel):
     """None is unknown: the feature then counts as its typical value."""
     points: str | None
     evidence: list[str]
+    note: str | None = None
 
 
 class Explanation(BaseModel):
@@ -35,48 +51,68 @@ class Explanation(BaseModel):
     confidence: float | None
     label: str | None
     rule: str
+    rule_ids: list[str]
     path: list[Step]
+    steps_not_listed: int
+    total: str | None
+    """A scorecard's points, added up."""
     would_change_it: list[str]
-    """The fewest conditions that would have to hold for another outcome."""
+    """The fewest conditions that would have to hold for the wanted outcome, or else for any other."""
     then_it_would_be: str | None
+    is_wanted: bool | None
+    similar: list[Neighbour]
+    """Of a few hundred training samples: the most alike, then the most alike with another label."""
+    next_step: str
     images: list[str] = Field([], exclude=True)
 
 
 def explain_sample(
-    bank: str, sample_id: str | None = None, *, text: str | None = None, row: dict[str, Any] | None = None
+    bank: str,
+    sample_id: str | None = None,
+    *,
+    text: str | None = None,
+    row: dict[str, Any] | None = None,
+    wanted: str | float | None = None,
+    answers: Mapping[str, object] | None = None,
 ) -> Explanation:
-    """Explain a training or validation sample, a new text, or a new row. Nothing of a new one is stored."""
-    if [sample_id, text, row].count(None) != 2:
-        raise InputError("Give exactly one of sample_id, text and row.")
+    """Explain a training or validation sample, a new text or row, or a sample with some cells changed.
+
+    `answers` are the caller's own answers to judged features, by feature id. Nothing of a new sample is stored.
+    """
+    if (sample_id, text, row) == (None, None, None) or (text is not None and row is not None):
+        raise InputError("Give a sample_id, a new text or a new row; or a sample_id with a row of changed cells.")
     with open_bank(bank) as opened:
         predictor = opened.fitted().final
+        schema, wording = predictor.data, Wording(predictor)
         sheet, label = _sheet(opened, predictor, sample_id, text, row)
-        found, wording = predictor.predict(sheet), Wording(predictor)
-        path = []
-        for rule in (wording.rules[place] for place in found.fired[0]):
-            for condition in rule.conditions:
-                feature = predictor.features[condition.feature]
-                value = sheet.known([feature], 0 if predictor.per_side else None)[0, 0]
-                quotes = (sheet.evidence.get((feature.id, side, 0)) for side in range(len(sheet.views)))
-                path.append(
-                    Step(
-                        feature=feature.id,
-                        name=feature.name,
-                        answer=("unknown, taken as: " if np.isnan(value) else "") + wording.answer(condition),
-                        value=None if np.isnan(value) else float(f"{value:.6g}"),
-                        points=wording.outcome(rule) if predictor.model.kind == "scorecard" else None,
-                        evidence=[shorten(quote, 300) for quote in quotes if quote],
-                    )
-                )
-        change = smallest_change(predictor, sheet, found)
+        notes = _take_answers(opened, predictor, sheet, answers or {})
+        if label is not None:
+            notes = _corrections(opened, predictor, sheet) | notes
+        found = predictor.predict(sheet)
+        goal = None if wanted is None else _goal(spell(wanted), predictor, found)
+        reached = (
+            None if goal is None or (not schema.classes and goal != found.predicted[0]) else goal == found.predicted[0]
+        )
+        change = None if reached else smallest_change(predictor, sheet, found, goal)
+        fired = [wording.rules[place] for place in found.fired[0]]
+        steps = [(rule, condition) for rule in fired for condition in rule.conditions]
+        if isinstance(predictor.model, Scorecard):
+            steps.sort(key=lambda step: -np.ptp([0, *step[0].value]))
+        room = min(300, CHARACTERS_OF_EVIDENCE // max(1, len(steps[:MOST_STEPS]) * len(sheet.views)))
         return Explanation(
-            prediction=predictor.data.spell(found.predicted[0]),
-            confidence=None if predictor.data.target == "numeric" else round(float(found.confidence[0]), 4),
+            prediction=schema.spell(found.predicted[0]),
+            confidence=None if schema.target == "numeric" else round(float(found.confidence[0]), 4),
             label=label,
-            rule=wording.how_to_add_up() or wording.reasons(found.fired)[0],
-            path=path,
-            would_change_it=[wording.condition(condition) for condition in change.conditions] if change else [],
-            then_it_would_be=predictor.data.spell(change.predicted) if change else None,
+            rule=shorten(_rule(wording, sheet, found), 2000),
+            rule_ids=[f"r{place + 1}" for place in found.fired[0]],
+            path=[_step(wording, sheet, *step, room, notes) for step in steps[:MOST_STEPS]],
+            steps_not_listed=len(steps[MOST_STEPS:]),
+            total=_total(wording, fired),
+            would_change_it=[_advice(wording, sheet, need) for need in change.conditions[:12]] if change else [],
+            then_it_would_be=schema.spell(change.predicted) if change else None,
+            is_wanted=reached,
+            similar=_similar(Glimpse(opened, predictor), sheet),
+            next_step=_next_step(change, reached, predictor),
             images=[path for name in sheet.schema.named("image") if (path := sheet.frame[name].iloc[0])],
         )
 
@@ -84,18 +120,117 @@ def explain_sample(
 def _sheet(
     bank: Bank, predictor: Predictor, sample_id: str | None, text: str | None, row: dict[str, Any] | None
 ) -> tuple[Sheet, str | None]:
+    """The one row, and its label if it is the bank's own."""
     job = Job(step="explain", arguments={}, judge=predictor.judge or JudgeChoice(), llm_model=load_settings().llm_model)
-    asker, schema = Run(bank, job).asker, bank.schema
-    if sample_id is not None:
-        frame, target = bank.samples.shown([sample_id])
-        return Sheet(schema, frame, asker, of_bank=True), schema.spell(target[0])
-    schema = predictor.needed
+    asker, schema = Run(bank, job).asker, predictor.needed
+    known = None if sample_id is None else bank.samples.shown([sample_id])
+    if known and text is None and row is None:
+        # Loading the judge takes seconds, and most of a bank's samples have their answers already.
+        stored = Sheet(bank.schema, known.frame, stored_answers(bank, predictor), of_bank=True)
+        judged = [feature for feature in predictor.features.values() if feature.kind == "judged"]
+        sheet = (
+            Sheet(bank.schema, known.frame, asker, of_bank=True) if np.isnan(stored.matrix(judged)).any() else stored
+        )
+        return sheet, schema.spell(known.target[0])
     if text is not None:
-        if list(schema.columns.values()) != ["text"]:
-            raise InputError(
-                f"This model reads {', '.join(list(schema.columns)[:20])}. Give them in `row`, not `text`."
-            )
-        row = dict.fromkeys(schema.columns, text)
+        texts = schema.named("text")
+        if len(texts) != 1 or (len(schema.columns) > 1 and not known):
+            raise InputError(f"This model reads {listed(schema.columns, 20)}. Give them in `row`, not `text`.")
+        row = {texts[0]: text}
+    cells = row or {}
+    if known:
+        changed = {find_column(name, bank.schema.columns, "changed column"): cell for name, cell in cells.items()}
+        cells = known.frame.iloc[0].to_dict() | changed
     # Stored answers about outside rows have no evidence, so the judge is asked afresh.
-    asker.store = None
-    return Sheet(schema, typed_frame(table_from_rows([row or {}]), schema), asker, of_bank=False), None
+    fresh = Asker(asker.judge, on_answers=asker.on_answers)
+    return Sheet(schema, typed_frame(table_from_rows([cells]), schema), fresh, of_bank=False), None
+
+
+def _take_answers(bank: Bank, predictor: Predictor, sheet: Sheet, answers: Mapping[str, object]) -> dict[str, str]:
+    notes = {}
+    for name, answer in answers.items():
+        if (feature := judged_feature(bank, name)).id not in predictor.features:
+            raise InputError(f"The model does not use {feature.id}. It uses {listed(predictor.features)}.")
+        sheet.give(feature, 0, read_answer(spell(answer), bank.schema))
+        notes[feature.id] = "Your answer was used in place of the judge's."
+    return notes
+
+
+def _corrections(bank: Bank, predictor: Predictor, sheet: Sheet) -> dict[str, str]:
+    number = sample_number(sheet.frame.index[0])
+    return {
+        feature: f"Corrected to {spell_answer(value, bank.schema)} for fitting. Predictions use the judge's answer."
+        for feature in predictor.features
+        if (value := bank.answers.corrections(feature).get(number)) is not None
+    }
+
+
+def _goal(wanted: str, predictor: Predictor, found: Predictions) -> float:
+    if not predictor.data.classes and (nudge := NUDGES.get(wanted.strip().lower())):
+        return float(found.predicted[0] + nudge * 1e-9 * max(1, abs(found.predicted[0])))
+    return read_outcome(wanted, predictor.data)
+
+
+def _rule(wording: Wording, sheet: Sheet, found: Predictions) -> str:
+    predictor = wording.predictor
+    if not (predictor.per_side and predictor.data.pair):
+        return wording.how_to_add_up() or wording.reasons(found.fired)[0]
+    sides = []
+    for side, name in enumerate(predictor.data.pair):
+        values = dict(
+            zip(predictor.features, sheet.matrix(list(predictor.features.values()), side=side).T, strict=True)
+        )
+        scores, fired = predictor.model.apply(lambda feature, rows, values=values: values[feature][rows], 1)  # type: ignore[misc]
+        sides.append(f"{name} is rated {scores[0, 0]:.2f} by {wording.reasons(fired)[0]}")
+    return f"The higher rating wins, and a tie goes to the longer one. {'; '.join(sides)}"
+
+
+def _value(wording: Wording, sheet: Sheet, feature: str) -> float | None:
+    predictor = wording.predictor
+    value = sheet.known([predictor.features[feature]], 0 if predictor.per_side else None)[0, 0]
+    return None if np.isnan(value) else float(f"{value:.6g}")
+
+
+def _step(wording: Wording, sheet: Sheet, rule: Rule, condition: Condition, room: int, notes: dict[str, str]) -> Step:
+    feature, value = wording.predictor.features[condition.feature], _value(wording, sheet, condition.feature)
+    titles = [f"{side}: " for side in sheet.schema.pair] if sheet.schema.pair else [""]
+    quotes = {title: evidence(sheet, feature, 0, side) for side, title in enumerate(titles)}
+    return Step(
+        feature=feature.id,
+        name=shorten(feature.name, 160),
+        answer="unknown, taken as: " * (value is None) + wording.answer(condition),
+        value=value,
+        points=shorten(wording.outcome(rule), 120) if wording.predictor.model.kind == "scorecard" else None,
+        evidence=[title + shorten(quote, room) for title, quote in quotes.items() if quote],
+        note=notes.get(feature.id),
+    )
+
+
+def _total(wording: Wording, fired: list[Rule]) -> str | None:
+    if not isinstance(card := wording.predictor.model, Scorecard):
+        return None
+    return wording.points(np.sum([card.start, *(rule.value for rule in fired)], axis=0).astype(int).tolist())
+
+
+def _advice(wording: Wording, sheet: Sheet, need: Condition) -> str:
+    feature, value = wording.predictor.features[need.feature], _value(wording, sheet, need.feature)
+    now = "unknown" if value is None else f"{value:.3g}"
+    return f"[{shorten(feature.name, 160)}] {wording.answer(need)} ({feature.id} is now {now})"
+
+
+def _similar(glimpse: Glimpse, sheet: Sheet) -> list[Neighbour]:
+    order = glimpse.nearest(sheet)
+    chosen = order[:SIMILAR_SAMPLES].tolist()
+    if sheet.schema.classes:
+        chosen += order[~np.isin(glimpse.target[order], glimpse.target[chosen])][:1].tolist()
+    return [glimpse.show(row, 400) for row in chosen]
+
+
+def _next_step(change: Change | None, reached: bool | None, predictor: Predictor) -> str:
+    if reached:
+        return "It has the wanted outcome. That is this model's view: its rules are associations, not causes."
+    if predictor.per_side:
+        return "The paper preset gives no advice for pairs. Call fit_tree for a model that does."
+    if not change:
+        return "No change of the model's features gives that outcome."
+    return "To try the change, call this again with the rewritten text or row. The rules are associations, not causes."

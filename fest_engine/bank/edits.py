@@ -83,8 +83,11 @@ class EditStore:
 
     def came_after(self, version: Version) -> bool:
         """Whether the edits or the data have changed since the version was fitted."""
+        return version.edits != self.numbers() or self.data_came_after(version)
+
+    def data_came_after(self, version: Version) -> bool:
         added = self._bank.history.events(action="added data", last=1)
-        return version.edits != self.numbers() or bool(added and added[0].detail["last_version"] >= version.number)
+        return bool(added and added[0].detail["last_version"] >= version.number)
 
     def put_in_force(self, edits: Sequence[Edit]) -> None:
         """Make these the edits in force, and bring everything that follows from them into line."""

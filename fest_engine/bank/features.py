@@ -32,6 +32,9 @@ class FeatureStore:
             return _feature(row)
         raise InputError(f"There is no feature {feature[:100]!r}. describe_bank lists the features and their ids.")
 
+    def children(self, feature: str) -> list[Feature]:
+        return [_feature(row) for row in self._db.query("SELECT * FROM features WHERE parent = ?", [feature])]
+
     def meaning(self, meaning: str) -> Feature | None:
         return next(map(_feature, self._db.query("SELECT * FROM features WHERE meaning = ?", [meaning])), None)
 

@@ -1,6 +1,7 @@
 """The append-only record of who did what and why."""
 
 import json
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -16,6 +17,10 @@ class Event(BaseModel):
     action: str
     feature: str | None
     detail: dict[str, Any]
+
+
+def _event(row: dict[str, Any]) -> Event:
+    return Event(**row | {"detail": json.loads(row["detail"])})
 
 
 class History:
@@ -35,4 +40,9 @@ class History:
         rows = self._db.query(
             f"SELECT * FROM history WHERE {where} ORDER BY id DESC LIMIT :last", wanted | {"last": last}
         )
-        return [Event(**row | {"detail": json.loads(row["detail"])}) for row in rows][::-1]
+        return [_event(row) for row in rows][::-1]
+
+    def latest(self, actions: Sequence[str], most: int) -> list[Event]:
+        """Newest first."""
+        query = "SELECT * FROM history WHERE action IN (SELECT value FROM json_each(?)) ORDER BY id DESC LIMIT ?"
+        return [_event(row) for row in self._db.query(query, [json.dumps(actions), most])]

@@ -61,6 +61,9 @@ def evaluate(
         out.print(f"A TF-IDF black box scores {found.tfidf_baseline:.3f}.")
     for kind in found.classes:
         out.print(f"  {kind.label}: precision {kind.precision:.2f}, recall {kind.recall:.2f}, {kind.rows} rows")
+    for rule in found.rules:
+        if rule.drifted:
+            out.print(f"  {rule.id} has drifted: {rule.drifted}. {rule.when} → {rule.then}", style="yellow")
     for effect in found.features:
         out.print(f"  {effect.strength:+.2f} with {effect.towards} (p {effect.p_value:g}): {effect.name}")
 

@@ -24,7 +24,7 @@ from fest_engine.data.targets import count_classes, is_numeric_target, order_cla
 from fest_engine.data.values import class_positions, image_folder, label_key, typed_values
 from fest_engine.errors import InputError
 
-__all__ = ["DataOptions", "Dataset", "group_keys", "prepare", "readable_images"]
+__all__ = ["DataOptions", "Dataset", "given_splits", "group_keys", "prepare", "readable_images"]
 
 FEWEST_PER_CLASS = 5
 
@@ -63,7 +63,7 @@ def prepare(raw: pd.DataFrame, options: DataOptions, base: Path | None = None) -
     target = target[rows]
     _check_size(target, schema)
     groups = _keys(columns[schema.group])[readable] if schema.group else np.full(len(frame), "", object)
-    given = _given_splits(columns[options.split])[readable] if options.split else np.full(len(frame), "")
+    given = given_splits(columns[options.split])[readable] if options.split else np.full(len(frame), "")
     splits = _split(frame, target, groups, given, schema, options, notes)
 
     train = splits == TRAIN
@@ -190,7 +190,7 @@ def _inputs(
     return pd.DataFrame(typed)
 
 
-def _given_splits(column: Column) -> np.ndarray:
+def given_splits(column: Column) -> np.ndarray:
     names = {"": "", **SPLIT_NAMES}
     given = np.array([names.get(cell.strip().lower(), "?") for cell in column.cells.to_pylist()])
     column.refuse(given == "?", "is not a split. Use train, validation or test, or leave it empty.")

@@ -30,18 +30,13 @@ Links = np.ndarray
 
 def related_rows(frame: pd.DataFrame, groups: np.ndarray, schema: Schema) -> np.ndarray:
     """A number for each row, equal for rows that must share a split."""
-    rows, images = len(frame), schema.named("image")
-    inputs = frame.copy(deep=False)
-    for name in images:
-        inputs[name] = frame[name].map(_digest)
+    rows, images, inputs = len(frame), schema.named("image"), _contents(frame, schema)
     firm = [_equal(groups)]
     if schema.pair:
         first, second = (inputs[side] for side in schema.pair)
         inputs = pd.DataFrame({0: first.where(first < second, second), 1: second.where(first < second, first)})
     identical = _row_keys(inputs)
-    distinct = len(np.unique(identical))
-    # Where few different rows are possible, equal rows are separate cases and not copies.
-    if distinct > rows / 2 or (distinct >= ENOUGH_TEXTS and (schema.named("text") or images)):
+    if rows_are_distinctive(identical, schema):
         firm.append(_equal(identical))
 
     copies = [_equal(inputs.to_numpy().T.ravel() if schema.pair else inputs[name].to_numpy()) for name in images]
@@ -60,6 +55,24 @@ def related_rows(frame: pd.DataFrame, groups: np.ndarray, schema: Schema) -> np.
         chained = np.bincount(units)[units] > max(LARGEST_SHARE * rows, 4)
         weakest[:] = [links[:, ~chained[links[0]]] for links in weakest]
     return _components(firm + copies + similar, rows)
+
+
+def input_keys(frame: pd.DataFrame, schema: Schema) -> np.ndarray:
+    """A number for each row, equal for rows with the very same inputs."""
+    return _row_keys(_contents(frame, schema))
+
+
+def rows_are_distinctive(keys: np.ndarray, schema: Schema) -> bool:
+    """Where few different rows are possible, equal rows are separate cases and not copies."""
+    distinct = len(np.unique(keys))
+    return distinct > len(keys) / 2 or (distinct >= ENOUGH_TEXTS and schema.judgeable)
+
+
+def _contents(frame: pd.DataFrame, schema: Schema) -> pd.DataFrame:
+    inputs = frame.copy(deep=False)
+    for name in schema.named("image"):
+        inputs[name] = frame[name].map(_digest)
+    return inputs
 
 
 def _joined(frame: pd.DataFrame, names: list[str]) -> pd.Series:

@@ -8,7 +8,7 @@ import anyio.from_thread
 from mcp.server import MCPServer
 from mcp.server.mcpserver import Context
 from mcp.types import ToolAnnotations
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 import fest_engine as fest
 
@@ -17,6 +17,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Some clients give up on a call after 60 seconds.
 WAIT_SECONDS = 45
 
+# A class or a number of points may well arrive as a JSON number, and `str | float` would not be a flat schema.
+Value = Annotated[str, BeforeValidator(lambda given: str(given) if isinstance(given, int | float) else given)]
 Minutes = Annotated[float, Field(description="Time budget")]
 Tokens = Annotated[int, Field(description="Cap on LLM endpoint tokens; 0 keeps the configured cap")]
 

@@ -9,24 +9,32 @@ from pydantic import Field
 import fest_engine as fest
 from fest_mcp.paths import allowed
 from fest_mcp.pictures import illustrated
-from fest_mcp.tools.common import Tokens, Tools, waiting
+from fest_mcp.tools.common import WAIT_SECONDS, Tokens, Tools, Value, waiting
 
 
 def register(tools: Tools) -> None:
     @tools.add(read_only=True)
     def explain_sample(
-        bank: str, sample_id: str = "", text: str = "", row: dict[str, Any] = {}
+        bank: str,
+        sample_id: str = "",
+        text: str = "",
+        row: Annotated[dict[str, Any], Field(description="Column to value. For a pair, both columns")] = {},
+        wanted: Annotated[Value, Field(description="A class, a pair's column, a number, higher or lower")] = "",
+        answers: Annotated[dict[str, Any], Field(description="Feature id to yes or no, in place of the judge")] = {},
     ) -> Annotated[CallToolResult, fest.Explanation]:
-        """Predict one sample and show why: the path or points, the quoted evidence, and what would change the
-        outcome. Give one of sample_id (such as s12), a new text, or a new row of column values."""
-        found = fest.explain_sample(bank, sample_id or None, text=text or None, row=row or None)
+        """Predict one sample and show why: the path or points, the evidence, similar samples, and the smallest change
+        that gives the wanted outcome. Give a sample_id (such as s12), a new text, a new row, or a sample_id with a
+        row of changed cells. To improve a text, rewrite it and call again."""
+        found = fest.explain_sample(
+            bank, sample_id or None, text=text or None, row=row or None, wanted=wanted or None, answers=answers
+        )
         return illustrated(found, [(sample_id or "The new image", path) for path in found.images])
 
     @tools.add(idempotent=False)
     def evaluate(
         context: Context,
         bank: str,
-        path: Annotated[str, Field(description="A new labelled file, instead of the test rows")] = "",
+        path: Annotated[str, Field(description="A new labelled file instead: also shows which rules drifted")] = "",
         max_tokens: Tokens = 0,
     ) -> fest.JobReport[fest.Evaluation]:
         """The final score on the sealed test rows, with its interval, baselines, each class and each feature's
@@ -36,10 +44,25 @@ def register(tools: Tools) -> None:
 
     @tools.add(destructive=True)
     def predict(
-        context: Context, bank: str, path: str, out: str, overwrite: bool = False, max_tokens: Tokens = 0
-    ) -> fest.JobReport[fest.Predicted]:
+        context: Context,
+        bank: str,
+        path: str,
+        out: str,
+        overwrite: bool = False,
+        max_tokens: Tokens = 0,
+        guidelines: Annotated[list[str], Field(description='With bank "": only check rows against these rules')] = [],
+    ) -> fest.JobReport[fest.Predicted | fest.GuidelineCheck]:
         """Label a file or folder. Writes its rows to `out` (.csv, .jsonl, .parquet) with prediction, confidence and
         the rule that fired."""
-        return fest.predict(
-            bank, allowed(path), allowed(out), overwrite=overwrite, max_tokens=max_tokens or None, wait=waiting(context)
+        if bool(bank) == bool(guidelines):
+            raise fest.InputError('Give either a bank, to use its model, or guidelines and the bank "".')
+        report, cap = fest.JobReport[fest.Predicted | fest.GuidelineCheck], max_tokens or None
+        if guidelines:
+            checked = fest.check_guidelines(
+                allowed(path), guidelines, allowed(out), overwrite=overwrite, max_tokens=cap, max_seconds=WAIT_SECONDS
+            )
+            return report(status="done", job_id="", result=checked, cost=checked.cost)
+        wait = waiting(context)
+        return report(
+            **dict(fest.predict(bank, allowed(path), allowed(out), overwrite=overwrite, max_tokens=cap, wait=wait))
         )

@@ -1,0 +1,165 @@
+"""Finding rules by their outcome, their features or their errors."""
+
+import numpy as np
+from pydantic import BaseModel
+from scipy.stats import binomtest
+
+from fest_engine.api.examples import shorten
+from fest_engine.api.glimpse import Glimpse, Neighbour
+from fest_engine.api.questions import features_about, read_question
+from fest_engine.api.reports import RuleReport, rule_reports
+from fest_engine.bank import Bank, open_bank
+from fest_engine.data.cells import listed
+from fest_engine.data.sentences import words
+from fest_engine.editing.requests import read_outcome
+from fest_engine.errors import InputError
+from fest_engine.models.overrides import BandOverride, leaves
+from fest_engine.models.predictor import Predictor
+from fest_engine.models.scorecard import Scorecard
+from fest_engine.models.version import Version
+from fest_engine.models.wording import Wording
+
+RULES_PER_PAGE = 8
+EXAMPLES_PER_RULE = 2
+LONGEST_EXAMPLE = 280
+
+
+class FoundRule(RuleReport):
+    features: list[str]
+    validation_interval: list[float] | None
+    """A 95% interval of the share predicted correctly."""
+    note: str | None
+    examples: list[Neighbour]
+    """Training samples that meet it. When errors were asked for, those that the model gets wrong come first."""
+
+
+class FoundRules(BaseModel):
+    summary: str
+    version: int
+    model: str
+    how_to_add_up: str
+    rules: list[FoundRule]
+    more_rules: int
+    next_step: str
+
+
+def query_rules(
+    bank: str, question: str = "", *, outcome: str = "", feature: str = "", errors_first: bool = False, page: int = 1
+) -> FoundRules:
+    """`outcome` is a class, or high or low for a number. `feature` is an id, a column or a word."""
+    if page < 1:
+        raise InputError("Pages start at 1.")
+    with open_bank(bank) as opened:
+        version = opened.fitted()
+        predictor, asked = version.final, read_question(question[:1000], opened.schema)
+        outcome, errors_first = outcome or asked.outcome, errors_first or asked.errors_first
+        reports, rules = rule_reports(version), predictor.model.rules()
+        places, title = list(range(len(rules))), "rules"
+        if outcome:
+            leanings = _leanings(version, outcome)
+            places = sorted((place for place in places if leanings[place] > 0), key=lambda place: -leanings[place])
+            title += f" that {'give' if predictor.model.kind == 'tree' else 'count towards'} {outcome[:100]}"
+        topics, remark = words(feature) or asked.topics, ""
+        used = list(predictor.features.values())
+        exact = [f for f in used if feature.strip().lower() in (f.id, f.name.lower(), f.definition.lower())]
+        if about := {f.id for f in exact or features_about(topics, used)}:
+            places = [place for place in places if about & {need.feature for need in rules[place].conditions}]
+            title += f" with {listed(sorted(about))}"
+        elif topics:
+            places = [] if feature else places
+            names = "; ".join(f"{f.id} {shorten(f.name, 70)}" for f in used[:20])
+            remark = f" No feature of the model mentions {listed(topics, 5)}. Its features: {names or 'none'}."
+        if errors_first:
+            places.sort(key=lambda place: -_expected_error(version, reports[place]))
+            title += ", the least accurate first"
+        elif not outcome and isinstance(predictor.model, Scorecard):
+            places = [place for place in places if any(rules[place].value) or about]
+        shown = places[(page - 1) * RULES_PER_PAGE : page * RULES_PER_PAGE]
+        also = [sample for place in shown for sample in version.rules[place].examples[:EXAMPLES_PER_RULE]]
+        glimpse, notes = Glimpse(opened, predictor, also), _notes(opened, version)
+        more = len(places[page * RULES_PER_PAGE :])
+        return FoundRules(
+            summary=f"{len(places)} of {len(rules)} {title}.{remark} The model's validation {version.validation}.",
+            version=version.number,
+            model=predictor.model.kind,
+            how_to_add_up=shorten(Wording(predictor).how_to_add_up(), 1500),
+            rules=[_found(predictor, reports[at], at, glimpse, errors_first, notes.get(at)) for at in shown],
+            more_rules=more,
+            next_step=f"Ask for page {page + 1} for more. "
+            * bool(more)
+            + "validation_result is measured on unseen rows: the share that the model gets right among those that "
+            "meet the rule, or its mean error for a number. explain_sample goes through an example.",
+        )
+
+
+def _leanings(version: Version, outcome: str) -> np.ndarray:
+    """For each rule, a number that is over 0 if it favours the outcome, and greater for a more telling rule."""
+    predictor = version.final
+    schema, rules = predictor.data, predictor.model.rules()
+    values = np.array([rule.value for rule in rules]).reshape(len(rules), len(predictor.shares))
+    support = np.array([record.training_rows for record in version.rules]) + 1e-9
+    if not schema.classes and outcome.strip().lower() not in ("high", "low"):
+        raise InputError(f"{schema.label} is a number, so ask for the outcome high or low.")
+    wanted = int(read_outcome(outcome, schema)) if schema.classes else int(outcome.strip().lower() == "high")
+    if values.shape[1] == 1:
+        favour = values[:, 0] * (1 if wanted else -1)
+    else:
+        favour = values[:, wanted] - values.mean(1)
+    if isinstance(predictor.model, Scorecard):
+        # Points only mean something beside the feature's other bands. For a pair, 0 is where neither leads.
+        owners = np.array([rule.conditions[0].feature for rule in rules])
+        usual = [np.average(favour[owners == owner], weights=support[owners == owner]) for owner in owners]
+        return np.round(favour - (0 if schema.pair else np.array(usual)), 6)
+    if not schema.classes:
+        return favour - predictor.shares[0] * (1 if wanted else -1)
+    undecided = (values[:, 0] == 0.5) & bool(schema.pair)
+    return np.where((predictor.decide(values) == wanted) & ~undecided, support, 0)
+
+
+def _expected_error(version: Version, rule: RuleReport) -> float:
+    """Drawn towards the model's own, so that one wrong row of two does not make the worst rule."""
+    if rule.validation_result is None:
+        return -np.inf
+    counts = np.array([record.validation_rows for record in version.rules])
+    overall = np.average([record.validation_result or 0 for record in version.rules], weights=counts)
+    result = (rule.validation_result * rule.validation_rows + 5 * overall) / (rule.validation_rows + 5)
+    return float(-result if version.final.data.classes else result)
+
+
+def _notes(bank: Bank, version: Version) -> dict[int, str]:
+    model, notes = version.final.model, {}
+    if isinstance(model, Scorecard):
+        bands = [(term.feature, band) for term in model.terms for band in range(len(term.points))]
+    else:
+        paths = [path for _, path in leaves(model.root)]
+        final, held_out = Wording(version.final), Wording(version.held_out)
+        for place, (rule, earlier) in enumerate(zip(final.rules, held_out.rules, strict=True)):
+            if version.final.data.classes and final.outcome(rule) != (scored := held_out.outcome(earlier)):
+                notes[place] = f"A close call: on training rows alone it gives {scored}, which is what was scored."
+    for edit in bank.edits.in_force():
+        for override in edit.overrides if edit.number in version.edits else []:
+            if isinstance(override, BandOverride):
+                place = bands.index((override.term.feature, override.band))
+            else:
+                place = paths.index(override.path)
+            notes[place] = f"Set by the edit {edit.id}."
+    return notes
+
+
+def _found(
+    predictor: Predictor, report: RuleReport, place: int, glimpse: Glimpse, errors_first: bool, note: str | None
+) -> FoundRule:
+    rows = np.flatnonzero((glimpse.found.fired == place).any(1) & glimpse.usable)
+    if errors_first:
+        rows = rows[np.argsort(-glimpse.errors[rows].astype(float), kind="stable")]
+    interval = None
+    if predictor.data.classes and report.validation_result is not None:
+        test = binomtest(round(report.validation_result * report.validation_rows), report.validation_rows)
+        interval = np.round(test.proportion_ci(method="wilson"), 3).tolist()
+    return FoundRule(
+        **dict(report) | {"when": shorten(report.when, 700), "then": shorten(report.then, 200)},
+        features=[condition.feature for condition in predictor.model.rules()[place].conditions],
+        validation_interval=interval,
+        note=note,
+        examples=[glimpse.show(row, LONGEST_EXAMPLE) for row in rows[:EXAMPLES_PER_RULE]],
+    )

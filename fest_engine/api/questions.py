@@ -1,0 +1,55 @@
+"""Reading a question about rules for its outcome, its topics and whether it is about errors. No model is loaded."""
+
+from typing import NamedTuple
+
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
+from fest_engine.data.schema import Schema
+from fest_engine.data.sentences import words
+from fest_engine.features.bans import mentions
+from fest_engine.features.feature import Feature
+from fest_engine.proposing.text.knowledge import knowledge
+
+ERRORS = {"wrong", "error", "errors", "mistake", "mistakes", "fail", "fails", "worst", "weakest", "unreliable"}
+LEVELS = {"high": "high", "higher": "high", "highest": "high", "low": "low", "lower": "low", "lowest": "low"}
+ABOUT_RULES = {
+    "rule", "rules", "model", "tree", "scorecard", "feature", "features", "say", "says", "predict", "predicts",
+    "predicted", "prediction", "involve", "involves", "involving", "mention", "mentions", "use", "uses", "does",
+    "label", "labelled", "make", "makes", "flag", "flags", "flagged", "lead", "leads", "depend", "depends", "win",
+    "wins", "sample", "samples", "text", "list", "look", "looks", "think", "thinks", "decide", "decides",
+}  # fmt: skip
+STEM = 5
+
+
+class Reading(NamedTuple):
+    outcome: str
+    topics: list[str]
+    errors_first: bool
+
+
+def read_question(question: str, schema: Schema) -> Reading:
+    asked = words(question)
+    if schema.classes:
+        named = [name for name in [*schema.classes, *(schema.pair or ())] if words(name) and mentions(question, name)]
+        # The longest, so that "not spam" is not read as "spam". A class called "a" is more likely the article.
+        outcome = max((name for name in named if name.lower() != "a"), key=len, default="")
+        if len(schema.classes) == 2 and outcome in schema.classes and mentions(question, f"not {outcome}"):
+            asked, outcome = [w for w in asked if w not in words(outcome)], schema.classes[schema.classes[0] == outcome]
+    else:
+        outcome = next((LEVELS[word] for word in asked if word in LEVELS), "")
+    spent = {*words(outcome), *words(schema.label), *ERRORS, *LEVELS, *ABOUT_RULES, *ENGLISH_STOP_WORDS}
+    return Reading(outcome, [word for word in asked if word not in spent], bool(ERRORS & {*asked} - {*words(outcome)}))
+
+
+def features_about(topics: list[str], features: list[Feature]) -> list[Feature]:
+    """Those that name a topic; failing that, those that name a word of the same theme."""
+    themes = [{*words(name), *seeds.split()} for name, seeds in knowledge()["themes"].items()]
+    related = {word for theme in themes if _stems(theme) & _stems(topics) for word in theme}
+    for sought in (_stems(topics), _stems(related)):
+        if found := [f for f in features if sought & _stems([f.id, *words(f"{f.name} {f.definition}")])]:
+            return found
+    return []
+
+
+def _stems(found: list[str] | set[str]) -> set[str]:
+    return {word.removesuffix("s")[:STEM] for word in found}

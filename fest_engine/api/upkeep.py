@@ -1,0 +1,142 @@
+"""Adding data to a bank, and deleting one."""
+
+import hashlib
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from filelock import Timeout
+from pydantic import BaseModel
+
+from fest_engine.api.banks import Source, read_source
+from fest_engine.api.jobs import FOREVER, JobReport, Wait, cancel_job, job_id, run_job
+from fest_engine.api.worker import job_step, owner_lock
+from fest_engine.bank import bank_path, open_bank
+from fest_engine.bank.samples import sample_number
+from fest_engine.data import limits
+from fest_engine.data.cells import columns_of
+from fest_engine.data.dataset import given_splits, group_keys, readable_images
+from fest_engine.data.duplicates import input_keys
+from fest_engine.data.matching import NEW, match_rows
+from fest_engine.data.splits import assign_new
+from fest_engine.data.values import encode_labels, typed_frame
+from fest_engine.errors import ConfigurationError, FestError, InputError
+from fest_engine.loop.run import Run
+from fest_engine.roots import real_path
+
+SECONDS_TO_LET_GO = 20
+COMPANIONS = (".db-wal", ".db-shm", ".db-journal", ".draft", ".draft-journal", ".draft-wal", ".draft-shm")
+
+
+class DataAdded(BaseModel):
+    summary: str
+    added: dict[str, int]
+    """New rows, by split."""
+    labels_corrected: int
+    already_known: int
+    rows: dict[str, int]
+    notes: list[str]
+    next_step: str
+
+
+class Deleted(BaseModel):
+    summary: str
+    files: list[str]
+
+
+def add_data(bank: str, source: Source, *, wait: Wait = FOREVER) -> JobReport[DataAdded]:
+    """Add labelled rows. A row that the bank already holds is not added again, but its label is taken."""
+    given = str(real_path(source)) if isinstance(source, str | Path) else read_source(source).to_dict("records")
+    with open_bank(bank) as opened:
+        return JobReport[DataAdded](**run_job(opened, _add_data, wait, source=given))
+
+
+@job_step
+def _add_data(run: Run, source: str | list[dict[str, Any]]) -> DataAdded:
+    bank, schema, raw = run.bank, run.bank.schema, read_source(source)
+    origin = Path(source).name if isinstance(source, str) else "rows given directly"
+    run.report("Reading")
+    frame, target, notes = typed_frame(raw, schema), encode_labels(raw, schema), list(raw.attrs.get("notes", []))
+    if unlabelled := int(np.isnan(target).sum()):
+        notes.append(f"Left out {unlabelled:,} row(s) with no label.")
+    if not (usable := ~np.isnan(target) & readable_images(frame, schema, notes)).any():
+        raise InputError(f"No usable row of {origin} has a label. Fill in {schema.label!r}, or call predict.")
+    column = bank.get("options", {}).get("split")
+    chosen = given_splits(columns_of(raw)[column])[usable] if column in raw else np.full(usable.sum(), "")
+    frame, target, groups = frame[usable], target[usable], group_keys(raw, schema)[usable]
+    fingerprint = hashlib.sha256(input_keys(frame, schema).tobytes() + target.tobytes()).hexdigest()
+
+    (known, known_target), known_splits, known_groups = bank.samples.everything()
+    matched = match_rows(known, known_target, frame, target, schema)
+    repeated = any(event.detail["fingerprint"] == fingerprint for event in bank.history.events(action="added data"))
+    new = (matched == NEW) & (not repeated)
+    # A label that was corrected with edit_bank stays, or loading an old export would quietly undo the correction.
+    edited = {sample for edit in bank.edits.in_force() for sample in edit.labels}
+    differing = {
+        sample_number(known.index[row]): (float(known_target[row]), float(label))
+        for row, label in zip(matched, target, strict=True)
+        if row != NEW and label != known_target[row]
+    }
+    corrected = {sample: labels for sample, labels in differing.items() if sample not in edited}
+    if kept := len(differing) - len(corrected):
+        notes.append(f"Kept {kept} label(s) as corrected with edit_bank, although this data says otherwise.")
+    limits.check_shape(len(known) + int(new.sum()), len(schema.columns), "With these rows, the bank")
+    splits = assign_new(known, known_splits, known_groups, frame[new], groups[new], schema, bank.last_version())
+    splits = np.where(chosen[new] == "", splits, chosen[new])
+    added, already = dict(Counter(splits.tolist())), int((~new).sum()) - len(corrected)
+    summary = (
+        f"Added {len(splits):,} row(s) from {origin} and corrected {len(corrected):,} label(s); {already:,} known."
+    )
+    if len(splits) or corrected:
+        with bank.db.writing():
+            bank.samples.add(frame[new], target[new], splits, groups[new], bank.get("options", {}).get("seed", 0))
+            bank.samples.relabel({sample: now for sample, (_, now) in corrected.items()})
+            detail = {"fingerprint": fingerprint, "last_version": bank.last_version(), "labels": corrected}
+            bank.history.record("caller", "added data", summary=summary, **detail)
+    return DataAdded(
+        summary=summary,
+        added=added,
+        labels_corrected=len(corrected),
+        already_known=already,
+        rows=bank.samples.counts(),
+        notes=[note[:600] for note in notes[:10]],
+        next_step="The model has not changed. Call fit_tree or evolve to learn from the new rows; edits still hold.",
+    )
+
+
+def delete_bank(bank: str, *, cancel_jobs: bool = False) -> Deleted:
+    """Remove a bank's file with everything beside it. The files that it was loaded from are not touched."""
+    path = bank_path(bank)
+    running = []
+    try:
+        with open_bank(bank) as opened:
+            running = [job_id(bank, job.number) for job in opened.jobs.running()]
+    except FestError:
+        # A damaged bank can be deleted too.
+        if not path.exists():
+            raise
+    if running and not cancel_jobs:
+        raise InputError(f"The job {running[0]} is running on {bank!r}. Wait for it, or ask to cancel the jobs too.")
+    for job in reversed(running):
+        cancel_job(job)
+    lock = owner_lock(bank)
+    try:
+        with lock.acquire(timeout=SECONDS_TO_LET_GO, blocking=True):
+            files = _remove([path, *map(path.with_suffix, COMPANIONS)])
+        files += _remove([Path(lock.lock_file), path.with_suffix(".format.lock")])
+    except Timeout:
+        raise InputError(f"A job on {bank!r} has not stopped yet. Nothing was deleted; try again shortly.") from None
+    except OSError as error:
+        raise ConfigurationError(f"Could not delete {bank!r}: {error}. Close whatever has it open.") from error
+    return Deleted(summary=f"Deleted the bank {bank!r}, with its samples, answers, models and history.", files=files)
+
+
+def _remove(paths: list[Path]) -> list[str]:
+    removed = []
+    for path in paths:
+        with suppress(FileNotFoundError):
+            path.unlink()
+            removed.append(path.name)
+    return removed

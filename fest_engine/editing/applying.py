@@ -1,0 +1,126 @@
+"""Making an edit, withdrawing one and going back to a version. Each happens whole or not at all."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from fest_engine.bank.edits import Edit
+from fest_engine.editing.drafting import check_varies, contradicts, draft
+from fest_engine.editing.requests import Request, numbered
+from fest_engine.errors import InputError
+from fest_engine.loop import fitting
+from fest_engine.loop.obeying import enforce_bans, required_kind
+from fest_engine.loop.run import Run
+from fest_engine.loop.versions import build_version
+from fest_engine.models.overrides import overridden
+from fest_engine.models.problem import Limits
+from fest_engine.models.tree import Tree
+from fest_engine.models.version import Version
+
+
+@contextmanager
+def all_or_nothing(run: Run) -> Iterator[None]:
+    """A refit may take minutes, which is too long for a transaction. So the edits in force are put back instead."""
+    edits = run.bank.edits
+    numbers = run.job.checkpoint.setdefault("edits", edits.numbers())
+    run.save()
+    before = [edit for edit in map(edits.made().get, numbers) if edit]
+    # They differ when the process ended in the middle of this job.
+    if numbers != edits.numbers():
+        edits.put_in_force(before)
+    try:
+        yield
+    except BaseException:
+        edits.put_in_force(before)
+        raise
+
+
+def make_edit(run: Run, request: Request) -> tuple[Edit, Version | None]:
+    """Put an edit in force, and fit the version that obeys it. Neither is recorded yet."""
+    bank, edit = run.bank, draft(run, request)
+    edit.number = len(bank.edits.made()) + 1
+    check_varies(run, edit)
+    earlier = bank.edits.in_force()
+    gone = {f.id for f in bank.features.having("active") if edit.bans.broken_by(f, bank.schema)} | {*edit.replacements}
+    gone |= {edit.feature} if edit.kind == "ban" and edit.feature else set()
+    edit.withdrew = [old.number for old in earlier if contradicts(edit, old, gone)]
+    bank.edits.put_in_force([*(old for old in earlier if old.number not in edit.withdrew), edit])
+    _check_room(run)
+    enforce_bans(run)
+    if not (current := bank.current()):
+        return edit, None
+    if edit.overrides:
+        return edit, _overriding(run, current, edit)
+    return edit, current.model_copy(update={"number": 0}) if _obeys(run, current, edit) else refit(run, current)
+
+
+def withdraw_edit(run: Run, identifier: str) -> tuple[Edit, Version | None]:
+    """Take an edit out of force. Straight after it was made, that gives back the very model from before."""
+    bank, in_force = run.bank, run.bank.edits.in_force()
+    chosen = [edit for edit in in_force if not identifier or edit.number == numbered(identifier, "e")]
+    if not chosen:
+        known = ", ".join(edit.id for edit in in_force[-30:]) or "none"
+        raise InputError(f"There is no such edit to undo (in force: {known}). To go back to a version, use roll_back.")
+    edit, made = chosen[-1], bank.edits.made()
+    revived = edit.withdrew if edit is in_force[-1] else []
+    numbers = sorted({*bank.edits.numbers(), *revived} - {edit.number})
+    bank.edits.put_in_force([made[number] for number in numbers])
+    if not (current := bank.current()):
+        return edit, None
+    event = bank.history.events(action="edited")[edit.number - 1].detail
+    if event["version"] == current.number and event["version_before"]:
+        earlier = bank.version(event["version_before"])
+        if earlier.edits == numbers and not bank.edits.data_came_after(earlier):
+            return edit, go_back(run, earlier.number)
+    return edit, refit(run, current)
+
+
+def go_back(run: Run, number: int) -> Version:
+    bank, version = run.bank, run.bank.version(number)
+    made = bank.edits.made()
+    with bank.db.writing():
+        bank.edits.put_in_force([made[edit] for edit in version.edits])
+        for feature in version.final.features:
+            bank.edits.activate(feature, f"version {number} uses it")
+    return version
+
+
+def refit(run: Run, current: Version) -> Version:
+    return fitting.fit(run, required_kind(run.bank) or current.final.model.kind)
+
+
+def _obeys(run: Run, version: Version, edit: Edit) -> bool:
+    """Whether the model in use needs no change. A refit would move it for reasons other than the edit."""
+    active = {feature.id for feature in run.bank.features.having("active")}
+    model, used = version.final.model, set(version.final.features)
+    if edit.withdrew or run.bank.edits.data_came_after(version) or not edit.needs <= used <= active:
+        return False
+    if edit.kind == "first_split":
+        return isinstance(model, Tree) and model.root.feature == edit.feature
+    return edit.kind in ("pin", "ban") or (edit.kind == "direction" and edit.feature not in used)
+
+
+def _overriding(run: Run, current: Version, edit: Edit) -> Version:
+    """Only the rule changes. Its figures come from the model that has not seen the validation rows."""
+    rows, held_out = run.rows, overridden(current.held_out, edit.overrides)
+    count = min(current.training_rows, len(rows.train))
+    problem = rows.problem(list(held_out.features.values()), np.arange(count))
+    kept = {
+        "last_sample": current.last_sample,
+        "final": overridden(current.final, edit.overrides),
+        "stability": current.stability,
+    }
+    return build_version(run.bank, rows, held_out, problem).model_copy(update=kept)
+
+
+def _check_room(run: Run) -> None:
+    limits, current = Limits.model_validate(run.bank.get("limits", {})), run.bank.current()
+    room = limits.features
+    if current and (required_kind(run.bank) or current.final.model.kind) == "tree":
+        room = min(room, (limits.leaves - 1) // (2 if run.bank.schema.pair else 1))
+    if (pinned := sum(feature.pinned for feature in run.bank.features.having("active"))) > room:
+        raise InputError(
+            f"That would pin {pinned} features, and the model has room for {room}. Undo an edit, or raise "
+            "max_features and max_leaves with fit_tree."
+        )

@@ -1,0 +1,57 @@
+"""Two models on the same held-out rows."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from pydantic import BaseModel
+
+from fest_engine.models.metrics import METRIC_NAMES, RESAMPLES, Metric, measure
+from fest_engine.models.predictor import Predictor
+
+if TYPE_CHECKING:
+    from fest_engine.features.sheet import Sheet
+
+
+class ScoreChange(BaseModel):
+    metric: Metric
+    before: float
+    after: float
+    low: float
+    high: float
+    """`low` and `high` bound a 95% interval of the difference."""
+    baseline: float
+    rows: int
+    predictions_changed: int
+
+    def __str__(self) -> str:
+        start = f"Validation {METRIC_NAMES[self.metric]}"
+        if not self.predictions_changed:
+            return f"{start} stays {self.after:.3f} (baseline {self.baseline:.3f}): none of {self.rows} rows changed."
+        verdict = "within chance" if self.low <= 0 <= self.high else "a real gain" if self.low > 0 else "a real cost"
+        return (
+            f"{start} went from {self.before:.3f} to {self.after:.3f} ({self.after - self.before:+.3f}, 95% interval "
+            f"{self.low:+.3f} to {self.high:+.3f}; baseline {self.baseline:.3f}, {self.rows} rows): {verdict}."
+        )
+
+
+def score_change(before: Predictor, after: Predictor, sheet: Sheet, target: np.ndarray) -> ScoreChange:
+    """Neither may have been fitted on these rows."""
+    old, found = before.predict(sheet).predicted, after.predict(sheet)
+    score, new = after.score(target, found), found.predicted
+    differences = [
+        measure(score.metric, target[rows], new[rows]) - measure(score.metric, target[rows], old[rows])
+        for rows in np.random.default_rng(0).integers(len(target), size=(RESAMPLES, len(target)))
+    ]
+    low, high = np.quantile(differences, [0.025, 0.975]).round(4)
+    return ScoreChange(
+        metric=score.metric,
+        before=round(measure(score.metric, target, old), 4),
+        after=score.value,
+        low=low,
+        high=high,
+        baseline=score.baseline,
+        rows=len(target),
+        predictions_changed=int((old != new).sum()),
+    )
