@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from fest_engine.api.jobs import FOREVER, JobReport, Wait, run_job
 from fest_engine.api.reports import FeatureReport, ModelReport, model_report
@@ -14,6 +14,9 @@ from fest_engine.bank import Bank, open_bank
 from fest_engine.bank.jobs import Cost
 from fest_engine.errors import InputError
 from fest_engine.features.feature import Feature, Proposal
+from fest_engine.guidelines import verdicts
+from fest_engine.guidelines.rewording import checks_for
+from fest_engine.guidelines.verdicts import GuidelineVerdict
 from fest_engine.judging.asking import Asker
 from fest_engine.loop import evolving, fitting, merging, proposing
 from fest_engine.loop.fitting import ModelChoice
@@ -34,6 +37,7 @@ class Proposed(BaseModel):
     added_count: int
     added: list[FeatureReport]
     already_known: list[str]
+    guidelines: list[GuidelineVerdict] = []
     next_step: str
 
 
@@ -47,12 +51,14 @@ class Scored(BaseModel):
     features: list[Standing]
     """Those kept come first. `strength` is the correlation with `towards`; `coverage` the share of yes."""
     not_listed: int
+    guidelines: list[GuidelineVerdict] = []
     next_step: str
 
 
 class Fitted(ModelReport):
     dropped: list[str]
     stopped_because: str = ""
+    guidelines: list[GuidelineVerdict] = Field(default_factory=list)
     next_step: str
 
 
@@ -71,16 +77,18 @@ def propose_features(
     statements: Sequence[str] = (),
     expressions: Sequence[str] = (),
     *,
+    guidelines: Sequence[str] = (),
     column: str | None = None,
     reason: str = "",
     wait: Wait = FOREVER,
 ) -> JobReport[Proposed]:
     """Add the caller's features; given none, run the configured proposer."""
     with open_bank(bank) as opened:
-        if not statements and not expressions:
+        if not (statements or expressions or guidelines):
             return JobReport[Proposed](**run_job(opened, _propose, wait, max_minutes=DEFAULT_MINUTES))
-        added = _add_callers(opened, statements, expressions, column, reason)
-        return JobReport[Proposed](status="done", job_id="", result=_proposed(added), cost=Cost())
+        proposed = _proposed(_add_callers(opened, statements, expressions, guidelines, column, reason))
+        proposed.guidelines = verdicts.unscored(opened) if guidelines else []
+        return JobReport[Proposed](status="done", job_id="", result=proposed, cost=Cost())
 
 
 def dedup_features(bank: str, *, wait: Wait = FOREVER) -> JobReport[Deduplicated]:
@@ -123,10 +131,11 @@ def evolve(
     seed: int = 0,
     statements: Sequence[str] = (),
     expressions: Sequence[str] = (),
+    guidelines: Sequence[str] = (),
     options: ModelOptions | None = None,
     wait: Wait = FOREVER,
 ) -> JobReport[Fitted]:
-    """The whole loop, unattended. `statements` and `expressions` are seed features."""
+    """The whole loop, unattended. `statements`, `expressions` and a style guide's `guidelines` are seed features."""
     _check_budget(max_minutes, max_tokens)
     if preset not in PRESETS or model not in ("auto", "tree", "scorecard") or not 0 <= seed < 2**32:
         raise InputError("The preset is default or paper, the model auto, tree or scorecard, and the seed 0 or more.")
@@ -135,8 +144,8 @@ def evolve(
     with open_bank(bank) as opened:
         with opened.db.writing():
             _set_options(opened, options)
-            if statements or expressions:
-                _add_callers(opened, statements, expressions, None, "a seed")
+            if statements or expressions or guidelines:
+                _add_callers(opened, statements, expressions, guidelines, None, "a seed")
         arguments = {"model": model, "preset": preset, "max_minutes": max_minutes, "max_tokens": max_tokens}
         estimate: dict[str, Any] = {"spending_estimate": estimate_spending(bank, preset, max_tokens)}
         return JobReport[Fitted](**run_job(opened, _evolve, wait, None, **arguments, seed=seed) | estimate)
@@ -161,10 +170,11 @@ def _dedup(run: Run) -> Deduplicated:
 
 @job_step
 def _score(run: Run, **_: object) -> Scored:
-    race = Race(run)
+    guidelines, race = verdicts.weigh(run), Race(run)
     standings = race.score(run.allowance()) or race.review()
     standings.sort(key=lambda standing: (standing.outcome != "kept", -abs(standing.strength)))
-    return Scored(features=standings[:MOST_LISTED], not_listed=len(standings[MOST_LISTED:]), next_step="Call fit_tree.")
+    listed, rest = standings[:MOST_LISTED], standings[MOST_LISTED:]
+    return Scored(features=listed, not_listed=len(rest), guidelines=guidelines, next_step="Call fit_tree.")
 
 
 @job_step
@@ -187,11 +197,12 @@ def _fit(run: Run, model: ModelChoice) -> Fitted:
 
 @job_step
 def _evolve(run: Run, model: ModelChoice, **_: object) -> Fitted:
-    reason = evolving.evolve(run, model)
+    guidelines, reason = verdicts.weigh(run), evolving.evolve(run, model)
     return Fitted(
         **dict(model_report(run.bank.fitted())),
         dropped=[],
         stopped_because=reason,
+        guidelines=guidelines,
         next_step="Your own features often improve on these: get_examples shows the errors. Finish with evaluate.",
     )
 
@@ -211,14 +222,23 @@ def _proposed(added: proposing.Added) -> Proposed:
 
 
 def _add_callers(
-    bank: Bank, statements: Sequence[str], expressions: Sequence[str], column: str | None, reason: str
+    bank: Bank,
+    statements: Sequence[str],
+    expressions: Sequence[str],
+    guidelines: Sequence[str],
+    column: str | None,
+    reason: str,
 ) -> proposing.Added:
     if len(statements) + len(expressions) > MOST_PROPOSALS:
         raise InputError(f"Propose at most {MOST_PROPOSALS} features at a time; 10 to 30 work best.")
     proposals = [Proposal(definition=text, judged=True, column=column, reason=reason[:500]) for text in statements]
     proposals += [Proposal(definition=text, judged=False, reason=reason[:500]) for text in expressions]
     rows = WorkingRows(bank, Asker(None))
-    return proposing.add_proposals(bank, lambda: rows.train.rows[0], proposals, "caller")
+    with bank.db.writing():
+        if guidelines:
+            verdicts.remember(bank, checks := checks_for(guidelines, bank.schema))
+            proposals += [check.proposal for check in checks if check.definition]
+        return proposing.add_proposals(bank, lambda: rows.train.rows[0], proposals, "caller")
 
 
 def _need_features(bank: Bank) -> None:

@@ -2,11 +2,11 @@
 
 import sys
 
-from fest_engine.cli import checking, exporting, guidelines, learning, using
+from fest_engine.cli import checking, control, exporting, guidelines, learning, using
 from fest_engine.cli.app import app
 from fest_engine.errors import FestError
 
-for module in (learning, using, guidelines, exporting, checking):
+for module in (learning, using, control, guidelines, exporting, checking):
     module.register(app)
 
 

@@ -10,6 +10,7 @@ import typer
 
 import fest_engine as fest
 from fest_engine.cli.app import AsJson, MaxTokens, err, out, progress_bar
+from fest_engine.cli.guidelines import read_guide, show_verdicts
 from fest_engine.cli.showing import show_model
 from fest_engine.glore import generate_glore
 
@@ -56,6 +57,7 @@ def evolve(
     split: Annotated[str, Option(help="A column of train, validation or test.")] = "",
     statement: Annotated[list[str] | None, Option(help="A seed feature for the judge.")] = None,
     expression: Annotated[list[str] | None, Option(help="A seed feature that is measured.")] = None,
+    guidelines: Annotated[Path | None, Option(help="A style guide, whose rules are seeds and are tested.")] = None,
     model: Literal["auto", "tree", "scorecard"] = "auto",
     preset: Literal["default", "paper"] = "default",
     max_features: Annotated[int | None, Option(help="12 unless set.")] = None,
@@ -73,6 +75,7 @@ def evolve(
         label=label, task=task, pair=pair, ignore=ignore, keep=keep, target=target, positive=positive, group=group,
         date=date, split=split, seed=seed, kinds=dict(entry.rpartition("=")[::2] for entry in kind or []),
     )  # fmt: skip
+    guide = read_guide(guidelines) if guidelines else []
     made = fest.create_bank(bank, data, options)
     err.print(
         f"Predicting {made.label} ({made.target}) from {', '.join(f'{n} ({k})' for n, k in made.columns.items())}."
@@ -89,7 +92,7 @@ def evolve(
     with progress_bar() as wait:
         job = fest.evolve(
             bank, model=model, preset=preset, max_minutes=max_minutes, max_tokens=max_tokens, seed=seed,
-            statements=statement or (), expressions=expression or (), options=limits, wait=wait,
+            statements=statement or (), expressions=expression or (), guidelines=guide, options=limits, wait=wait,
         )  # fmt: skip
     result, cost = job.finished(), job.cost
     if as_json:
@@ -97,6 +100,7 @@ def evolve(
         print(json.dumps(whole | {"bank": bank, "notes": made.notes, "cost": cost.model_dump()}))
         return
     show_model(bank)
+    show_verdicts(result.guidelines)
     spent = f", {cost.requests:,} requests, {cost.tokens:,} tokens" if cost.requests else ""
     spent += "" if cost.dollars is None else f", ${cost.dollars:.4f}"
     out.print(f"Stopped because {result.stopped_because}: {cost.judgements:,} judgements{spent}, {cost.seconds:.0f} s.")

@@ -136,7 +136,7 @@ def _tables(path: Path, notes: list[str], streamed: bool = False) -> Iterator[pa
 def _by_format(path: Path, notes: list[str], streamed: bool) -> Iterator[pa.Table]:
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if path.is_dir():
-        yield from_records(folder_rows(path, _post, notes), path.name)
+        yield from_records(folder_rows(path, read_post, notes), path.name)
     elif suffix in PARQUET:
         yield from _parquet(path, streamed)
     elif suffix in WORKBOOKS:
@@ -170,7 +170,7 @@ def _text(path: Path, notes: list[str]) -> Iterator[TextIO]:
         yield io.TextIOWrapper(stream, "utf_8_sig" if match.encoding == "utf_8" else match.encoding, newline="")
 
 
-def _post(path: Path) -> str:
+def read_post(path: Path) -> str:
     with _text(path, []) as text:
         post = text.read(limits.MAX_TEXT_LENGTH + 1)
     limits.check_text_length(len(post), str(path))

@@ -20,6 +20,10 @@ YES = {"1", "+1", "+", "true", "t", "yes", "y", "positive", "pos", "spam", "frau
 NO = {"0", "-1", "-", "false", "f", "no", "n", "negative", "neg", "ham", "none", "other", "normal"}
 NEGATION = re.compile(r"(not|non|no|off)[-_ ]")
 CLASS_WORDS = re.compile(r"class|categor|intent|topic|type|code")
+GUIDELINES_ALONE = (
+    "Without them, posts can only be checked against a style guide, which claims no accuracy: use `fest check`, or "
+    "the predict tool with guidelines."
+)
 SIDES = [("a", "b"), ("1", "2"), ("first", "second"), ("left", "right")]
 
 
@@ -53,7 +57,7 @@ def order_classes(counts: dict[str, int], label: str, positive: str | None, pair
     if len(names) == 1:
         raise InputError(
             f"Every labelled row is {names[0]!r}. Contrast examples are needed: add rows of another class, "
-            "such as posts by rivals in the same industry."
+            f"such as posts by rivals in the same industry. {GUIDELINES_ALONE}"
         )
     chosen = (
         None if positive is None else next((name for name in names if label_key(name) == label_key(positive)), None)

@@ -62,7 +62,7 @@ def name_positions(colours: Colours) -> NDArray[np.uint8]:
         "black": (value < 0.16) | (neutral & (value < 0.27)),
         "white": neutral & (value > 0.88),
         "grey": neutral,
-        "brown": earthy & (value < 0.62),
+        "brown": earthy & ((value < 0.62) | ((value < 0.8) & (abs(saturation - 0.5) < 0.12))),
         "beige": earthy & (saturation < 0.38),
         "pink": (by_hue == NAMES.index("red")) & (saturation < 0.45) & (value > 0.7),
     }

@@ -9,7 +9,8 @@ from fest_engine.data.schema import Schema
 from fest_engine.features.expressions import Rows, parse, quote_column
 from fest_engine.features.feature import Feature
 
-FRAMING = ("aspect_ratio", "background_brightness", "transparency", "empty_space", "margin", "off_centre")
+PLACING = ("empty_space", "margin", "off_centre")
+FRAMING = ("aspect_ratio", "background_brightness", "transparency", *PLACING)
 MOST_LOOKED_AT = 300
 FOLDS = 3
 # The share of a guesser's errors that one measure must remove.
@@ -38,8 +39,8 @@ def giveaway_notes(schema: Schema, train: pd.DataFrame, target: np.ndarray) -> l
                 telling.append(f"{expression.source} ({right:.0%})")
         if telling:
             notes.append(
-                "Image shape or background gives the label away. Each of these alone sorts the training images: "
-                f"{', '.join(telling)}. {MEANING} To learn from the content instead, ban them with edit_bank."
+                "Image shape, background or placing gives the label away. Each of these alone sorts the training "
+                f"images: {', '.join(telling)}. {MEANING} To learn from the content, ban them with edit_bank."
             )
     return notes
 
@@ -52,7 +53,8 @@ def framing_warning(features: dict[str, Feature], importances: dict[str, float])
     ]
     if sum(importances.get(key, 0) for key in found) < LEANS_ON:
         return ""
+    named = "; ".join(f"{key}, {features[key].definition[:60]}" for key in found)
     return (
-        f" Warning: it rests on image shape, background or placing ({', '.join(found)}), not on what is shown. "
+        f" Warning: it rests on image shape, background or placing ({named}), not on what is shown. "
         f"{MEANING} If so, ban those features with edit_bank."
     )

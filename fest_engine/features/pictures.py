@@ -15,6 +15,7 @@ from fest_engine.features.colours import NAMES, SAME_COLOUR, Colours, lab, name_
 SIDE = 128
 # In CIELAB units, between neighbouring pixels or from the background.
 FLAT, EDGE, BACKGROUND = 0.4, 8, 5
+GRADIENT_SPAN = 3
 PLAIN_BORDER = 0.4
 SMALLEST_SUBJECT = 0.005
 LEVEL_STEP = 8
@@ -121,9 +122,20 @@ def _tones(pixels: Colours, seen: NDArray) -> dict[str, float]:
 
 
 def _surfaces(seen: NDArray, subject: Mask) -> dict[str, float]:
-    padded = np.pad(seen, ((0, 1), (0, 1), (0, 0)), mode="edge")
-    steps = np.maximum(_distance(seen, padded[1:, :-1]), _distance(seen, padded[:-1, 1:]))
-    return {"busyness": (steps[subject] > EDGE).mean(), "flatness": (steps[subject] <= FLAT).mean()}
+    steps = _steps(seen, 1)
+    # A gentle gradient only shows over a few pixels, and the blur around an edge is not one.
+    smooth = ndimage.maximum_filter(steps, 2 * GRADIENT_SPAN + 1) <= EDGE / 2
+    return {
+        "busyness": (steps > EDGE).mean(),
+        "flatness": (steps[subject] <= FLAT).mean(),
+        "gradients": (smooth & (_steps(seen, GRADIENT_SPAN) > FLAT)).mean(),
+    }
+
+
+def _steps(seen: NDArray, span: int) -> NDArray:
+    """How far each pixel's colour is from the one that far below it or to its right."""
+    padded = np.pad(seen, ((0, span), (0, span), (0, 0)), mode="edge")
+    return np.maximum(_distance(seen, padded[span:, :-span]), _distance(seen, padded[:-span, span:]))
 
 
 def _layout(seen: NDArray, subject: Mask) -> dict[str, float]:

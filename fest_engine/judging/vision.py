@@ -1,5 +1,6 @@
 """The embedded judge's eyes: a local model that scores how well a sentence describes an image."""
 
+import logging
 import re
 from collections.abc import Sequence
 from functools import cache, lru_cache
@@ -71,6 +72,8 @@ def _parts() -> tuple[Any, Any, Any]:
     import torch
     from transformers import AutoModel, AutoTokenizer, SiglipImageProcessorPil
 
+    # The published configuration has two unused token ids out of range, which would be reported at every start.
+    logging.getLogger("transformers.configuration_utils").setLevel(logging.ERROR)
     device = torch.accelerator.current_accelerator(check_available=True) or "cpu"
 
     def load(name: str, **options: Any) -> tuple[Any, Any, Any]:

@@ -12,6 +12,7 @@ from fest_engine.features.colours import HUES, NAMES, SAME_COLOUR, hex_code, lab
 from fest_engine.features.expressions import quote_column, quote_text
 from fest_engine.features.expressions.families.images import MEASURES
 from fest_engine.features.feature import Proposal
+from fest_engine.features.framing import PLACING
 from fest_engine.features.pictures import Picture, look_at
 from fest_engine.models.problem import outcomes
 from fest_engine.proposing.base import Brief
@@ -23,7 +24,10 @@ LONGEST_PALETTE = 10
 NOTICEABLE_SHARE = 0.02
 FEWEST_USES = 3
 # "The image shows pepsi" predicts without explaining, so it waits until the rest has left this much unexplained.
-UNEXPLAINED = 0.4
+MUCH_UNEXPLAINED = 0.4
+# Below this, the vision model is not worth loading.
+NOTHING_UNEXPLAINED = 0.05
+REASON = "a general measure of design"
 SIGHTS = (
     "is a photograph", "shows a person", "shows written words", "shows a logo", "is a cartoon drawing",
     "shows a product on its own", "shows an outdoor scene", "shows a room", "shows a smiling face", "shows food",
@@ -48,14 +52,21 @@ def _call(function: str, column: str, *colours: str) -> str:
 
 def _measures(column: str) -> list[Proposal]:
     # Colours are taken from the subject alone, or each of them would be a measure of the background in disguise.
-    found = [_call(measure, column) for measure in MEASURES]
-    found += [_call("subject_share", column, name) for name in NAMES]
-    proposals = [Proposal(definition=text, judged=False, reason="a general measure of design") for text in found]
-    pairs = (_call("colours_together", column, *pair) for pair in combinations(HUES, 2))
-    return proposals + [
-        Proposal(definition=pair, judged=False, reason="two colours that may go together", fitted_choices=1)
-        for pair in pairs
+    found = [(_call("subject_share", column, name), f"share of the subject in {name}", 0) for name in NAMES]
+    found += [
+        (_call("colours_together", column, one, other), f"{one} and {other} together (share of the rarer)", 1)
+        for one, other in combinations(HUES, 2)
     ]
+    # Placing changes with an image's shape, so a small handicap lets the plainer cause win a tie.
+    found += [(_call(measure, column), name, measure in PLACING) for measure, name in MEASURES.items()]
+    return [
+        Proposal(definition=source, name=name + _of(column), judged=False, reason=REASON, fitted_choices=choices)
+        for source, name, choices in found
+    ]
+
+
+def _of(column: str) -> str:
+    return "" if column == IMAGE else f", in {column}"
 
 
 def _palettes(brief: Brief, column: str) -> Iterator[Proposal]:
@@ -70,10 +81,9 @@ def _palettes(brief: Brief, column: str) -> Iterator[Proposal]:
         chosen = [swatches[place] for place in _telling(shares >= NOTICEABLE_SHARE, aim)]
         for codes in filter(None, (chosen[:1], chosen if len(chosen) > 1 else [])):
             named = ", ".join(f"{code} {name_of(code)}" for code in codes)
-            where = "" if column == IMAGE else f" of {column}"
             yield Proposal(
                 definition=_call("subject_share", column, *codes),
-                name=f"share of the subject{where} in {'the palette ' * (len(codes) > 1)}{named}",
+                name=f"share of the subject in {'the palette ' * (len(codes) > 1)}{named}{_of(column)}",
                 judged=False,
                 reason="these exact colours recur, and go with what the model has yet to explain",
                 fitted_choices=len(codes),
@@ -111,9 +121,11 @@ def _telling(present: np.ndarray, aim: np.ndarray) -> list[int]:
 
 
 def _statements(brief: Brief, columns: list[str]) -> list[Proposal]:
+    left = (brief.residual**2).sum(1).mean() / max(outcomes(brief.target, brief.schema).var(0).sum(), 1e-12)
+    if left < NOTHING_UNEXPLAINED:
+        return []
     sights = dict.fromkeys(SIGHTS, "something that images often differ in")
-    spread = outcomes(brief.target, brief.schema).var(0).sum()
-    if brief.round > 1 and not brief.schema.pair and (brief.residual**2).sum(1).mean() > UNEXPLAINED * spread:
+    if brief.round > 1 and not brief.schema.pair and left > MUCH_UNEXPLAINED:
         names = (" ".join(words(name)) for name in brief.schema.classes)
         sights = {f"shows {name}": "it restates a label" for name in names if len(name) > 2} | sights
     tried = {(feature.definition, *feature.columns) for feature in brief.tried}

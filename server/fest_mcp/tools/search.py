@@ -11,6 +11,10 @@ from fest_mcp.pictures import illustrated
 from fest_mcp.tools.common import Minutes, Tokens, Tools, waiting
 
 ModelChoice = Literal["auto", "tree", "scorecard"]
+Guidelines = Annotated[
+    list[str],
+    Field(description='Style-guide rules, to seed and test. To set the check: "Be upbeat => The tone is cheerful."'),
+]
 
 
 def register(tools: Tools) -> None:
@@ -29,6 +33,7 @@ def register(tools: Tools) -> None:
         bank: str,
         statements: list[str] = [],
         expressions: list[str] = [],
+        guidelines: Guidelines = [],
         column: Annotated[str, Field(description="The one column these statements are about")] = "",
         reason: str = "",
     ) -> fest.JobReport[fest.Proposed]:
@@ -40,8 +45,9 @@ def register(tools: Tools) -> None:
         expressions: exact and free, so add many: share(text, "i", "me", "my"), count_chars(text, "!"), words(text),
         log(age) * cement / water. A word list has one theme and at most 10 entries. get_examples lists functions."""
         return fest.propose_features(
-            bank, statements, expressions, column=column or None, reason=reason, wait=waiting(context)
-        )
+            bank, statements, expressions, guidelines=guidelines, column=column or None, reason=reason,
+            wait=waiting(context),
+        )  # fmt: skip
 
     @tools.add()
     def dedup_features(context: Context, bank: str) -> fest.JobReport[fest.Deduplicated]:
@@ -89,10 +95,11 @@ def register(tools: Tools) -> None:
         seed: int = 0,
         statements: Annotated[list[str], Field(description="Seed features, as in propose_features")] = [],
         expressions: list[str] = [],
+        guidelines: Guidelines = [],
     ) -> fest.JobReport[fest.Fitted]:
         """Run the whole loop unattended (propose, deduplicate, score, fit, prune), going on from the features the
         bank has. Ends within its budget with the best model so far."""
         return fest.evolve(
             bank, model=model, preset=preset, max_minutes=max_minutes, max_tokens=max_tokens or None, seed=seed,
-            statements=statements, expressions=expressions, wait=waiting(context),
+            statements=statements, expressions=expressions, guidelines=guidelines, wait=waiting(context),
         )  # fmt: skip

@@ -62,7 +62,7 @@ def register(tools: Tools) -> None:
                 allowed(path), guidelines, allowed(out), overwrite=overwrite, max_tokens=cap, max_seconds=WAIT_SECONDS
             )
             return report(status="done", job_id="", result=checked, cost=checked.cost)
-        wait = waiting(context)
-        return report(
-            **dict(fest.predict(bank, allowed(path), allowed(out), overwrite=overwrite, max_tokens=cap, wait=wait))
+        job = fest.predict(
+            bank, allowed(path), allowed(out), overwrite=overwrite, max_tokens=cap, wait=waiting(context)
         )
+        return report(**dict(job))

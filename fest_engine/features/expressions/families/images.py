@@ -17,6 +17,7 @@ MEASURES = {
     "warmth": "warmth (-1 blue, 1 red)",
     "colour_count": "number of main colours and shades",
     "flatness": "flatness (0 shaded or textured, 1 flat colour)",
+    "gradients": "share of the image in smooth gradients",
     "busyness": "busyness (0 plain, 1 full of detail)",
     "symmetry": "left-right symmetry (0 to 1)",
     "margin": "narrowest margin around the subject (0 touches the edge)",

@@ -1,0 +1,1 @@
+"""A style guide's rules as features, and what labelled data says of each."""

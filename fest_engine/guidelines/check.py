@@ -1,0 +1,32 @@
+"""How one guideline is checked."""
+
+import numpy as np
+from pydantic import BaseModel
+
+from fest_engine.features.feature import Proposal
+
+
+class Check(BaseModel):
+    guideline: str
+    definition: str = ""
+    """A statement or an expression. Empty when the guideline cannot be checked."""
+    judged: bool = False
+    column: str | None = None
+    wanted: bool = True
+    """Whether the guideline asks for values over the limit, or forbids them."""
+    limit: float = 0.5
+    why_not: str = ""
+
+    @property
+    def proposal(self) -> Proposal:
+        reason = f"the guideline: {self.guideline[:300]}"
+        return Proposal(definition=self.definition, judged=self.judged, column=self.column, reason=reason)
+
+    def followed(self, values: np.ndarray) -> np.ndarray:
+        """1, 0, or NaN for unknown."""
+        return np.where(np.isnan(values), np.nan, (values > self.limit) == self.wanted)
+
+    def describe(self, yes_no: bool) -> str:
+        if yes_no or self.judged:
+            return f"[{self.definition}] {'yes' if self.wanted else 'no'}"
+        return f"[{self.definition}] {'over' if self.wanted else 'at most'} {self.limit:g}"

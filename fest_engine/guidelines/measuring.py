@@ -1,0 +1,133 @@
+"""Guidelines that code can check exactly. Where a rule gives no number, the limit here is a designer's usual one."""
+
+import re
+
+from fest_engine.data.sentences import words
+from fest_engine.features.colours import HEX, NAMES, spelled
+from fest_engine.features.expressions import quote_text
+from fest_engine.guidelines.check import Check
+from fest_engine.guidelines.rules import NEGATION, Rule
+
+LONGEST_LIST = 10
+VISIBLE_SHARE = 0.03
+SHAPE_TOLERANCE = 0.05
+NUMBER_WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+BOUND = re.compile(
+    r"\b(?:(?P<under>under|below|fewer than|less than|shorter than)|(?P<over>over|more than|longer than|exceed)"
+    r"|(?P<least>at least|a minimum of)|at most|up to|within|a maximum of|max|only|to)"
+    rf" (?P<number>\d{{1,6}}|{'|'.join(NUMBER_WORDS)})\b"
+)
+SPARINGLY = re.compile(r"\b(?:sparingly|few|rarely|minimi[sz]e|go easy)\b")
+EXAMPLE = re.compile(r"\b(?:e\.g|for example|such as|like)\b")
+TAG = re.compile(r"(?<!\w)[#@][^\W\d]\w+")
+RATIO = re.compile(r"\b([1-9]\d?):([1-9]\d?)\b")
+
+COUNTED = {
+    r"exclamations?": 'count_chars(text, "!")',
+    r"question marks?|(?:ask|with) (?:a )?questions?": 'count_chars(text, "?")',
+    r"emojis?": "emoji(text)",
+    r"hashtags?": 'count_chars(text, "#")',
+    r"semicolons?": 'count_chars(text, ";")',
+    r"(?:em|long).dash(?:es)?": 'count_chars(text, "—")',
+    r"links?|urls?": "links(text)",
+    r"all.caps|(?:in|all) capitals|upper.?case|block capitals": "all_caps_words(text)",
+    r"contractions?": "contractions(text)",
+    r"numbers|statistics": "numbers(text)",
+    r"second person|address the reader": 'count(text, "you", "your", "yours")',
+    r"first person": 'count(text, "i", "my", "we", "our", "us")',
+}
+LENGTHS = {
+    r"sentences?\b.*\bwords|words (?:a|per|in a|in each) sentence": "sentence_length(text)",
+    r"words": "words(text)",
+    r"characters": "characters(text)",
+    r"sentences?": "sentences(text)",
+    r"paragraphs?": "paragraphs(text)",
+}
+# An expression, its limit, the words that ask for more of it, and those that ask for less.
+Quality = tuple[str, float, str, str]
+BREVITY: list[Quality] = [
+    ("sentence_length(text)", 15, r"long sentences", r"short(?:, \w+)? sentences|sentences short"),
+    ("long_word_share(text)", 0.2, r"(?:long|big) words", r"(?:short|simple|plain|everyday) words"),
+    ("words(text)", 50, r"long (?:posts|captions)|wordy", r"short|brief|concise"),
+]
+DESIGN: list[Quality] = [
+    ("empty_space(image)", 0.4, r"(?:white|empty|negative|clear) ?space|room to breathe|plain background", r"crowded"),
+    ("gradients(image)", 0.05, r"gradients?|shad(?:ing|ed|ows?)", r"flat(?![- ]lay)|solid colou?rs?"),
+    ("busyness(image)", 0.15, r"busy|clutter(?:ed)?", r"uncluttered|minimal\w*|simple|clean"),
+    ("background_brightness(image)", 0.6, r"(?:light|white|pale) backgrounds?", r"(?:dark|black) backgrounds?"),
+    ("saturation(image)", 0.5, r"vivid|vibrant|saturated|neon|(?:bold|bright) colou?rs?", r"muted|pastels?"),
+    ("contrast(image)", 0.5, r"(?:high|strong).contrast", r"(?:low|soft).contrast"),
+    ("warmth(image)", 0, r"warm", r"cool|cold"),
+    ("brightness(image)", 0.5, r"bright|well.lit|airy", r"dark|moody|dim"),
+    ("symmetry(image)", 0.8, r"symmetr\w+", r"asymmetr\w+"),
+    ("off_centre(image)", 0.1, r"off.cent(?:re|er)", r"cent(?:red?|er(?:ed)?)"),
+    ("aspect_ratio(image)", 1, r"landscape (?:format|orientation)", r"portrait (?:format|orientation)|vertical"),
+]
+# These can only be about images, whatever else the rule says.
+PLAINLY_VISUAL = re.compile(rf"{HEX.pattern}|\b(?:(?:white|empty|negative) ?space|gradients?|shadows?)\b")
+COLOUR_NAME = rf"\b({'|'.join(NAMES)}|gray)s?\b"
+LIKELY_VISUAL = re.compile(
+    rf"\b(?:show|flat|shapes|square|contrast|(?:use|avoid|no|not|never) (?:\w+ )?{COLOUR_NAME})\b"
+)
+
+
+def text_checks(rule: Rule) -> list[Check]:
+    # What is quoted as an example of a good thing is not a word that every post must have.
+    listed = [] if EXAMPLE.search(rule.plain) and not rule.forbids else rule.quoted + TAG.findall(rule.plain)
+    return (
+        [_search(rule, listed), *_counts(rule)] if listed else _counts(rule) or _qualities(rule, BREVITY, rule.plain)[0]
+    )
+
+
+def _counts(rule: Rule) -> list[Check]:
+    counted = [source for pattern, source in COUNTED.items() if _says(pattern, rule.plain)]
+    if bound := BOUND.search(rule.plain):
+        counted = counted or [source for pattern, source in LENGTHS.items() if _says(pattern, rule.plain)][:1]
+        number = int(bound["number"]) if bound["number"].isdigit() else NUMBER_WORDS.index(bound["number"])
+        sign = ">=" if bound["under"] or bound["least"] else ">"
+        wanted = bool(bound["over"] or bound["least"]) != rule.forbids
+        return [_check(rule, f"{source} {sign} {number}", wanted) for source in counted]
+    if SPARINGLY.search(rule.plain) and counted:
+        return [_check(rule, source, False, 1) for source in counted]
+    return [_check(rule, source, not rule.forbids, 0) for source in counted]
+
+
+def image_checks(rule: Rule) -> list[Check]:
+    codes = HEX.findall(rule.text)
+    # In "dark green", dark is not about the image as a whole.
+    found, rest = _qualities(rule, DESIGN, re.sub(rf"\b(?:dark|bright|warm|cool) (?={COLOUR_NAME})", "", rule.plain))
+    if colours := list(dict.fromkeys(map(spelled, codes or re.findall(COLOUR_NAME, rest)))):
+        source = f"colour_share(image, {', '.join(map(quote_text, colours[:LONGEST_LIST]))})"
+        found.append(_check(rule, source, not rule.forbids, VISIBLE_SHARE))
+    if (ratio := RATIO.search(rest)) or _says("square", rest):
+        shape = f"{int(ratio[1]) / int(ratio[2]):.3g}" if ratio else "1"
+        found.append(_check(rule, f"abs(aspect_ratio(image) - {shape}) < {SHAPE_TOLERANCE}", not rule.forbids))
+    return found
+
+
+def _says(pattern: str, text: str) -> re.Match[str] | None:
+    return re.search(rf"\b(?:{pattern})\b", text)
+
+
+def _check(rule: Rule, definition: str, wanted: bool, limit: float = 0.5) -> Check:
+    return Check(guideline=rule.text, definition=definition, wanted=wanted, limit=limit)
+
+
+def _qualities(rule: Rule, qualities: list[Quality], text: str) -> tuple[list[Check], str]:
+    """The checks, and the rule's words that none of them used. A negation reaches only what follows it."""
+    found = []
+    for source, limit, more, less in qualities:
+        for pattern, rising in ((less, False), (more, True)):
+            if said := _says(pattern, text):
+                found.append(_check(rule, source, rising != bool(NEGATION.search(text[: said.start()])), limit))
+                text = text[: said.start()] + text[said.end() :]
+                break
+    return found, text
+
+
+def _search(rule: Rule, listed: list[str]) -> Check:
+    phrases = [entry for entry in listed if words(entry) and re.fullmatch(r"[\w '’-]+", entry)]
+    parts = [f"contains(text, {quote_text(entry)})" for entry in listed if entry not in phrases]
+    for start in range(0, len(phrases), LONGEST_LIST):
+        parts.append(f"has(text, {', '.join(map(quote_text, phrases[start : start + LONGEST_LIST]))})")
+    return _check(rule, " or ".join(parts), not rule.forbids)

@@ -1,0 +1,131 @@
+"""Whether the training rows bear each guideline out."""
+
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel
+
+from fest_engine.bank import Bank
+from fest_engine.data.schema import Schema
+from fest_engine.errors import InputError
+from fest_engine.features.admission import admit
+from fest_engine.features.expressions import Rows
+from fest_engine.features.feature import Feature
+from fest_engine.guidelines.check import Check
+from fest_engine.guidelines.measuring import LONGEST_LIST
+from fest_engine.guidelines.rewording import MOST_CHECKS
+from fest_engine.judging.asking import Asker
+from fest_engine.loop.rows import WorkingRows
+from fest_engine.loop.run import Run
+from fest_engine.models.audit import Effect, effects
+
+MEASURED_ROWS = 2000
+JUDGED_ROWS = (40, 200)
+ROWS_AT_ONCE = 20
+# Of the time budget: what is planned, and what is allowed.
+JUDGING_SHARE, LONGEST_SHARE = 0.3, 0.5
+FEWEST_ROWS = 30
+SIGNIFICANT = 0.05
+
+
+class GuidelineVerdict(BaseModel):
+    guideline: str
+    checked_as: str
+    verdict: Literal["supported", "contradicted", "no clear difference", "cannot test", "not scored yet"]
+    why: str
+
+    @classmethod
+    def of(cls, check: Check, feature: Feature | None, verdict: str, why: str) -> "GuidelineVerdict":
+        checked_as = check.describe(feature.yes_no) if feature else ""
+        return cls.model_validate(
+            {"guideline": check.guideline[:120], "checked_as": checked_as[:200], "verdict": verdict, "why": why}
+        )
+
+
+def features_of(checks: list[Check], schema: Schema, rows: Rows) -> list[Feature | None]:
+    """Each check as a feature of its own, whatever a race or a ban has done to its twin in a bank."""
+
+    def feature(check: Check) -> Feature:
+        admitted, meaning = admit(check.proposal, schema, lambda: rows, LONGEST_LIST)
+        return admitted.model_copy(update={"id": f"guideline {meaning}"})
+
+    return [feature(check) if check.definition else None for check in checks]
+
+
+def remember(bank: Bank, checks: list[Check]) -> None:
+    """A guideline that is given again replaces its earlier checks."""
+    if bank.schema.target == "multiclass":
+        raise InputError(
+            "Guidelines need one class that is meant to follow them. Make the bank again, with that class as positive."
+        )
+    given = {check.guideline for check in checks}
+    kept = [check for check in remembered(bank) if check.guideline not in given] + checks
+    if len(kept) > MOST_CHECKS:
+        raise InputError(f"A bank holds at most {MOST_CHECKS} guideline checks. Give the rest to another bank.")
+    bank.set("guidelines", [check.model_dump() for check in kept])
+
+
+def remembered(bank: Bank) -> list[Check]:
+    return [Check.model_validate(check) for check in bank.get("guidelines", [])]
+
+
+def unscored(bank: Bank) -> list[GuidelineVerdict]:
+    checks = remembered(bank)
+    features = features_of(checks, bank.schema, WorkingRows(bank, Asker(None)).train.rows[0])
+    return [
+        GuidelineVerdict.of(check, feature, "not scored yet" if feature else "cannot test", check.why_not)
+        for check, feature in zip(checks, features, strict=True)
+    ]
+
+
+def weigh(run: Run) -> list[GuidelineVerdict]:
+    """A verdict on each of the bank's guidelines. The answers it pays for also serve the race that follows."""
+    if not (checks := remembered(run.bank)):
+        return []
+    rows, schema = run.rows, run.bank.schema
+    features = features_of(checks, schema, rows.train.rows[0])
+    testable = list({feature.id: feature for feature in features if feature}.values())
+    statements = sum(feature.kind == "judged" for feature in testable)
+    chosen = np.arange(_row_count(run, statements))
+    run.report(f"Checking {len(checks)} guidelines on {len(chosen)} rows")
+    # A slow judge must leave time for the model, so rows come a few at a time until its share is used.
+    for count in range(ROWS_AT_ONCE, len(chosen) + ROWS_AT_ONCE, ROWS_AT_ONCE) if statements else [len(chosen)]:
+        rows.train.matrix(testable, chosen[:count])
+        if run.elapsed > LONGEST_SHARE * run.budget:
+            chosen = chosen[:count]
+            break
+    values, target = rows.train.known(testable)[chosen], rows.target[chosen]
+    found = {effect.id: effect for effect in effects(schema, testable, values, target)} if testable else {}
+    verdicts = []
+    for check, feature in zip(checks, features, strict=True):
+        verdict = "cannot test", check.why_not
+        if feature:
+            verdict = _verdict(check, found[feature.id], rows.train.known([feature])[chosen, 0], target, schema)
+        verdicts.append(GuidelineVerdict.of(check, feature, *verdict))
+    return verdicts
+
+
+def _row_count(run: Run, statements: int) -> int:
+    if not statements:
+        return min(MEASURED_ROWS, len(run.rows.train))
+    fewest, most = (min(bound, len(run.rows.train)) for bound in JUDGED_ROWS)
+    seconds = statements * run.judge.seconds(run.rows.items(run.rows.train, most))
+    return int(np.clip(most * JUDGING_SHARE * run.budget / seconds, fewest, most))
+
+
+def _verdict(check: Check, effect: Effect, values: np.ndarray, target: np.ndarray, schema: Schema) -> tuple[str, str]:
+    known = np.isfinite(values)
+    if not known.any():
+        return "cannot test", "no row has an answer to it"
+    followed = check.followed(values)
+    if not np.ptp(values[known]):
+        alike = "ties on" if schema.pair else "follows" if followed[known][0] else "breaks"
+        return "cannot test", f"every one of {known.sum()} rows {alike} it"
+    agreement = effect.strength if check.wanted else -effect.strength
+    why = f"following it has a correlation of {agreement:+.2f} with {effect.towards}"
+    if schema.target == "binary" and not schema.pair:
+        groups = ((schema.classes[kind][:40], followed[known & (target == kind)]) for kind in (1, 0))
+        why = "followed by " + ", ".join(f"{group.sum():.0f} of {len(group)} {name}" for name, group in groups)
+    if effect.p_value < SIGNIFICANT:
+        return "supported" if agreement > 0 else "contradicted", f"{why} (p {effect.p_value:g})"
+    return ("no clear difference", why) if known.sum() >= FEWEST_ROWS else ("cannot test", f"too few rows: {why}")
