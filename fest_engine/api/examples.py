@@ -15,6 +15,8 @@ from fest_engine.loop.rows import WorkingRows
 from fest_engine.models.predictor import Predictor
 from fest_engine.models.problem import outcomes
 from fest_engine.proposing.base import Example
+from fest_engine.proposing.tables.summaries import column_summaries
+from fest_engine.proposing.tables.table import Table
 from fest_engine.settings import load_settings
 
 ROWS_LOOKED_AT = 400
@@ -34,6 +36,8 @@ class ShownExample(BaseModel):
 
 class Examples(BaseModel):
     task: str
+    columns: list[str]
+    """A summary of each number, category and date, over the training rows that were looked at."""
     pairs: list[list[ShownExample]]
     in_use: list[str]
     tried: list[str]
@@ -62,6 +66,8 @@ def get_examples(bank: str, pairs: int = 8, page: int = 1) -> Examples:
             pairs = min(pairs, max(1, MOST_IMAGES // (2 if schema.pair else 2 * pictured)))
         predictor = version.held_out if version else None
         rows = WorkingRows(opened, stored_answers(opened, predictor), ROWS_LOOKED_AT)
+        summaries = column_summaries(Table(schema, rows.train.views[0], rows.target))
+        room = CHARACTERS_OF_SAMPLES - sum(map(len, summaries))
         errors, wrong = None, {}
         if predictor:
             predictions = predictor.predict(rows.train)
@@ -74,7 +80,7 @@ def get_examples(bank: str, pairs: int = 8, page: int = 1) -> Examples:
                 id=example.id,
                 label=example.label,
                 model_is_wrong=wrong.get(example.id),
-                text=shorten(example.item.text, CHARACTERS_OF_SAMPLES // (2 * pairs)),
+                text=shorten(example.item.text, room // (2 * pairs)),
                 images=list(example.item.images),
             )
 
@@ -92,6 +98,7 @@ def get_examples(bank: str, pairs: int = 8, page: int = 1) -> Examples:
             advice += f" To ask whether one column follows from another, write exactly: {relation(*texts[:2])}"
         return Examples(
             task=shorten(schema.task, 500) or f"Predict {schema.label}.",
+            columns=summaries,
             pairs=[list(map(shown, pair)) for pair in contrasts(rows, range((page - 1) * pairs, page * pairs), errors)],
             in_use=[shorten(feature.name, 100) for feature in used.values()][:MOST_TRIED],
             tried=[f"{feature.status}: {shorten(feature.name, 70)}" for feature in tried[:MOST_TRIED]],

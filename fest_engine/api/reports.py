@@ -87,7 +87,7 @@ def model_report(version: Version, *, whole: bool = False) -> ModelReport:
         "too few rows to tell": "Too few rows to tell whether these rules hold. Add more labelled rows.",
     }[version.validation.verdict]
     return ModelReport(
-        summary=f"{opening} Validation {version.validation}.{warning}",
+        summary=f"{version.suspects} {opening} Validation {version.validation}.{warning}".lstrip(),
         version=version.number,
         model=predictor.model.kind,
         validation=version.validation,

@@ -1,12 +1,43 @@
 """The tree of feature sets that the agents searched, for people to read."""
 
+import re
+
 from fest_engine.bank import open_bank
+from fest_engine.loop.agent_search import search_tree
+from fest_engine.proposing.tables.tree_search import LAYERS, standings, winner
+
+HEADINGS = ("Node", "Parent", "Stage", "Agent", "Added", "Deleted", "Score", "Change", "w", "Visits", "Reason")
+MARKUP = re.compile(r"[\\`*_\[\]<>|&~]")
 
 
 def search_tree_markdown(bank: str) -> str:
     """The latest search as a Markdown table with a row for each step, or "" if the bank has none."""
     with open_bank(bank) as opened:
-        steps = [event.detail for event in opened.history.events(action="searched")]
-    rows = [step for step in steps if step["job"] == steps[-1]["job"]]
-    header = ["| Node | Parent | Agent | Score |", "|---|---|---|---|"]
-    return "\n".join(header + ["| {node} | {parent} | {agent} | {score} |".format(**row) for row in rows]) if rows else ""
+        nodes = search_tree(opened)
+    if not nodes:
+        return ""
+    rows, best = [HEADINGS, ("---",) * len(HEADINGS)], winner(nodes)
+    for node, (value, visits) in zip(nodes, standings(nodes), strict=True):
+        step, is_root = node.step, node.parent is None
+        stage = f"layer {node.round}" if node.round <= LAYERS else f"expansion {node.round - LAYERS}"
+        rows.append(
+            (
+                f"{node.number} (winner)" if node is best else str(node.number),
+                "" if is_root else str(node.parent),
+                "root" if is_root else stage,
+                step.agent,
+                f"{len(step.added)} features" if is_root else _as_text("; ".join(step.added)),
+                _as_text("; ".join(step.deleted)),
+                f"{node.score:.4f}",
+                f"{node.improvement:+.4f}",
+                f"{value:+.4f}",
+                str(visits),
+                _as_text(" Refused: ".join([step.reason, *step.refused])),
+            )
+        )
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def _as_text(text: str) -> str:
+    """Column names and an LLM's words stay text: they end no cell and start no link or tag."""
+    return MARKUP.sub(r"\\\g<0>", " ".join(text.split()))

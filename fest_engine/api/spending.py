@@ -12,6 +12,7 @@ from fest_engine.settings import load_settings
 
 USUAL_ROUNDS = 3
 PROPOSER_TOKENS = {"default": 30_000, "paper": 150_000}
+TABLE_TOKENS = {"default": 4_000, "paper": 25_000}
 
 
 def estimate_spending(bank: str, preset: PresetName = "default", max_tokens: int | None = None) -> str:
@@ -23,6 +24,8 @@ def estimate_spending(bank: str, preset: PresetName = "default", max_tokens: int
         job = Job(step="", arguments={"preset": preset}, judge=configured_judge(settings), llm_model=settings.llm_model)
         run = Run(opened, job)
         rows, tokens = run.rows, 0 if settings.proposer == "miner" else PROPOSER_TOKENS[preset]
+        if tokens and not opened.schema.judgeable:
+            tokens = TABLE_TOKENS[preset]
         if job.judge.kind != "embedded" and opened.schema.judgeable and isinstance(judge := run.judge, RemoteJudge):
             everyone = rows.items(rows.validation, len(rows.validation))
             if run.preset.published:

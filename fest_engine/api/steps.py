@@ -27,6 +27,7 @@ from fest_engine.loop.run import Run
 from fest_engine.loop.standings import Standing
 from fest_engine.models.decision import Goal
 from fest_engine.models.problem import Limits
+from fest_engine.proposing.tables.downstream import Downstream
 
 DEFAULT_MINUTES = 5.0
 MOST_PROPOSALS = 200
@@ -70,6 +71,8 @@ class ModelOptions(BaseModel):
     max_list_words: int | None = None
     target_recall: float | None = None
     flag_rate: float | None = None
+    downstream: Downstream | None = None
+    """The model whose scores guide the paper preset's agents on a table."""
 
 
 def propose_features(
@@ -107,11 +110,17 @@ def score_features(
 
 
 def fit_tree(
-    bank: str, *, model: ModelChoice = "auto", options: ModelOptions | None = None, wait: Wait = FOREVER
+    bank: str,
+    *,
+    model: ModelChoice = "auto",
+    options: ModelOptions | None = None,
+    allow_constant: bool = False,
+    wait: Wait = FOREVER,
 ) -> JobReport[Fitted]:
+    """`allow_constant`: with no feature left to fit, save the model that always gives the same answer."""
     with open_bank(bank) as opened:
         _need_features(opened)
-        if not opened.features.having("active") and not opened.jobs.running():
+        if not (allow_constant or opened.features.having("active") or opened.jobs.running()):
             raise InputError(
                 "No feature is ready to fit. Call score_features first."
                 if opened.features.having("candidate")
@@ -171,6 +180,7 @@ def _dedup(run: Run) -> Deduplicated:
 @job_step
 def _score(run: Run, **_: object) -> Scored:
     guidelines, race = verdicts.weigh(run), Race(run)
+    proposing.add_columns(run)
     standings = race.score(run.allowance()) or race.review()
     standings.sort(key=lambda standing: (standing.outcome != "kept", -abs(standing.strength)))
     listed, rest = standings[:MOST_LISTED], standings[MOST_LISTED:]
@@ -266,6 +276,8 @@ def _set_options(bank: Bank, options: ModelOptions | None) -> None:
             bank.set(
                 "goal", Goal(recall=options.target_recall or None, flag_rate=options.flag_rate or None).model_dump()
             )
+        if options.downstream:
+            bank.set("downstream", options.downstream)
         if options.max_list_words:
             bank.set("longest_word_list", options.max_list_words)
         limits = Limits.model_validate(bank.get("limits", {}))

@@ -13,6 +13,7 @@ from fest_engine.cli.app import AsJson, MaxTokens, err, out, progress_bar
 from fest_engine.cli.guidelines import read_guide, show_verdicts
 from fest_engine.cli.showing import show_model
 from fest_engine.glore import generate_glore
+from fest_engine.proposing.tables.downstream import Downstream
 
 Option = typer.Option
 DEMO_SAMPLES = 400
@@ -60,6 +61,7 @@ def evolve(
     guidelines: Annotated[Path | None, Option(help="A style guide, whose rules are seeds and are tested.")] = None,
     model: Literal["auto", "tree", "scorecard"] = "auto",
     preset: Literal["default", "paper"] = "default",
+    downstream: Annotated[Downstream | None, Option(help="What guides the paper preset on a table.")] = None,
     max_features: Annotated[int | None, Option(help="12 unless set.")] = None,
     max_leaves: Annotated[int | None, Option(help="16 unless set.")] = None,
     max_list_words: Annotated[int | None, Option(help="10 unless set.")] = None,
@@ -87,7 +89,7 @@ def evolve(
         err.print(estimate)
     limits = fest.ModelOptions(
         max_features=max_features, max_leaves=max_leaves, max_list_words=max_list_words,
-        target_recall=target_recall, flag_rate=flag_rate,
+        target_recall=target_recall, flag_rate=flag_rate, downstream=downstream,
     )  # fmt: skip
     with progress_bar() as wait:
         job = fest.evolve(

@@ -44,6 +44,11 @@ class Schema(BaseModel):
         """Whether there is anything for a judge to read or look at."""
         return bool(self.named("text") or self.named("image"))
 
+    @property
+    def has_columns(self) -> bool:
+        """Whether there is anything for a formula to read."""
+        return any(kind not in ("text", "image") for kind in self.readable.values())
+
     def spell(self, target: float) -> str:
         """A target or a prediction, spelled as the labels were."""
         return f"{target:.10g}" if self.target == "numeric" else self.classes[int(target)]

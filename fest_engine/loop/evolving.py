@@ -4,10 +4,11 @@ import numpy as np
 
 from fest_engine.errors import CapReachedError, InputError
 from fest_engine.judging.asking import StoppedError
+from fest_engine.loop.agent_search import search_with_agents
 from fest_engine.loop.fitting import ModelChoice, batch_rows, fit, fit_as_published, prune, save_version
 from fest_engine.loop.merging import deduplicate
 from fest_engine.loop.presets import PUBLISHED_STATEMENTS
-from fest_engine.loop.proposing import propose
+from fest_engine.loop.proposing import propose, uses_llm
 from fest_engine.loop.racing import Race
 from fest_engine.loop.run import Run
 from fest_engine.models.selection import clearly_better
@@ -18,6 +19,17 @@ PATIENCE = 2
 
 def evolve(run: Run, model: ModelChoice) -> str:
     """Leave the bank with its best model so far, and say why the loop stopped."""
+    if run.preset.published and not run.bank.schema.judgeable:
+        return search_with_agents(run)
+    reason = _rounds(run, model)
+    searched = run.job.checkpoint.get("round", 0) > 1 and not run.preset.published
+    formulas = [f for f in run.bank.fitted().final.features.values() if f.kind == "formula" and len(f.columns) > 1]
+    if searched and len(run.bank.schema.named("number")) > 1 and not run.bank.schema.pair and not formulas:
+        reason += ", and no formula earned its place beside the raw columns"
+    return reason
+
+
+def _rounds(run: Run, model: ModelChoice) -> str:
     book = run.job.checkpoint
     try:
         while (number := book.get("round", 0)) < run.preset.most_rounds:
@@ -65,8 +77,10 @@ def _round(run: Run, number: int, model: ModelChoice) -> str | None:
             book["stop"] = f"the validation score reached {current.validation.value:.3f}"
         elif version:
             prune(bank, run.preset)
-        if book["stale"] >= PATIENCE and not run.preset.published:
-            book["stop"] = f"the validation score did not improve for {PATIENCE} rounds"
+        # Given the same errors, the formula search would only find the same formulas again.
+        patience = PATIENCE if bank.schema.judgeable or uses_llm(run) else 1
+        if book["stale"] >= patience and not run.preset.published:
+            book["stop"] = f"the validation score did not improve for {patience} round{'s' * (patience > 1)}"
         book["round"] = number + 1
         run.save()
         active = {feature.id for feature in bank.features.having("active")}

@@ -12,6 +12,7 @@ from fest_engine.loop.obeying import enforce_bans, refuse_shaping_edits, require
 from fest_engine.loop.presets import Preset
 from fest_engine.loop.rows import WorkingRows
 from fest_engine.loop.run import Run
+from fest_engine.loop.suspects import suspects_warning
 from fest_engine.loop.versions import build_version, held_out_predictor, validation_losses
 from fest_engine.models.insisting import choose_edited_model
 from fest_engine.models.problem import Problem
@@ -62,6 +63,7 @@ def fit(run: Run, model: ModelChoice) -> Version:
     assert best
     losses, predictor, problem, stability = best
     version = build_version(run.bank, rows, predictor, problem)
+    version.suspects = suspects_warning(run)
     return version.model_copy(update={"stability": stability, "choice_losses": losses.round(4).tolist()})
 
 

@@ -15,6 +15,7 @@ from fest_engine.loop.presets import PUBLISHED_STATEMENTS
 from fest_engine.loop.run import Run
 from fest_engine.models.problem import outcomes
 from fest_engine.proposing.base import Brief, Proposer
+from fest_engine.proposing.tables.columns import column_features
 
 LONGEST_WORD_LIST = 10
 MOST_FEATURES = 20_000
@@ -59,18 +60,34 @@ def add_proposals(bank: Bank, training_rows: Callable[[], Rows], proposals: Sequ
     return added
 
 
+def add_columns(run: Run) -> None:
+    """A table's own columns compete with whatever a caller proposes."""
+    schema, rows = run.bank.edits.bans().hidden_from(run.bank.schema), run.rows
+    columns = column_features(schema, rows.train.views[0], outcomes(rows.target, schema))
+    add_proposals(run.bank, lambda: rows.train.rows[0], columns, "miner")
+
+
+def uses_llm(run: Run) -> bool:
+    return run.settings.proposer == "llm" or (run.settings.proposer == "auto" and bool(run.settings.llm_model))
+
+
 def proposers(run: Run) -> list[Proposer]:
     from fest_engine.proposing.miner import Miner
 
     wanted, published = run.settings.proposer, run.preset.published
-    if wanted == "miner" or (wanted == "auto" and not run.settings.llm_model):
+    if not uses_llm(run):
         return [Miner()]
     from fest_engine.proposing.llm import LlmProposer
+    from fest_engine.proposing.tables.llm_agents import LlmFormulas
 
     llm = LlmProposer(run.endpoint(), most_pairs=None) if published else LlmProposer(run.endpoint())
     if pairs := run.settings.pairs:
         llm = LlmProposer(run.endpoint(), most_pairs=pairs, clusters=min(2 * pairs, PUBLISHED_STATEMENTS))
-    return [llm] if wanted == "llm" or published else [llm, Miner()]
+    team: list[Proposer] = [llm] if run.bank.schema.judgeable else []
+    if not published:
+        team += [LlmFormulas(run.endpoint())] * run.bank.schema.has_columns
+        team += [Miner()] * (wanted != "llm")
+    return team
 
 
 def propose(run: Run, round_number: int, statements: int) -> Added:
@@ -82,14 +99,13 @@ def propose(run: Run, round_number: int, statements: int) -> Added:
     if run.preset.published:
         count = min(count, batch.stop * rows_per_contrast(rows))
     residual = outcomes(rows.target[:count], rows.schema) - rows.scores(predictor, count)
+    errors = np.abs(residual).sum(1) if predictor else None
     brief = Brief(
         schema=run.bank.edits.bans().hidden_from(rows.schema),
         views=[view[:count] for view in rows.train.views],
         target=rows.target[:count],
         residual=residual,
-        contrasts=contrasts(
-            rows, range(len(batch)) if predictor else batch, np.abs(residual).sum(1) if predictor else None
-        ),
+        contrasts=contrasts(rows, range(len(batch)) if predictor else batch, errors) if rows.schema.judgeable else [],
         in_use=list(predictor.features.values()) if predictor else [],
         tried=run.bank.features.having(),
         round=round_number,
@@ -101,7 +117,7 @@ def propose(run: Run, round_number: int, statements: int) -> Added:
     team = proposers(run)
     for proposer in team:
         run.report(f"Round {round_number + 1}: proposing")
-        brief.limit = -(-statements // len(team))
+        brief.limit = -(-statements // min(2, len(team)))  # At most two of them write statements.
         proposals = [found for found in proposer.propose(brief) if found.judged or not run.preset.published]
         new, known = add_proposals(run.bank, lambda: rows.train.rows[0], proposals, proposer.name)
         added = Added(added.new + new, added.known + known)

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel
 from scipy.special import expit, softmax
-from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.linear_model import LogisticRegression
 
 from fest_engine.models.problem import Problem, log_odds
 from fest_engine.models.rule import Applied, Condition, Fetch, Rule
@@ -120,8 +120,10 @@ def fit_linear(problem: Problem, design: np.ndarray, ridge: float = RIDGE) -> tu
         link = np.log(np.maximum(problem.mean, 1e-4)) if outputs > 1 else log_odds(problem.mean)
         return np.zeros((0, outputs)), problem.mean if problem.numeric else link
     if problem.numeric:
-        fitted = Ridge(ridge).fit(design, problem.truth, sample_weight=problem.weights)
-        return fitted.coef_.reshape(columns, 1), fitted.intercept_.reshape(1)
+        centre, level = (np.average(side, axis=0, weights=problem.weights) for side in (design, problem.truth))
+        weighted = (design - centre).T * problem.weights
+        slopes = np.linalg.solve(weighted @ (design - centre) + ridge * np.eye(columns), weighted @ problem.truth)
+        return slopes, level - centre @ slopes
     # One faint, average row of every class keeps the fit defined when a fold lacks a class.
     classes = max(2, outputs)
     target = np.append(problem.truth.argmax(1) if outputs > 1 else problem.truth[:, 0], np.arange(classes))

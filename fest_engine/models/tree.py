@@ -63,7 +63,7 @@ class Tree(BaseModel):
 
     def refit(self, problem: Problem, prior_rows: float = PRIOR_ROWS) -> Tree:
         """The same splits, with every node's value estimated from these rows."""
-        tree, problem = self.model_copy(deep=True), problem.mirrored()
+        tree, problem = self.model_validate(self.model_dump()), problem.mirrored()
         priors = {id(tree.root): problem.mean}
         for node, rows in tree.root.walk(problem.fetch, np.arange(len(problem.truth))):
             weights, prior = problem.weights[rows], priors[id(node)]

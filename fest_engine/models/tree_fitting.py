@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from sklearn import config_context
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from fest_engine.models.cuts import plain_cut
@@ -65,7 +66,10 @@ def _cart(problem: Problem, rows: np.ndarray, **options: Any) -> Node:
     else:
         learner = DecisionTreeClassifier(random_state=0, **({"criterion": "entropy"} | options if options else {}))
         target = truth.argmax(1) if truth.shape[1] > 1 else truth[:, 0]
-    fitted = learner.fit(np.clip(values, -1e30, 1e30), target, sample_weight=problem.weights[rows]).tree_
+    # On the few rows of a leaf, checking them would take longer than fitting them.
+    values = np.clip(values, -1e30, 1e30).astype(np.float32)
+    with config_context(skip_parameter_validation=True):
+        fitted = learner.fit(values, target, sample_weight=problem.weights[rows], check_input=False).tree_
 
     def convert(index: int) -> Node:
         if fitted.children_left[index] < 0:
@@ -124,25 +128,31 @@ def _prune(problem: Problem, tree: Tree, penalty: float) -> Tree:
     tree = tree.refit(problem)
     as_leaf = {}
     for node, rows in list(tree.root.walk(problem.fetch, np.arange(len(problem.truth)))):
-        as_leaf[id(node)] = problem.nats(rows, np.array([node.value])).sum()
+        as_leaf[id(node)] = float(problem.nats(rows, np.array([node.value])).sum())
         direction = problem.limits.directions.get(node.feature, 0)
         if node.children and direction * (node.children[1].value[0] - node.children[0].value[0]) < 0:
             node.children = []
 
-    def as_grown(node: Node) -> float:
-        return sum(map(as_grown, node.children)) if node.children else as_leaf[id(node)]
+    costs = {feature.id: cost for feature, cost in zip(problem.features, problem.costs.tolist(), strict=True) if cost}
+    worth: dict[int, float] = {}
 
-    def worth(node: Node, uses: list[str]) -> float:
-        inside = [split.feature for split in node.splits()]
-        freed = [problem.position[name] for name in set(inside) if inside.count(name) == uses.count(name)]
-        return (as_leaf[id(node)] - as_grown(node) - problem.costs[freed].sum()) / len(inside)
+    def weigh(node: Node, uses: list[str]) -> tuple[float, list[str]]:
+        """Notes the worth of each split from here down. Gives the loss as grown, and the features of those splits."""
+        if not node.children:
+            return as_leaf[id(node)], []
+        (low, left), (high, right) = weigh(node.children[0], uses), weigh(node.children[1], uses)
+        inside = [node.feature, *left, *right]
+        freed = sum(cost for name, cost in costs.items() if name in inside and inside.count(name) == uses.count(name))
+        worth[id(node)] = (as_leaf[id(node)] - (low + high) - freed) / len(inside)
+        return low + high, inside
 
     while splits := tree.root.splits():
         uses = [split.feature for split in splits]
+        weigh(tree.root, uses)
         open_splits = splits[1:] if tree.root.feature == problem.limits.first_split else splits
         if not open_splits:
             break
-        least, weakest = min(((worth(node, uses), node) for node in open_splits), key=lambda pair: pair[0])
+        least, weakest = min(((worth[id(node)], node) for node in open_splits), key=lambda pair: pair[0])
         if least >= penalty and len(splits) < problem.limits.leaves and len(set(uses)) <= problem.limits.features:
             break
         weakest.children = []

@@ -30,6 +30,8 @@ class Version(BaseModel):
     rules: list[RuleRecord]
     importances: dict[str, float]
     stability: dict[str, float] = {}
+    suspects: str = ""
+    """Names what nearly decides the label, and gives the score without it."""
     training_rows: int
     last_sample: int
     """Samples added after this id were not seen."""

@@ -60,7 +60,7 @@ def confirm(
 
 def small_tree(columns: list[np.ndarray], goal: np.ndarray, leaves: int) -> Callable[[np.ndarray], np.ndarray]:
     """Gives a function from the rows to fit on to a prediction for every row."""
-    values = np.clip(np.column_stack(columns), -1e30, 1e30).astype(np.float32)
+    values = np.column_stack(columns).astype(np.float32)
     tree = DecisionTreeRegressor(max_leaf_nodes=leaves, min_samples_leaf=max(4, len(goal) // 200), random_state=0)
 
     def fit_and_predict(rows: np.ndarray) -> np.ndarray:

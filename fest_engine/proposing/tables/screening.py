@@ -15,6 +15,7 @@ STEP_LUCK, CURVE_LUCK = 2.5, 1.5
 NOISE_FLOOR = 0.02
 FIRST_ROWS, GROWTH, KEPT_SHARE = 200, 3, 0.15
 CELLS_AT_ONCE = 2_000_000
+SAME_ORDER = 0.995
 
 
 def filled(values: np.ndarray) -> np.ndarray:

@@ -1,0 +1,57 @@
+"""What a model is worth without the columns and tags that nearly decide the label."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from fest_engine.data.cells import listed
+from fest_engine.data.leaks import TAG
+from fest_engine.features.sheet import Sheet
+from fest_engine.loop.racing import MEASURED_FINALISTS
+from fest_engine.loop.run import Run
+from fest_engine.loop.versions import held_out_predictor
+from fest_engine.models.ranking import rank
+from fest_engine.models.selection import choose_model
+
+
+def suspects_warning(run: Run) -> str:
+    """Names them, if any, and gives the validation score of a model fitted as if they were not there."""
+    if not (suspects := run.bank.get("suspects", [])):
+        return ""
+    rows = run.rows
+    train, validation = (
+        Sheet(rows.schema, _without(sheet.frame, suspects, rows.schema.named("text")), run.asker, of_bank=False)
+        for sheet in (rows.train, rows.validation)
+    )
+    # Those that lost to a suspect get another chance. Judged ones do not: every answer would be paid for again.
+    known = run.bank.features.having("active", "dropped", "merged")
+    features = [feature for feature in known if feature.kind != "judged"]
+    problem = replace(rows.problem([], np.arange(len(train))), features=features, values=train.matrix(features))
+    best = [entry.position for entry in rank(problem, len(features), rows.scores(None, len(train)), MEASURED_FINALISTS)]
+    problem = replace(problem, features=[features[place] for place in best], values=problem.values[:, best])
+    scores = []
+    for kind in ("tree", "scorecard"):
+        predictor = held_out_predictor(run.bank, problem, choose_model(problem, kind, run.seed).model, None)
+        scores.append(predictor.score(rows.validation_target, predictor.predict(validation)))
+    verb, them = ("decide", "them") if len(suspects) > 1 else ("decides", "it")
+    return (
+        f"{listed(suspects)} nearly {verb} the label, as a real rule or as a leak. Without {them}"
+        f"{' and without judged features' * (len(features) < len(known))}, "
+        f"the validation score is {max(scores, key=lambda score: score.value)}."
+    )
+
+
+def _without(frame: pd.DataFrame, suspects: list[str], texts: list[str]) -> pd.DataFrame:
+    tags = {suspect for suspect in suspects if suspect not in frame}
+
+    def unless_suspect(found: re.Match[str]) -> str:
+        return "" if found[0].lower() in tags else found[0]
+
+    changed = {name: frame[name].map(lambda text: TAG.sub(unless_suspect, text)) for name in texts if tags}
+    for name in set(suspects) - tags:
+        changed[name] = (
+            frame[name].str[:0] if frame[name].dtype == "str" else frame[name].mask(np.ones(len(frame), bool))
+        )
+    return frame.assign(**changed)
