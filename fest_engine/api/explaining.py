@@ -90,9 +90,7 @@ def explain_sample(
             notes = _corrections(opened, predictor, sheet) | notes
         found = predictor.predict(sheet)
         goal = None if wanted is None else _goal(spell(wanted), predictor, found)
-        reached = (
-            None if goal is None or (not schema.classes and goal != found.predicted[0]) else goal == found.predicted[0]
-        )
+        reached = bool(goal == found.predicted[0]) if goal is not None and schema.classes else None
         change = None if reached else smallest_change(predictor, sheet, found, goal)
         fired = [wording.rules[place] for place in found.fired[0]]
         steps = [(rule, condition) for rule in fired for condition in rule.conditions]
@@ -175,13 +173,13 @@ def _rule(wording: Wording, sheet: Sheet, found: Predictions) -> str:
     predictor = wording.predictor
     if not (predictor.per_side and predictor.data.pair):
         return wording.how_to_add_up() or wording.reasons(found.fired)[0]
-    sides = []
-    for side, name in enumerate(predictor.data.pair):
-        values = dict(
-            zip(predictor.features, sheet.matrix(list(predictor.features.values()), side=side).T, strict=True)
-        )
-        scores, fired = predictor.model.apply(lambda feature, rows, values=values: values[feature][rows], 1)  # type: ignore[misc]
-        sides.append(f"{name} is rated {scores[0, 0]:.2f} by {wording.reasons(fired)[0]}")
+
+    def rating(side: int, name: str) -> str:
+        features = predictor.features
+        scores, fired = predictor.model.apply(lambda used, rows: sheet.matrix([features[used]], rows, side)[:, 0], 1)
+        return f"{name} is rated {scores[0, 0]:.2f} by {wording.reasons(fired)[0]}"
+
+    sides = [rating(side, name) for side, name in enumerate(predictor.data.pair)]
     return f"The higher rating wins, and a tie goes to the longer one. {'; '.join(sides)}"
 
 

@@ -77,20 +77,13 @@ def get_history(
             events = opened.history.events(feature=life.id)[::-1]
         else:
             events = [] if compare or search_tree else opened.history.latest(BANK_EVENTS, page * EVENTS_PER_PAGE + 1)
-        costs = [event.detail["cost"] for event in opened.history.events(action="job")]
         tree = search_tree_markdown(bank) or "This bank has had no search over formulas." if search_tree else None
         return HistoryReport(
             version_in_use=opened.get("version"),
             versions=[_version(event) for event in opened.history.events(action="fitted", last=MOST_LISTED)][::-1],
             edits_in_force=edits_in_force(opened),
             times_test_rows_scored=len(opened.history.events(action="tested")),
-            total_cost=Cost(
-                **{
-                    name: round(sum(known), 4)
-                    for name in Cost.model_fields
-                    if (known := [cost[name] for cost in costs if cost[name] is not None])
-                }
-            ),  # fmt: skip
+            total_cost=_total_cost(opened),
             events=[_told(event) for event in events[(page - 1) * EVENTS_PER_PAGE : page * EVENTS_PER_PAGE]],
             more_events=len(events) > page * EVENTS_PER_PAGE,
             feature=life,
@@ -98,6 +91,12 @@ def get_history(
             search_tree=tree and shorten(tree, LONGEST_SEARCH_TREE),
             next_step="Name a feature for its life, or versions to compare. edit_bank undoes an edit or rolls back.",
         )
+
+
+def _total_cost(bank: Bank) -> Cost:
+    costs = [event.detail["cost"] for event in bank.history.events(action="job")]
+    known = {name: [cost[name] for cost in costs if cost[name] is not None] for name in Cost.model_fields}
+    return Cost(**{name: round(sum(amounts), 4) for name, amounts in known.items() if amounts})
 
 
 def _score(detail: dict) -> str:

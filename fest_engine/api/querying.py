@@ -101,17 +101,15 @@ def _leanings(version: Version, outcome: str) -> np.ndarray:
     if not schema.classes and outcome.strip().lower() not in ("high", "low"):
         raise InputError(f"{schema.label} is a number, so ask for the outcome high or low.")
     wanted = int(read_outcome(outcome, schema)) if schema.classes else int(outcome.strip().lower() == "high")
-    if values.shape[1] == 1:
-        favour = values[:, 0] * (1 if wanted else -1)
-    else:
-        favour = values[:, wanted] - values.mean(1)
+    sign = 1 if wanted else -1
+    favour = sign * values[:, 0] if values.shape[1] == 1 else values[:, wanted] - values.mean(1)
     if isinstance(predictor.model, Scorecard):
         # Points only mean something beside the feature's other bands. For a pair, 0 is where neither leads.
         owners = np.array([rule.conditions[0].feature for rule in rules])
         usual = [np.average(favour[owners == owner], weights=support[owners == owner]) for owner in owners]
         return np.round(favour - (0 if schema.pair else np.array(usual)), 6)
     if not schema.classes:
-        return favour - predictor.shares[0] * (1 if wanted else -1)
+        return favour - sign * predictor.shares[0]
     undecided = (values[:, 0] == 0.5) & bool(schema.pair)
     return np.where((predictor.decide(values) == wanted) & ~undecided, support, 0)
 

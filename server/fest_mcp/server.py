@@ -4,8 +4,9 @@ from importlib.metadata import version
 
 from mcp.server import MCPServer
 
+from fest_mcp import prompts, resources
 from fest_mcp.strict import StrictServer
-from fest_mcp.tools import banks, exporting, jobs, search, using
+from fest_mcp.tools import banks, control, exporting, jobs, search, using
 from fest_mcp.tools.common import Tools
 
 INSTRUCTIONS = """\
@@ -17,7 +18,8 @@ or scorecard. Each dataset lives in a named bank.
    - You propose, which usually gives the best rules for text: get_examples, propose_features, dedup_features, \
 score_features, fit_tree. Repeat two or three times; get_examples then shows the model's errors.
    - evolve searches unattended, for up to 5 minutes.
-3. explain_sample to question the model, evaluate once at the end, predict for new data, export to show or save it.
+3. query_rules and explain_sample to question the model, edit_bank to change it or undo a change, get_history for \
+where things came from, evaluate once at the end, predict for new data, export to show or save it.
 
 Training rows propose and fit, validation rows choose, test rows are sealed. Always quote a score with its interval \
 and baseline. "No signal" is a result: say so. Rules are associations, not causes. Pass on any note about leaks.
@@ -34,6 +36,8 @@ def build_server() -> MCPServer:
         extensions=[exporting.app()],
     )
     tools = Tools(server)
-    for module in (banks, search, using, exporting, jobs):
+    for module in (banks, search, using, control, exporting, jobs):
         module.register(tools)
+    resources.register(server)
+    prompts.register(server)
     return server
