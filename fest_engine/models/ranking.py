@@ -53,9 +53,12 @@ def rank(problem: Problem, contenders: int, predicted: np.ndarray, most: int) ->
     together, partners = _synergies(problem, contenders, positions, own)
     for column in (predicted - predicted.mean(0)).T:
         account_for(column / max(float(column.std()), 1e-6))
+    # A formula that only repeats the model may still replace many of its parts.
+    formulas = np.array([feature.kind == "formula" for feature in problem.features])[positions]
     ranked: list[Ranked] = []
     while len(ranked) < most and np.isfinite(costs).any():
-        single = OWN_SHARE * own * (np.maximum(unexplained, 0) / count) ** 2 + (1 - OWN_SHARE) * gains()
+        novelty = np.where(formulas, 1, (np.maximum(unexplained, 0) / count) ** 2)
+        single = OWN_SHARE * own * novelty + (1 - OWN_SHARE) * gains()
         merit = np.maximum(single, together[positions]) - costs
         best = int(merit.argmax())
         position = int(positions[best])
