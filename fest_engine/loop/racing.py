@@ -21,7 +21,10 @@ MEASURED_FINALISTS = 36
 JUDGED_FINALISTS = 12
 FINALISTS_SHARE = 0.6
 STAGE_ROWS = (24, 32, 40, 48, 64, 80, 96, 128, 160, 192, 256, 384, 512)
+# In nats. A statement has to promise more, since judging it on every row is dear.
 LEAST_GAIN = 1.0
+LEAST_JUDGED_GAIN = 2.0
+DROPPED_PARTNERS = 60
 SAME_ANSWERS = 0.985
 
 
@@ -80,7 +83,7 @@ class Race:
             within = [n for n in further if len(alive) * (self._seconds(n) - self._seconds(reached)) <= each]
             reached = self._judge(alive, reached, max(within, default=further[0]))
             keep = max(finalists, math.ceil(len(alive) / 2))
-            alive = self._heat(alive, reached, *((finalists, LEAST_GAIN) if stage == 1 else (keep, -np.inf)))
+            alive = self._heat(alive, reached, *((finalists, LEAST_JUDGED_GAIN) if stage == 1 else (keep, -np.inf)))
             if not alive:
                 return
         self._judge(alive, reached, last)
@@ -116,9 +119,10 @@ class Race:
     def _partners(self, contenders: list[Feature], count: int) -> list[Feature]:
         """Features that a contender might only work together with, and whose values here cost nothing."""
         active = self._features.having("active")
+        dropped = [feature for feature in self._features.having("dropped") if not feature.fitted_choices]
         if contenders[0].kind != "judged":
-            return [feature for feature in active if feature.kind != "judged"]
-        dropped = [feature for feature in self._features.having("dropped") if feature.kind == "judged"][-60:]
+            return [feature for feature in active + dropped[-DROPPED_PARTNERS:] if feature.kind != "judged"]
+        dropped = [feature for feature in dropped if feature.kind == "judged"][-DROPPED_PARTNERS:]
         stored = Asker(None, self._run.bank.answers, self._run.judge.identity)
         values = Sheet(self._rows.schema, self._rows.train.frame[:count], stored, of_bank=True).matrix(dropped)
         return active + [

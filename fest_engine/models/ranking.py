@@ -9,7 +9,8 @@ from fest_engine.models.lookahead import TwoSplits
 from fest_engine.models.problem import Problem
 from fest_engine.models.scorecard_fitting import pieces_of
 
-# On few rows, what a feature adds is a noisy guess. Its own strength steadies it, as far as it is something new.
+# A feature that only repeats the model still counts for something: the model flatters itself on its training rows,
+# and this one may replace a clumsier one.
 OWN_SHARE = 0.25
 MOST_PAIRED = 160
 
@@ -22,50 +23,54 @@ class Ranked(NamedTuple):
     """The feature that it only works together with."""
 
 
+class _Remainder:
+    """What is left of the truth, and of each candidate column, once some columns are accounted for."""
+
+    def __init__(self, problem: Problem, columns: np.ndarray) -> None:
+        self._columns, self._unexplained = columns, (columns**2).sum(0)
+        self._residual = (problem.truth - problem.mean).astype(np.float32)
+        self._least_noise = 0.1 * problem.variance
+        self._basis = np.zeros((len(columns), 0), np.float32)
+
+    def gains(self) -> np.ndarray:
+        count, outputs = self._residual.shape
+        noise = max(float((self._residual**2).sum(1).mean()), self._least_noise) / max(1, outputs - 1)
+        explained = ((self._residual.T @ self._columns) ** 2).sum(0)
+        return explained / (np.maximum(self._unexplained, 0) + 0.05 * count) / (2 * noise)
+
+    def account_for(self, column: np.ndarray) -> None:
+        column = (column - self._basis @ (self._basis.T @ column)).astype(np.float32)
+        # With few rows, accounting for much more would only fit their noise.
+        if (length := np.linalg.norm(column)) > 1e-3 and self._basis.shape[1] < len(column) / 8:
+            column /= length
+            self._basis = np.column_stack([self._basis, column])
+            self._residual -= np.outer(column, column @ self._residual)
+            self._unexplained -= (column @ self._columns) ** 2
+
+
 def rank(problem: Problem, contenders: int, predicted: np.ndarray, most: int) -> list[Ranked]:
     """The best of the first `contenders` features. The rest are there only as possible partners."""
     pieces = [piece for position in range(contenders) for piece in pieces_of(problem, position)]
     if not pieces:
         return []
-    count, outputs = problem.truth.shape
     columns = np.column_stack([piece.at(problem.filled[:, piece.position]).astype(np.float32) for piece in pieces])
     positions = np.array([piece.position for piece in pieces])
-    costs = np.array([piece.cost for piece in pieces]) + problem.costs[positions] + 0.5 * (outputs - 1)
-    residual = (problem.truth - problem.mean).astype(np.float32)
-    floor, unexplained = 0.1 * problem.variance, (columns**2).sum(0)
-    basis = np.zeros((count, 0), np.float32)
-
-    def gains() -> np.ndarray:
-        noise = max(float((residual**2).sum(1).mean()), floor) / max(1, outputs - 1)
-        return ((residual.T @ columns) ** 2).sum(0) / (np.maximum(unexplained, 0) + 0.05 * count) / (2 * noise)
-
-    def account_for(column: np.ndarray) -> None:
-        nonlocal basis, residual, unexplained
-        column = (column - basis @ (basis.T @ column)).astype(np.float32)
-        # With few rows, accounting for much more would only fit their noise.
-        if (length := np.linalg.norm(column)) > 1e-3 and basis.shape[1] < count / 8:
-            column /= length
-            basis = np.column_stack([basis, column])
-            residual = residual - np.outer(column, column @ residual)
-            unexplained = unexplained - (column @ columns) ** 2
-
-    own = gains()
-    together, partners = _synergies(problem, contenders, positions, own)
+    costs = np.array([piece.cost for piece in pieces]) + problem.costs[positions] + 0.75 * (problem.truth.shape[1] - 1)
+    alone, with_model = _Remainder(problem, columns), _Remainder(problem, columns)
+    together, partners = _synergies(problem, contenders, positions, alone.gains())
     for column in (predicted - predicted.mean(0)).T:
-        account_for(column / max(float(column.std()), 1e-6))
-    # A formula that only repeats the model may still replace many of its parts.
-    formulas = np.array([feature.kind == "formula" for feature in problem.features])[positions]
+        with_model.account_for(column / max(float(column.std()), 1e-6))
     ranked: list[Ranked] = []
     while len(ranked) < most and np.isfinite(costs).any():
-        novelty = np.where(formulas, 1, (np.maximum(unexplained, 0) / count) ** 2)
-        single = OWN_SHARE * own * novelty + (1 - OWN_SHARE) * gains()
+        single = OWN_SHARE * alone.gains() + (1 - OWN_SHARE) * with_model.gains()
         merit = np.maximum(single, together[positions]) - costs
         best = int(merit.argmax())
         position = int(positions[best])
         paired = together[position] > max(single[best], 0)
         ranked.append(Ranked(position, float(merit[best]), int(partners[position]) if paired else None))
         costs[positions == position] = np.inf
-        account_for(columns[:, best])
+        for remainder in (alone, with_model):
+            remainder.account_for(columns[:, best])
     return ranked
 
 

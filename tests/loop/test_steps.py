@@ -72,3 +72,17 @@ def test_no_step_learns_from_test_rows_and_each_scoring_of_them_is_counted():
         example.text for page in range(1, 6) for pair in fest.get_examples("bank", 20, page).pairs for example in pair
     }
     assert shown <= set(frame.text[frame.split == "train"])
+
+
+def test_a_dropped_feature_comes_back_when_its_xor_partner_turns_up():
+    frame = reviews(400)
+    lamp, door = (frame.text.str.lower().str.contains(word) for word in ("lamp|river", "door|chair"))
+    make_bank(frame.assign(label=lamp ^ door))
+    first, second = 'has(text, "lamp", "river")', 'has(text, "door", "chair")'
+    fest.propose_features("bank", expressions=[first])
+    fest.score_features("bank")
+    with open_bank("bank") as bank:
+        bank.features.move(bank.features.get(first), "dropped", "test", "useless alone")
+    fitted = step_through(expressions=[second])[1]
+    assert {feature.definition for feature in fitted.features} == {first, second}
+    assert fitted.validation.value == 1
