@@ -18,7 +18,7 @@ from fest_engine.bank import Bank, open_bank
 from fest_engine.bank.jobs import Job
 from fest_engine.data.files import existing, read_chunks
 from fest_engine.data.values import typed_frame
-from fest_engine.data.writing import table_suffix, table_writer, write_table
+from fest_engine.data.writing import beside, table_suffix, table_writer, write_table
 from fest_engine.errors import InputError
 from fest_engine.features.sheet import Sheet
 from fest_engine.judging.asking import Asker, StoppedError
@@ -134,7 +134,7 @@ def _write(run: Run, version: int, source: Path, scratch: Path, target: Path) ->
     team = _teams.get((run.bank.path, str(target))) or Team()
     with table_writer(scratch / "whole" / target.name) as write:
         for raw, added in _labelled_chunks(run, predictor, source, scratch, team):
-            write(pd.concat([raw.rename(columns={name: _free_name(name, raw) for name in added}), added], axis=1))
+            write(beside(raw, added))
             rows, unknowns = rows + len(raw), unknowns + int((added["unknown"] != "").sum())
             if predictor.data.classes:
                 counts.update(added["prediction"].value_counts().to_dict())
@@ -177,13 +177,6 @@ def _labelled_chunks(
 
 def _measure(predictor: Predictor, frame: pd.DataFrame) -> pd.DataFrame:
     return _label_typed(predictor, frame, Asker(None))
-
-
-def _free_name(name: str, raw: pd.DataFrame) -> str:
-    """The input's own columns are never replaced."""
-    while name in raw.columns:
-        name += "_input"
-    return name
 
 
 def _job_that_wrote(bank: Bank, version: int, source: Path, target: Path) -> Job | None:

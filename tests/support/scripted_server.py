@@ -7,6 +7,7 @@ with ScriptedServer(answer=lambda text, statement: "mind" in text) as server:
 
 import json
 import re
+import sys
 import threading
 import time
 from collections import deque
@@ -205,6 +206,11 @@ class ScriptedServer:
 
 class _Server(ThreadingHTTPServer):
     request_queue_size = 256
+
+    def handle_error(self, request, client_address):
+        # A client that is killed leaves half a request.
+        if not isinstance(sys.exception(), ConnectionError | json.JSONDecodeError):
+            super().handle_error(request, client_address)
 
 
 class _Handler(BaseHTTPRequestHandler):

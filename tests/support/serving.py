@@ -53,7 +53,7 @@ async def refusal(client, tool, **arguments):
 
 
 def query(bank, sql):
-    with closing(sqlite3.connect(bank_path(bank), timeout=60)) as db:
+    with closing(sqlite3.connect(bank_path(bank), timeout=60, isolation_level=None)) as db:
         return db.execute(sql).fetchall()
 
 
