@@ -39,7 +39,7 @@ def tint(colour: str, strength: float = 0.12) -> str:
 @cache
 def _character_width(character: str, bold: bool) -> float:
     """As a share of the font's size."""
-    path = font_manager.findfont(font_manager.FontProperties(FONT, weight="bold" if bold else "normal"))
+    path = font_manager.findfont(font_manager.FontProperties(family=[FONT], weight="bold" if bold else "normal"))
     font = font_manager.get_font(path)
     if not font.get_char_index(ord(character)):
         return 1.15

@@ -11,6 +11,9 @@ from fest_engine.models.scorecard import Scorecard, Term
 from fest_engine.models.tree import Node, Tree
 from fest_engine.views.outline import Outline, one_line
 
+MOST_ARGUMENTS = 100
+"""What every version of SQLite lets a function take."""
+
 Columns = dict[str, str]
 """The columns that one step of the query adds, each with its SQL."""
 
@@ -43,6 +46,12 @@ def _case(branches: list[tuple[str, str]], subject: str = "") -> str:
     *tested, (_, otherwise) = branches
     tests = "".join(f"\n    WHEN {test} THEN {result}" for test, result in tested)
     return f"CASE {subject}".strip() + f"{tests}\n    ELSE {otherwise}\n  END" if tested else otherwise
+
+
+def _largest(values: list[str]) -> str:
+    if len(values) > MOST_ARGUMENTS:
+        return _largest([f"max({', '.join(values[:MOST_ARGUMENTS])})", *values[MOST_ARGUMENTS:]])
+    return f"max({', '.join(values)})"
 
 
 def _trimmed(column: str) -> str:
@@ -119,8 +128,7 @@ class _Query:
             if weights := self.predictor.decision.class_weights:
                 bonuses = np.log(np.array(weights) / min(weights)) / card.point
                 names = [f"{name} + {sql_number(bonus)}" for name, bonus in zip(names, bonuses, strict=True)]
-            most = f"(SELECT max(column1) FROM (VALUES ({'), ('.join(names)})))"
-            prediction = _case(list(zip(names, self.classes, strict=True)), most)
+            prediction = _case(list(zip(names, self.classes, strict=True)), _largest(names))
         return working, {"prediction": prediction}
 
     def _least_positive(self, card: Scorecard) -> int:

@@ -101,3 +101,9 @@ def fit(bank, shape, model):
     fest.propose_features(bank, expressions=shape.expressions)
     fest.score_features(bank)
     return fest.fit_tree(bank, model=model).finished()
+
+
+def stays(count=60):
+    """Good when there is a garden, which the first line then mentions."""
+    rows = [("A fine garden." if row % 2 else "A busy road.", text) for row, text in enumerate(texts(count)[0])]
+    return pd.DataFrame({"text": map("\n".join, rows), "label": ["bad", "good"] * (count // 2)})
