@@ -50,12 +50,13 @@ def test_one_faulty_proposal_leaves_the_bank_as_it_was():
 def test_a_feature_that_stays_unimportant_is_pruned_and_the_history_says_why():
     make_bank(reviews())
     weaker = count_of(PRAISE[:3])
-    step_through(expressions=[count_of(PRAISE), weaker])
+    step_through(expressions=[weaker])
+    step_through(expressions=[count_of(PRAISE)])
     assert statuses()[weaker] == "active"
     fest.fit_tree("bank"), fest.fit_tree("bank")
     assert statuses() == {count_of(PRAISE): "active", weaker: "dropped"}
     with open_bank("bank") as bank:
-        assert "mean importance" in bank.history.events(feature="f2")[-1].detail["reason"]
+        assert "mean importance" in bank.history.events(feature="f1")[-1].detail["reason"]
         with pytest.raises(sqlite3.IntegrityError, match="append-only"):
             bank.db.execute("DELETE FROM history")
 
