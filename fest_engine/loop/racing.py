@@ -23,7 +23,7 @@ FINALISTS_SHARE = 0.6
 STAGE_ROWS = (24, 32, 40, 48, 64, 80, 96, 128, 160, 192, 256, 384, 512)
 # In nats. A statement has to promise more, since judging it on every row is dear.
 LEAST_GAIN = 1.0
-LEAST_JUDGED_GAIN = 2.0
+LEAST_JUDGED_GAIN = 2.4
 DROPPED_PARTNERS = 60
 SAME_ANSWERS = 0.985
 

@@ -12,6 +12,8 @@ from fest_engine.models.scorecard_fitting import pieces_of
 # A feature that only repeats the model still counts for something: the model flatters itself on its training rows,
 # and this one may replace a clumsier one.
 OWN_SHARE = 0.25
+# In nats. A few rows cannot show which of several strong look-alikes is best, so all stay ahead of lucky noise.
+MOST_DOUBT = 2.0
 MOST_PAIRED = 160
 
 
@@ -57,12 +59,14 @@ def rank(problem: Problem, contenders: int, predicted: np.ndarray, most: int) ->
     positions = np.array([piece.position for piece in pieces])
     costs = np.array([piece.cost for piece in pieces]) + problem.costs[positions] + 0.75 * (problem.truth.shape[1] - 1)
     alone, with_model = _Remainder(problem, columns), _Remainder(problem, columns)
-    together, partners = _synergies(problem, contenders, positions, alone.gains())
+    own = alone.gains()
+    together, partners = _synergies(problem, contenders, positions, own)
+    benefit_of_doubt = np.minimum(OWN_SHARE * own, MOST_DOUBT)
     for column in (predicted - predicted.mean(0)).T:
         with_model.account_for(column / max(float(column.std()), 1e-6))
     ranked: list[Ranked] = []
     while len(ranked) < most and np.isfinite(costs).any():
-        single = OWN_SHARE * alone.gains() + (1 - OWN_SHARE) * with_model.gains()
+        single = np.maximum(OWN_SHARE * alone.gains(), benefit_of_doubt) + (1 - OWN_SHARE) * with_model.gains()
         merit = np.maximum(single, together[positions]) - costs
         best = int(merit.argmax())
         position = int(positions[best])
