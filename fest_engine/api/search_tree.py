@@ -1,13 +1,11 @@
 """The tree of feature sets that the agents searched, for people to read."""
 
-import re
-
 from fest_engine.bank import open_bank
 from fest_engine.loop.agent_search import search_tree
 from fest_engine.proposing.tables.tree_search import LAYERS, standings, winner
+from fest_engine.views.markdown import escaped
 
 HEADINGS = ("Node", "Parent", "Stage", "Agent", "Added", "Deleted", "Score", "Change", "w", "Visits", "Reason")
-MARKUP = re.compile(r"[\\`*_\[\]<>|&~]")
 
 
 def search_tree_markdown(bank: str) -> str:
@@ -26,18 +24,13 @@ def search_tree_markdown(bank: str) -> str:
                 "" if is_root else str(node.parent),
                 "root" if is_root else stage,
                 step.agent,
-                f"{len(step.added)} features" if is_root else _as_text("; ".join(step.added)),
-                _as_text("; ".join(step.deleted)),
+                f"{len(step.added)} features" if is_root else escaped("; ".join(step.added)),
+                escaped("; ".join(step.deleted)),
                 f"{node.score:.4f}",
                 f"{node.improvement:+.4f}",
                 f"{value:+.4f}",
                 str(visits),
-                _as_text(" Refused: ".join([step.reason, *step.refused])),
+                escaped(" Refused: ".join([step.reason, *step.refused])),
             )
         )
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
-
-
-def _as_text(text: str) -> str:
-    """Column names and an LLM's words stay text: they end no cell and start no link or tag."""
-    return MARKUP.sub(r"\\\g<0>", " ".join(text.split()))

@@ -77,9 +77,10 @@ def next_parents(nodes: list[Node]) -> list[Node]:
 
 
 def winner(nodes: list[Node]) -> Node:
-    """After tree search, the leaf with the highest w. A search that ended among the layers gives its best score."""
-    if nodes[-1].round <= LAYERS:
-        return max(nodes, key=lambda node: node.score)
-    known = standings(nodes)
-    leaves = [node for node in nodes if known[node.number].visits == 1]
-    return max(leaves, key=lambda node: (known[node.number].value, node.score))
+    """The best leaf after tree search, or the best node of a search that ended among the layers.
+
+    The paper ranks leaves by w, which it only defines through descendants. A leaf's gain over its parent would reward
+    recovering from a bad step, so leaves are ranked by their gain over the root.
+    """
+    parents = {node.parent for node in nodes} if nodes[-1].round > LAYERS else set()
+    return max((node for node in nodes if node.number not in parents), key=lambda node: node.score)
