@@ -53,7 +53,9 @@ def fit(run: Run, model: ModelChoice) -> Version:
             if len(losses) < FEW_VALIDATION_ROWS and len(problems) == 1:
                 # Mined features have seen every fold's labels, so they pay back what that flatters them.
                 flattery = problem.costs[[problem.position[feature] for feature in fitted.features]].sum()
-                losses = np.concatenate([losses, cross_validated + flattery / len(cross_validated)])
+                # For a number, a nat is worth twice the variance that is left.
+                flattery *= 2 * losses.mean() if problem.numeric else 1
+                losses = np.concatenate([losses, cross_validated + flattery / max(1, len(cross_validated))])
             if best is None or (
                 clearly_better(losses + NOTICEABLE * best[0].mean() ** 0.5, best[0], 1)
                 if best[1].model.kind != kind
