@@ -1,11 +1,8 @@
 """Drive the six core tools by hand, as an assistant would: python examples/six_tools.py"""
 
 import asyncio
-import os
-import sys
-import tempfile
 
-from mcp import Client, StdioServerParameters
+from fest_client import call, connect
 
 STATEMENTS = [
     "The species is telepathic.",
@@ -16,22 +13,8 @@ STATEMENTS = [
 ]
 
 
-async def call(client, tool, **arguments):
-    """The tool's result, after waiting for its job if it started one."""
-    reply = await client.call_tool(tool, arguments)
-    if reply.is_error:
-        sys.exit(reply.content[0].text)
-    answer = reply.structured_content
-    if answer.get("status") == "running":
-        return await call(client, "get_job", job_id=answer["job_id"])
-    return answer.get("result", answer)
-
-
-async def main(home):
-    server = StdioServerParameters(
-        command=sys.executable, args=["-m", "fest_mcp"], env={**os.environ, "FEST_HOME": home}
-    )
-    async with Client(server) as client:
+async def main():
+    async with connect() as client:
         made = await call(client, "generate_glore", bank="aliens", rule="and", n=300)
         print("Rows:", made["rows"])
 
@@ -53,5 +36,4 @@ async def main(home):
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        asyncio.run(main(folder))
+    asyncio.run(main())

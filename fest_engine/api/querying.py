@@ -107,7 +107,7 @@ def _leanings(version: Version, outcome: str) -> np.ndarray:
         # Points only mean something beside the feature's other bands. For a pair, 0 is where neither leads.
         owners = np.array([rule.conditions[0].feature for rule in rules])
         usual = [np.average(favour[owners == owner], weights=support[owners == owner]) for owner in owners]
-        return np.round(favour - (0 if schema.pair else np.array(usual)), 6)
+        return np.round(favour - (0 if schema.pair else np.array(usual)), 6) * np.sqrt(support)
     if not schema.classes:
         return favour - sign * predictor.shares[0]
     undecided = (values[:, 0] == 0.5) & bool(schema.pair)

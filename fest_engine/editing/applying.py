@@ -106,12 +106,10 @@ def _overriding(run: Run, current: Version, edit: Edit) -> Version:
     rows, held_out = run.rows, overridden(current.held_out, edit.overrides)
     count = min(current.training_rows, len(rows.train))
     problem = rows.problem(list(held_out.features.values()), np.arange(count))
-    kept = {
-        "last_sample": current.last_sample,
-        "final": overridden(current.final, edit.overrides),
-        "stability": current.stability,
-    }
-    return build_version(run.bank, rows, held_out, problem).model_copy(update=kept)
+    scored = build_version(run.bank, rows, held_out, problem)
+    figures = {name: getattr(scored, name) for name in ("validation", "validation_losses", "rules", "importances")}
+    models = {"held_out": held_out, "final": overridden(current.final, edit.overrides)}
+    return current.model_copy(update=figures | models | {"number": 0, "choice_losses": []})
 
 
 def _check_room(run: Run) -> None:

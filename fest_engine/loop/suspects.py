@@ -11,7 +11,7 @@ from fest_engine.data.leaks import TAG
 from fest_engine.features.sheet import Sheet
 from fest_engine.loop.racing import MEASURED_FINALISTS
 from fest_engine.loop.run import Run
-from fest_engine.loop.versions import held_out_predictor
+from fest_engine.loop.versions import plain_predictor
 from fest_engine.models.ranking import rank
 from fest_engine.models.selection import choose_model
 
@@ -33,7 +33,7 @@ def suspects_warning(run: Run) -> str:
     problem = replace(problem, features=[features[place] for place in best], values=problem.values[:, best])
     scores = []
     for kind in ("tree", "scorecard"):
-        predictor = held_out_predictor(run.bank, problem, choose_model(problem, kind, run.seed).model, None)
+        predictor = plain_predictor(run.bank, problem, choose_model(problem, kind, run.seed).model, None)
         scores.append(predictor.score(rows.validation_target, predictor.predict(validation)))
     verb, them = ("decide", "them") if len(suspects) > 1 else ("decides", "it")
     return (

@@ -19,9 +19,14 @@ EXAMPLES_PER_RULE = 5
 
 
 def held_out_predictor(bank: Bank, problem: Problem, model: Model, judge: JudgeChoice | None) -> Predictor:
+    """For a model that was chosen around the bank's edits."""
+    return overridden(plain_predictor(bank, problem, model, judge), bank.edits.overrides())
+
+
+def plain_predictor(bank: Bank, problem: Problem, model: Model, judge: JudgeChoice | None) -> Predictor:
     model = keep_directions(problem, model)
     scores = model.apply(problem.fetch, len(problem.truth)).scores
-    predictor = Predictor(
+    return Predictor(
         data=problem.schema,
         features={feature: problem.features[problem.position[feature]] for feature in model.features},
         model=model,
@@ -29,7 +34,6 @@ def held_out_predictor(bank: Bank, problem: Problem, model: Model, judge: JudgeC
         shares=problem.mean.tolist(),
         judge=judge,
     )
-    return overridden(predictor, bank.edits.overrides())
 
 
 def validation_losses(rows: WorkingRows, predictor: Predictor) -> np.ndarray:

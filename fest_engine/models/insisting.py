@@ -97,11 +97,12 @@ def _add_split(problem: Problem, tree: Tree, position: int, paths: list[Path]) -
         spare = [
             (_gain(problem, rows, node.goes_high(problem.fetch(node.feature, rows))), node)
             for node, rows in tree.root.walk(problem.fetch, np.arange(len(problem.truth)))
-            if len(node.splits()) == 1 and _is_spare(problem, tree, node, paths)
+            if any(not child.children for child in node.children) and _is_spare(problem, tree, node, paths)
         ]
         if not spare:
             break
-        vars(min(spare, key=lambda entry: entry[0])[1]).update(vars(Node()))
+        _, weakest = min(spare, key=lambda entry: entry[0])
+        vars(weakest).update(vars(max(weakest.children, key=lambda child: len(child.children))))
     feature, values = problem.features[position], problem.filled[:, position]
     options = [
         (_gain(problem, rows, values[rows] > cut), leaf, float(cut))

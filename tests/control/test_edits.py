@@ -1,0 +1,236 @@
+import numpy as np
+import pytest
+
+import fest_engine as fest
+from fest_engine.bank import open_bank
+from fest_engine.editing import applying
+from fest_engine.features.feature import Proposal
+from fest_engine.features.sheet import Sheet
+from fest_engine.judging.asking import Asker
+from fest_engine.loop.proposing import add_proposals
+from support import shapes
+from support.control import KINDS, SHAPES, edit, feature, ids, predicted, refit, used
+from support.reviews import BLAME, PRAISE, count_of, make_bank, reviews
+
+
+def add(*expressions):
+    fest.propose_features("b", expressions=expressions)
+    fest.score_features("b")
+
+
+def useless(shape):
+    """A candidate that no model would choose."""
+    expression = 'count_chars(text, "w")' if shape in ("text", "pair") else "abs(height - 5.5)"
+    return fest.propose_features("b", expressions=[expression]).result.added[0].id
+
+
+@pytest.mark.parametrize(("shape", "model"), [kind for kind in KINDS if kind[0] != "text"])
+def test_a_pin_and_a_set_rule_hold_in_later_fits_until_they_are_undone(bank, shape, model):
+    before = bank(shape, model)
+    schema, rule = fest.get_model("b").final.data, before.rules[-1]
+    wanted = next((name for name in schema.classes if name != rule.then), "99")
+    wanted = wanted if model == "tree" else "top -9" if shape == "multiclass" else "-9"
+    edit("set_rule", rule=rule.id, to=wanted)
+    pinned = useless(shape)
+    edit("pin", feature=pinned)
+    later = refit()
+    assert (later.model, pinned in used()) == (model, True)
+    assert wanted in next(found.then for found in later.rules if found.when == rule.when)
+    back = edit("roll_back", version=before.version)
+    assert (back.model, back.edits_in_force, feature(pinned).pinned) == (before, [], False)
+
+
+@pytest.mark.parametrize("model", ["tree", "scorecard"])
+def test_an_edited_pair_model_still_swaps_its_answer_when_the_pair_is_swapped(bank, model, tmp_path):
+    bank("pair", model)
+    edit("set_rule", rule="r1", to="a" if model == "tree" else "+30")
+    edit("pin", feature=useless("pair"))
+    frame = SHAPES["pair"].frame
+    one, other = (predicted(rows, tmp_path)["prediction"] for rows in (frame, frame.assign(a=frame.b, b=frame.a)))
+    assert (one != other).all()
+
+
+def test_pins_fit_inside_the_limits_and_too_many_are_refused(bank):
+    bank("numeric")
+    refit(model="tree", options=fest.ModelOptions(max_leaves=3))
+    edit("pin", feature=useless("numeric"))
+    done = edit("pin", feature="width")
+    assert (len(done.model.rules), set(used())) == (3, {feature("abs(height - 5.5)").id, feature("width").id})
+    with pytest.raises(fest.FestError, match="room for 2"):
+        edit("pin", feature="age")
+    assert not feature("age").pinned
+
+
+@pytest.mark.parametrize("shape", ["binary", "pair"])
+def test_a_first_split_makes_a_tree_that_starts_with_it(bank, shape):
+    bank(shape, "scorecard")
+    first = useless(shape)
+    edit("first_split", feature=first)
+    refit()
+    assert fest.get_model("b").final.model.root.feature == first
+    with pytest.raises(fest.FestError, match="needs a tree"):
+        refit(model="scorecard")
+
+
+@pytest.mark.parametrize("model", ["tree", "scorecard"])
+@pytest.mark.parametrize(("direction", "sign"), [("up", 1), ("down", -1)])
+def test_more_of_a_directed_feature_never_moves_a_prediction_the_other_way(bank, model, direction, sign, tmp_path):
+    bank("numeric", model)
+    edit("pin", feature="age")
+    edit("direction", feature="age", to=direction)
+    rows = SHAPES["numeric"].frame[:60]
+    rows = rows.loc[rows.index.repeat(10)].assign(age=np.tile(np.linspace(0, 11, 10), 60))
+    steps = sign * np.diff(predicted(rows, tmp_path)["prediction"].astype(float).to_numpy().reshape(60, 10))
+    assert steps.min() >= 0
+    assert direction == "up" or steps.max() > 0
+
+
+def test_a_ban_reports_its_cost_takes_near_duplicates_and_can_be_undone(bank):
+    before = bank("numeric")
+    done = edit("ban", feature="width * height", reason="not known in time")
+    assert (done.validation.before, done.validation.after) == (before.validation.value, done.model.validation.value)
+    assert done.validation.low < done.validation.after - done.validation.before < min(0, done.validation.high)
+    add("log(width * height)")
+    refit()
+    assert feature("log(width * height)").status == "banned"
+    edit("undo")
+    assert {feature(name).status for name in ("width * height", "log(width * height)")} == {"active"}
+
+
+def test_undoing_the_last_edit_gives_back_the_same_model_and_the_pin_it_withdrew(bank):
+    bank()
+    pinned = edit("pin", feature="age")
+    assert "Withdrew e1" in edit("ban", feature="age").changes[0]
+    assert edit("undo").model == pinned.model
+    assert feature("age").pinned
+    edit("roll_back", version=3)
+    assert feature("age").status == "banned"
+
+
+def test_evolve_keeps_a_costly_ban_and_proposes_nothing_that_reads_the_column(bank):
+    bank("binary")
+    edit("ban", column="Age")
+    edit("set_rule", rule="r1", to="won't stay")
+    fest.evolve("b", max_minutes=10).finished()
+    version = fest.get_model("b")
+    assert version.edits == [1, 2]
+    with open_bank("b") as opened:
+        assert not [found for found in opened.features.having("active", "candidate") if "age" in found.columns]
+    with pytest.raises(fest.InputError, match="banned column 'age'"):
+        add("age * 2")
+
+
+def test_a_banned_word_leaves_its_lists_and_stays_out_of_later_ones():
+    make_bank(reviews(), "b")
+    add(count_of(PRAISE), count_of(BLAME))
+    refit()
+    done = edit("ban", words=["Great", "awful"])
+    assert not any(word in found.definition for found in done.model.features for word in ("great", "awful"))
+    assert done.model.features[0].definition == count_of([word for word in PRAISE if word != "great"])
+    mined = [count_of(["lamp", "great"]), count_of(["gre*"]), count_of(["very great", "door"])]
+    proposals = [Proposal(definition=text, judged=False, name="great things") for text in mined]
+    with open_bank("b") as opened:
+        added = add_proposals(opened, None, [*proposals, Proposal(definition="It is GREAT.", judged=True)], "miner")
+    assert [(found.definition, "great" in found.name) for found in added.new] == [
+        (count_of(["lamp"]), False),
+        (count_of(["door"]), False),
+    ]
+    edit("undo")
+    assert (feature("f1").status, feature("f3").status) == ("active", "merged")
+
+
+def test_a_ban_before_the_first_model_holds_and_banning_everything_leaves_a_baseline():
+    make_bank(SHAPES["binary"].frame[["age", "width", "label"]], "b")
+    assert edit("ban", column="width").model is None
+    add("age")
+    refit()
+    assert edit("ban", feature="age").model.features == []
+
+
+def test_a_set_rule_holds_on_a_bank_with_a_suspected_leak():
+    frame = SHAPES["binary"].frame
+    make_bank(frame.assign(hint=frame.label == "stays"), "b", keep=["hint"])
+    add("age")
+    rule = refit(model="tree").rules[0]
+    wanted = "stays" if rule.then != "stays" else "won't stay"
+    edit("set_rule", rule=rule.id, to=wanted)
+    later = refit()
+    assert (later.rules[0].then, "'hint' nearly decides" in later.summary) == (wanted, True)
+
+
+def test_a_rewording_takes_the_old_features_place_and_its_direction(bank):
+    bank("numeric")
+    edit("direction", feature="age", to="down")
+    done = edit("reword", feature="age", to="sqrt(age)")
+    new = feature("sqrt(age)").id
+    refit()
+    assert new in used() and feature("age").status == "merged"
+    with open_bank("b") as opened:
+        assert opened.get("limits")["directions"] == {new: -1}
+    assert fest.get_history("b", feature=new).feature.parent.startswith("f2")
+    edit("undo", edit=done.edit_id)
+    assert new not in used() and "f2" in used()
+
+
+def test_labels_are_corrected_and_come_back_in_any_order(bank):
+    bank("multiclass")
+    sample = ids("validation")[0]
+    loaded = fest.explain_sample("b", sample).label
+    first, second = (name for name in ("low", "middle", "top") if name != loaded)
+    assert "flatters" in edit("label", samples={sample: first}).changes[0]
+    edit("label", samples={sample: second})
+    edit("undo", edit="e1")
+    assert fest.explain_sample("b", sample).label == second
+    edit("undo")
+    assert fest.explain_sample("b", sample).label == loaded
+
+
+@pytest.mark.parametrize("model", ["tree", "scorecard"])
+def test_the_score_after_an_edit_is_not_in_sample(model):
+    frame, _ = shapes.table(300)
+    make_bank(frame.assign(label=np.random.default_rng(0).normal(size=300)), "b")
+    fest.propose_features("b", expressions=shapes.TABLE_FEATURES)
+    edit("pin", feature="f1")
+    refit(model=model)
+    edit("pin", feature="f2")
+    done = edit("set_rule", rule="r1", to="0")
+    version = fest.get_model("b")
+    with open_bank("b") as opened:
+        unseen = opened.samples.drawn("validation")
+    sheet = Sheet(version.final.data, unseen.frame, Asker(None), of_bank=True)
+    scores = [p.score(unseen.target, p.predict(sheet)).value for p in (version.held_out, version.final)]
+    assert done.validation.after == done.model.validation.value == scores[0] != scores[1]
+
+
+def test_an_edit_whose_refit_fails_leaves_the_bank_as_it_was(bank, monkeypatch):
+    before = bank()
+    monkeypatch.setattr(applying.fitting, "fit", lambda *_: 1 / 0)
+    with pytest.raises(fest.FestError, match="ZeroDivisionError"):
+        edit("ban", column="age")
+    assert (feature("age").status, fest.get_history("b").edits_in_force, fest.get_rules("b")) == ("active", [], before)
+
+
+@pytest.mark.parametrize(
+    ("action", "arguments", "message"),
+    [
+        ("pin", {}, "pin takes feature"),
+        ("pin", {"feature": "f99"}, "no feature"),
+        ("prune", {}, "The actions are"),
+        ("ban", {"feature": "f1", "column": "age"}, "one of"),
+        ("ban", {"words": ["!!"]}, "holds no word"),
+        ("ban", {"column": "weight"}, "weight"),
+        ("reword", {"feature": "age", "to": "age"}, "already says"),
+        ("reword", {"feature": "age", "to": "age * 0"}, "same on all"),
+        ("direction", {"feature": "age", "to": "left"}, "up"),
+        ("set_rule", {"rule": "r99", "to": "stays"}, "no rule"),
+        ("set_rule", {"rule": "r1", "to": "leaves"}, "not one of the outcomes"),
+        ("spot_check", {"feature": "age"}, "computed exactly"),
+        ("undo", {}, "no such edit"),
+        ("roll_back", {"version": 9}, "no model version 9"),
+    ],
+)
+def test_a_wrong_edit_says_why_and_changes_nothing(bank, action, arguments, message):
+    before = bank()
+    with pytest.raises(fest.FestError, match=message):
+        edit(action, **arguments)
+    assert (fest.get_rules("b"), fest.get_history("b").edits_in_force) == (before, [])

@@ -1,0 +1,96 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import fest_engine as fest
+from fest_engine.bank import bank_path
+from support import shapes
+from support.control import SHAPES, edit, ids, refit
+from support.reviews import make_bank, reviews
+from support.serving import boxes, fit_boxes
+
+
+def splits():
+    return {sample: split for split in ("train", "validation", "test") for sample in ids(split)}
+
+
+@pytest.mark.parametrize("shape", ["binary", "numeric", "pair"])
+def test_a_longer_export_adds_only_its_new_rows_and_keeps_splits_and_edits(bank, shape):
+    bank(shape)
+    edit("ban", feature="f2")
+    before, frame = splits(), SHAPES[shape].frame
+    more = frame[:40].assign(**{frame.columns[0]: shapes.texts(40, 7)[0] if shape == "pair" else np.arange(40.0) + 11})
+    done = fest.add_data("b", pd.concat([frame, more])).finished()
+    assert (sum(done.added.values()), done.already_known, done.labels_corrected) == (40, 240, 0)
+    assert before.items() <= splits().items()
+    assert "f2" not in [feature.id for feature in refit().features]
+    assert not fest.add_data("b", more).finished().added
+
+
+def test_a_known_row_with_another_label_is_corrected_unless_an_edit_set_it(bank):
+    bank("text")
+    frame, (one, other) = SHAPES["text"].frame, ids("train")[:2]
+    flipped = frame.assign(
+        label=frame.label.map(dict(zip(frame.label.unique(), frame.label.unique()[::-1], strict=True)))
+    )
+    rows = [int(sample[1:]) - 1 for sample in (one, other)]
+    edit("label", samples={other: frame.label[rows[1]]})
+    done = fest.add_data("b", flipped.iloc[rows]).finished()
+    assert (done.added, done.labels_corrected) == ({}, 1)
+    assert [fest.explain_sample("b", s).label for s in (one, other)] == [flipped.label[rows[0]], frame.label[rows[1]]]
+
+
+def test_in_a_table_of_few_possible_rows_equal_rows_are_new_cases_but_a_file_counts_once():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.choice(["x", "y"], (140, 3)), columns=["one", "two", "label"])
+    make_bank(frame[:100], "b")
+    assert [sum(fest.add_data("b", frame[100:]).finished().added.values()) for _ in "12"] == [40, 0]
+
+
+def test_an_unknown_class_adds_nothing():
+    before = make_bank(reviews(40), "b").rows
+    with pytest.raises(fest.FestError, match="not one of the classes"):
+        fest.add_data("b", [{"text": "Fine.", "label": "good"}, {"text": "Meh.", "label": "so-so"}])
+    assert fest.describe_bank("b").rows == before
+
+
+def test_evaluate_names_the_rule_that_drifted_and_no_other(tmp_path):
+    rules = {rule.then: rule.id for rule in fit_boxes().rules}
+    later = boxes(400, seed=1)
+    later.to_csv(tmp_path / "same.csv", index=False)
+    later.assign(size=later["size"].mask(later.width * later.height > 40, "small")).to_csv(
+        tmp_path / "new.csv", index=False
+    )
+    same, new = (fest.evaluate("boxes", tmp_path / name).finished() for name in ("same.csv", "new.csv"))
+    assert not any(rule.drifted for rule in same.rules)
+    assert [(rule.id, rule.drifted) for rule in new.rules if rule.drifted] == [(rules["large"], "it is less accurate")]
+
+
+def test_a_numeric_scorecard_drifts_too(bank, tmp_path):
+    bank("numeric", "scorecard")
+    rows, amount = shapes.table(400, seed=3)
+    rows.assign(label=amount + 8 * (rows.age > 8)).to_csv(tmp_path / "new.csv", index=False)
+    worst = fest.evaluate("b", tmp_path / "new.csv").finished().rules
+    assert any(rule.when.startswith("[age] over") and "less accurate" in rule.drifted for rule in worst)
+
+
+def test_evaluate_leaves_out_rows_that_the_model_was_fitted_on_and_logs_test_rows(tmp_path):
+    fit_boxes()
+    boxes().to_csv(tmp_path / "all.csv", index=False)
+    done = fest.evaluate("boxes", tmp_path / "all.csv").finished()
+    assert (done.score.rows, done.times_test_rows_scored) == (fest.describe_bank("boxes").rows["test"], 1)
+    assert "Left out 170" in done.summary
+
+
+def test_deleting_removes_every_file_of_the_bank_and_no_other(bank, home):
+    bank()
+    refit()
+    others = {home / name for name in ("b.csv", "b2.db")}
+    for path in (*others, home / "b.db-wal"):
+        path.touch()
+    fest.delete_bank("b")
+    assert set(home.iterdir()) == others
+    with pytest.raises(fest.InputError, match="no bank named"):
+        fest.delete_bank("b")
+    bank_path("b").write_text("damaged" * 100)
+    assert "b.db" in fest.delete_bank("b").files
