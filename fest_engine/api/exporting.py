@@ -135,7 +135,7 @@ def _render(bank: Bank, outline: Outline, format: ExportFormat, samples: bool) -
             text = model_sql(outline, bank.name)
         case "search_tree":
             if not (text := search_tree_markdown(bank.name)):
-                raise InputError(f"The bank {bank.name!r} has no search tree. Run evolve on a table to grow one.")
+                raise InputError(f"The bank {bank.name!r} has no search tree. Evolve a table with preset paper.")
         case _:
             raise InputError(f"The format {format[:40]!r} cannot be rendered. Call export, which lists the formats.")
     return text.encode()

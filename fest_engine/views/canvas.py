@@ -5,7 +5,7 @@ import threading
 import warnings
 from collections.abc import Sequence
 from functools import cache
-from typing import Literal
+from typing import Any, Literal
 
 import matplotlib as mpl
 from matplotlib import font_manager
@@ -87,7 +87,12 @@ class Canvas:
         align: Literal["left", "center", "right"] = "left",
     ) -> float:
         """`y` is the top of the first line. Gives the bottom of the last."""
-        style = {"size": size, "color": colour, "weight": "bold" if bold else "normal", "family": self._fonts}
+        style: dict[str, Any] = {
+            "size": size,
+            "color": colour,
+            "weight": "bold" if bold else "normal",
+            "family": self._fonts,
+        }
         for place, line in enumerate(lines):
             baseline = y + size * (1.02 + place * LINE_HEIGHT)
             self._artists.append(Text(x, baseline, line, ha=align, parse_math=False, usetex=False, zorder=3, **style))
@@ -100,7 +105,12 @@ class Canvas:
             artist.set_transform(from_top_left)
             figure.add_artist(artist)
         file = io.BytesIO()
-        settings = {"svg.fonttype": "none", "svg.hashsalt": "fest", "savefig.bbox": None}
+        settings: dict[Any, Any] = {
+            "svg.fonttype": "none",
+            "svg.hashsalt": "fest",
+            "savefig.bbox": None,
+            "text.hinting": "none",
+        }
         # matplotlib warns of every character that no installed font has.
         with _saving, mpl.rc_context(settings), warnings.catch_warnings(action="ignore", category=UserWarning):
             if format == "svg":

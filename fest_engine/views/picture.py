@@ -124,7 +124,8 @@ def _indented(canvas: Canvas, branches: list[Branch], top: float, width: float) 
     return draw(branches[0], MARGIN, top)
 
 
-def _scorecard(canvas: Canvas, branches: list[Branch], y: float, width: float) -> float:
+def _scorecard(canvas: Canvas, branches: list[Branch], top: float, width: float) -> float:
+    y = top
     answers, points, zero, reach = MARGIN + 320, MARGIN + 530, width - MARGIN - 75, 75
     for branch in branches:
         canvas.line((MARGIN, y), (width - MARGIN, y), width=0.8)

@@ -69,7 +69,7 @@ def test_the_paper_preset_searches_a_tree_and_fits_the_winner():
     assert f"node {best.number} won" in fitted.stopped_because and fitted.model == "tree"
     with open_bank(bank) as opened:
         assert {feature.definition for feature in opened.features.having("active")} == set(best.features)
-    table = search_tree_markdown(bank).splitlines()
+    table = fest.render(bank, "search_tree").decode().splitlines()
     assert len(table) == 48 and table[2 + best.number].startswith(f"| {best.number} (winner) |")
 
 

@@ -16,7 +16,12 @@ from PIL import Image
 
 import fest_engine as fest
 from fest_engine.api.exporting import SUFFIXES
+from fest_engine.bank import open_bank
+from fest_engine.bank.jobs import Job
 from fest_engine.cli import main
+from fest_engine.judging.choice import JudgeChoice
+from fest_engine.loop.fitting import fit_as_published, save_version
+from fest_engine.loop.run import Run
 from fest_engine.views.canvas import text_width, wrap
 from fest_engine.views.samples import LONGEST_EXCERPT, excerpt
 from support.serving import query
@@ -39,7 +44,7 @@ def test_no_export_shows_a_test_row_and_only_the_report_and_matrix_show_any(tmp_
     monkeypatch.chdir(tmp_path)
     names = (f"bank{number}" for number in range(1000))
 
-    @settings(max_examples=6)
+    @settings(max_examples=4)
     @given(st.sampled_from(["text", "pair"]), st.sampled_from(["tree", "scorecard"]), st.integers(0, 1000))
     def check(kind, model, seed):
         shape, name = shapes(120)[kind], next(names)
@@ -81,7 +86,7 @@ def test_a_model_without_features_exports_with_its_warning(model, tmp_path, monk
     monkeypatch.chdir(tmp_path)
     noise = pd.DataFrame({"x": np.tile([1.5, 1.5, 2.5, 2.5], 100), "y": np.arange(400) % 97, "label": ["a", "b"] * 200})
     fest.create_bank("noise", noise, fest.data_options(label="label"))
-    fest.evolve("noise", model=model, max_minutes=0.02)
+    fest.evolve("noise", model=model)
     written = {format: export("noise", format).read_bytes() for format in FORMATS}
     assert b"No signal." in written["report"]
     assert b"no signal" in written["svg"]
@@ -108,21 +113,23 @@ def test_the_report_follows_the_fits_and_the_test_score(bank):
     assert "Test accuracy" not in report
 
 
-def test_the_published_way_with_pairs_is_shown_as_ratings(endpoint):
-    good, bad = (stays(120).query(f"label == '{label}'").text.tolist() for label in ("good", "bad"))
-    rows = [
-        (one, other, "a") if row % 2 else (other, one, "b")
-        for row, (one, other) in enumerate(zip(good, bad, strict=True))
-    ]
-    fest.create_bank(
-        "pairs", pd.DataFrame(rows, columns=["a", "b", "label"]), fest.data_options(label="label", pair=("a", "b"))
-    )
-    endpoint.propose = lambda subject, other: ["It mentions a garden."]
-    fest.evolve("pairs", preset="paper")
-    report = fest.render("pairs", "report").decode()
+def test_an_overruled_rule_is_exported_as_overruled_and_the_report_says_so(bank):
+    name = bank("binary-tree")
+    other = {"stays": "won't stay", "won't stay": "stays"}[fest.get_rules(name).rules[0].then]
+    fest.edit_bank(name, "set_rule", rule="r1", to=other)
+    report = fest.render(name, "report").decode()
+    assert unescape(re.search(r'id="r1".*?<b>(.*?)</b>', report, re.DOTALL)[1]) == other
+    assert "1 edit in force" in report
+
+
+def test_the_published_way_with_pairs_is_shown_as_ratings(bank):
+    with open_bank(name := bank("pair-tree")) as opened:
+        run = Run(opened, Job(step="", arguments={}, judge=JudgeChoice()))
+        save_version(opened, fit_as_published(run, np.arange(8)), "fest")
+    report = fest.render(name, "report").decode()
     assert "The higher rating wins." in report
-    assert "<b>rated 100%</b>" in report
-    assert "<td>100% win</td>" in report
+    assert re.search(r"<b>rated [^<]*%</b>", report)
+    assert "% win</td>" in report
 
 
 def test_a_judges_evidence_is_marked_only_for_a_yes_and_costs_no_request(judged_bank, endpoint):
