@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from fest_engine.api.banks import Source, read_source
 from fest_engine.api.predicting import check_free
@@ -53,7 +53,7 @@ class GuidelineCheck(BaseModel):
     guidelines: list[Compliance]
     cannot_check: list[str]
     out: str | None
-    cost: Cost = Field(exclude=True)
+    cost: Cost
 
 
 def check_guidelines(

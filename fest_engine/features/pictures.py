@@ -22,6 +22,7 @@ LEVEL_STEP = 8
 MAIN_COLOURS_COVER = 0.8
 
 Mask = NDArray[np.bool_]
+Box = tuple[slice, ...]
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,7 @@ def _look_at(path: str, _version: tuple[int, int] | None) -> Picture:
         (np.bincount(part.ravel(), minlength=len(colours)) / part.size).astype(np.float32)
         for part in (positions, positions[subject])
     )
+    box = ndimage.find_objects(subject.astype(int))[0]
     measures = {
         "aspect_ratio": image.width / image.height,
         "transparency": clear.mean(),
@@ -74,8 +76,8 @@ def _look_at(path: str, _version: tuple[int, int] | None) -> Picture:
         "background_brightness": background[0] / 100,
         "colour_count": np.searchsorted(np.sort(of_subject)[::-1].cumsum(), MAIN_COLOURS_COVER) + 1,
         **_tones(pixels[subject], seen[subject]),
-        **_surfaces(seen, subject),
-        **_layout(seen, subject),
+        **_surfaces(seen, subject, box),
+        **_layout(seen, subject, box),
     }
     rounded = {name: round(float(value), 4) for name, value in measures.items()}
     return Picture(colours, name_positions(colours), of_image, of_subject, rounded)
@@ -121,12 +123,12 @@ def _tones(pixels: Colours, seen: NDArray) -> dict[str, float]:
     }
 
 
-def _surfaces(seen: NDArray, subject: Mask) -> dict[str, float]:
+def _surfaces(seen: NDArray, subject: Mask, box: Box) -> dict[str, float]:
     steps = _steps(seen, 1)
     # A gentle gradient only shows over a few pixels, and the blur around an edge is not one.
     smooth = ndimage.maximum_filter(steps, 2 * GRADIENT_SPAN + 1) <= EDGE / 2
     return {
-        "busyness": (steps > EDGE).mean(),
+        "busyness": (steps[box] > EDGE).mean(),
         "flatness": (steps[subject] <= FLAT).mean(),
         "gradients": (smooth & (_steps(seen, GRADIENT_SPAN) > FLAT)).mean(),
     }
@@ -138,8 +140,7 @@ def _steps(seen: NDArray, span: int) -> NDArray:
     return np.maximum(_distance(seen, padded[span:, :-span]), _distance(seen, padded[:-span, span:]))
 
 
-def _layout(seen: NDArray, subject: Mask) -> dict[str, float]:
-    box = ndimage.find_objects(subject.astype(int))[0]
+def _layout(seen: NDArray, subject: Mask, box: Box) -> dict[str, float]:
     gaps = np.array([[part.start / side, 1 - part.stop / side] for part, side in zip(box, subject.shape, strict=True)])
     cropped, within = seen[box], subject[box]
     return {

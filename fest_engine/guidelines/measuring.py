@@ -53,7 +53,7 @@ BREVITY: list[Quality] = [
 DESIGN: list[Quality] = [
     ("empty_space(image)", 0.4, r"(?:white|empty|negative|clear) ?space|room to breathe|plain background", r"crowded"),
     ("gradients(image)", 0.05, r"gradients?|shad(?:ing|ed|ows?)", r"flat(?![- ]lay)|solid colou?rs?"),
-    ("busyness(image)", 0.15, r"busy|clutter(?:ed)?", r"uncluttered|minimal\w*|simple|clean"),
+    ("busyness(image)", 0.2, r"busy|clutter(?:ed)?", r"uncluttered|minimal\w*|simple|clean"),
     ("background_brightness(image)", 0.6, r"(?:light|white|pale) backgrounds?", r"(?:dark|black) backgrounds?"),
     ("saturation(image)", 0.5, r"vivid|vibrant|saturated|neon|(?:bold|bright) colou?rs?", r"muted|pastels?"),
     ("contrast(image)", 0.5, r"(?:high|strong).contrast", r"(?:low|soft).contrast"),

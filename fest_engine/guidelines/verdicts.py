@@ -84,7 +84,7 @@ def weigh(run: Run) -> list[GuidelineVerdict]:
         return []
     rows, schema = run.rows, run.bank.schema
     features = features_of(checks, schema, rows.train.rows[0])
-    testable = list({feature.id: feature for feature in features if feature}.values())
+    testable = list(filter(None, features))
     statements = sum(feature.kind == "judged" for feature in testable)
     chosen = np.arange(_row_count(run, statements))
     run.report(f"Checking {len(checks)} guidelines on {len(chosen)} rows")
@@ -95,14 +95,23 @@ def weigh(run: Run) -> list[GuidelineVerdict]:
             chosen = chosen[:count]
             break
     values, target = rows.train.known(testable)[chosen], rows.target[chosen]
-    found = {effect.id: effect for effect in effects(schema, testable, values, target)} if testable else {}
-    verdicts = []
+    found = _effects(schema, [check for check in checks if check.definition], testable, values, target)
+    tested, verdicts = iter(zip(found, values.T, strict=True)), []
     for check, feature in zip(checks, features, strict=True):
-        verdict = "cannot test", check.why_not
-        if feature:
-            verdict = _verdict(check, found[feature.id], rows.train.known([feature])[chosen, 0], target, schema)
+        verdict = _verdict(check, *next(tested), target, schema) if feature else ("cannot test", check.why_not)
         verdicts.append(GuidelineVerdict.of(check, feature, *verdict))
     return verdicts
+
+
+def _effects(
+    schema: Schema, checks: list[Check], features: list[Feature], values: np.ndarray, target: np.ndarray
+) -> list[Effect]:
+    """For each check, the clearer of two tests: of its amount, and of whether it is over the limit."""
+    limits = np.array([check.limit for check in checks])
+    over = np.sign(values) if schema.pair else np.where(np.isnan(values), np.nan, values > limits)
+    both = [feature.model_copy(update={"id": str(place)}) for place, feature in enumerate(features)] * 2
+    clearest_last = {effect.id: effect for effect in effects(schema, both, np.hstack([values, over]), target)[::-1]}
+    return [clearest_last[str(place)] for place in range(len(checks))]
 
 
 def _row_count(run: Run, statements: int) -> int:

@@ -1,0 +1,122 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+import fest_engine as fest
+from fest_engine.cli import app
+from fest_engine.data.schema import Schema
+from fest_engine.guidelines.rewording import checks_for
+from support.drawings import TEAL, posts
+
+POSTS = Schema(label="label", target="binary", columns={"text": "text", "image": "image"})
+GUIDE = f"""# Our style
+## Voice
+- No exclamation marks.
+- Use an emoji.
+- Keep captions under 9 words.
+- Never say "synergy".
+## Images
+1. Use our teal ({TEAL}).
+2. Set headings in the Lato font.
+"""
+VERDICTS = ["supported", "contradicted", "no clear difference", "cannot test", "supported", "cannot test"]
+EXAMPLE = Path(__file__).parents[2] / "examples" / "brand_check"
+
+
+@pytest.mark.parametrize(
+    ("guideline", "expected"),
+    [
+        ("Be warm and calm, never pushy.", "+The tone is warm. +The tone is calm. -The tone is pushy."),
+        ("We never use jargon or hype.", "-The text contains jargon. | The text contains hype."),
+        ("Don’t pressure people.", "-The writer pressures people."),
+        ("Avoid mentioning rivals.", "-The writer is mentioning rivals."),
+        ("Show real people.", "+The image shows real people."),
+        ("The post tells a story.", "+The post tells a story."),
+        ("Use no more than two emoji.", "-emoji(text) > 2"),
+        ("Use at least 2 hashtags.", '+count_chars(text, "#") >= 2'),
+        ("Don't be afraid to use emoji.", "+emoji(text)"),
+        ("Keep sentences under 12 words.", "-sentence_length(text) >= 12"),
+        ('Say "guests", not "customers".', '+has(text, "guests") -has(text, "customers")'),
+        ("Never write '50% off'.", '-contains(text, "50% off")'),
+        ("Never use red.", '-colour_share(image, "red")'),
+        ("Use dark green as the main colour.", '+colour_share(image, "green")'),
+        ("Photos are bright, with no clutter.", "-busyness(image) +brightness(image)"),
+        ("Images:\nKeep it warm.", "+warmth(image)"),
+        ("Crop to 4:5.", "+abs(aspect_ratio(image) - 0.8) < 0.05"),
+        ("Be snappy => words(text) < 20", "+words(text) < 20"),
+    ],
+)
+def test_a_guideline_becomes_checks_that_it_asks_for_or_forbids(guideline, expected):
+    assert " ".join("-+"[check.wanted] + check.definition for check in checks_for([guideline], POSTS)) == expected
+
+
+def test_a_rule_about_images_cannot_be_tested_on_text_alone():
+    (check,) = checks_for(["Photos are bright."], POSTS.model_copy(update={"columns": {"text": "text"}}))
+    assert (check.definition, check.why_not) == ("", "the data has no images")
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "guide.md").write_text(GUIDE)
+    return posts(tmp_path / "posts", captions=True)
+
+
+def test_scoring_says_which_guidelines_the_data_supports_contradicts_or_cannot_test(folder):
+    fest.create_bank("b", folder, fest.data_options(positive="ours"))
+    for _ in range(2):
+        proposed = fest.propose_features("b", guidelines=[GUIDE]).finished()
+    assert [one.verdict for one in proposed.guidelines] == ["not scored yet"] * 5 + ["cannot test"]
+    verdicts = fest.score_features("b").finished().guidelines
+    assert [one.verdict for one in verdicts] == VERDICTS
+    assert verdicts[3].why.endswith("rows follows it")
+    assert fest.fit_tree("b").finished().validation.value == 1
+
+
+def test_verdicts_turn_round_with_the_positive_class(folder):
+    fest.create_bank("b", folder, fest.data_options(positive="rivals"))
+    fest.propose_features("b", guidelines=["No exclamation marks."])
+    assert fest.score_features("b").finished().guidelines[0].verdict == "contradicted"
+
+
+def test_a_faulty_check_leaves_no_guideline_behind(folder):
+    fest.create_bank("b", folder, fest.data_options())
+    with pytest.raises(fest.InputError, match="Nothing was added"):
+        fest.propose_features("b", guidelines=["No emoji.", "Be brief => wrds(text) < 9"])
+    assert len(fest.propose_features("b", guidelines=["No links."]).finished().guidelines) == 1
+
+
+def test_evolve_takes_a_guide_on_the_command_line(folder, monkeypatch):
+    # Statements are not the point here, and would load the judge.
+    monkeypatch.setattr("fest_engine.loop.racing.Race.places", lambda *_: 0)
+    guide = str(folder.parent / "guide.md")
+    arguments = ["evolve", str(folder), "--bank", "b", "--positive", "ours", "--guidelines", guide, "--json"]
+    printed = json.loads(CliRunner().invoke(app, arguments, catch_exceptions=False).stdout)
+    assert [one["verdict"] for one in printed["guidelines"]] == VERDICTS
+
+
+def test_one_class_alone_is_offered_a_check_that_claims_no_accuracy(folder):
+    with pytest.raises(fest.InputError, match=r"contrast examples are needed.*fest check"):
+        fest.create_bank("b", folder / "ours", fest.data_options())
+    (folder / "ours" / "0.txt").write_text("Wow! This is synergy!")
+    (folder / "ours" / "1.png").write_text("broken")
+    arguments = ["--guidelines", str(folder.parent / "guide.md"), "--out", str(out := folder.parent / "out.csv")]
+    printed = CliRunner().invoke(app, ["check", str(folder / "ours"), *arguments], catch_exceptions=False).stdout
+    assert "claims no accuracy" in " ".join(printed.split()) and "Cannot check: Set headings" in printed
+    rows = pd.read_csv(out, index_col="path").fillna("")
+    assert rows.breaks["0.png"] == '[No exclamation marks.][Use an emoji.][Never say "synergy".]'
+    assert rows.unknown[rows.unknown != ""].to_dict() == {"1.png": f"[Use our teal ({TEAL}).]"}
+    assert not fest.list_banks().banks
+
+
+def test_the_example_goes_from_a_guide_to_advice(tmp_path):
+    lines = (EXAMPLE / "style_guide.md").read_text().splitlines()
+    (guide := tmp_path / "measured.md").write_text("\n".join(line for line in lines if "friendly" not in line))
+    run = subprocess.run([sys.executable, EXAMPLE / "brand_check.py", guide], capture_output=True, text=True)
+    findings, _, advice = run.stdout.partition("Advice")
+    assert "contradicted: Use an emoji" in findings and "is off_brand" in findings, run.stderr
+    assert "No gradients." in advice and "emoji" not in advice
