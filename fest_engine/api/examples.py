@@ -53,7 +53,7 @@ def stored_answers(bank: Bank, predictor: Predictor | None) -> Asker:
 
 
 def shorten(text: str, longest: int) -> str:
-    return text if len(text) <= longest else f"{text[:longest]}… [{len(text) - longest:,} more characters]"
+    return text if len(text) <= longest + 30 else f"{text[:longest]}… [{len(text) - longest:,} more characters]"
 
 
 def get_examples(bank: str, pairs: int = 8, page: int = 1) -> Examples:

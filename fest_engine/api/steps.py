@@ -50,7 +50,7 @@ class Deduplicated(BaseModel):
 
 class Scored(BaseModel):
     features: list[Standing]
-    """Those kept come first. `strength` is the correlation with `towards`; `coverage` the share of yes."""
+    """Those kept come first."""
     not_listed: int
     guidelines: list[GuidelineVerdict] = []
     next_step: str
@@ -195,8 +195,12 @@ def _fit(run: Run, model: ModelChoice) -> Fitted:
     report = model_report(version)
     if before:
         report.summary += f" Version {before.number} had {before.validation.value:.3f}."
+    if (limits := Limits.model_validate(run.bank.get("limits", {}))).features < Limits().features:
+        report.summary += f" It is limited to {limits.features} features."
     if waiting := len(run.bank.features.having("candidate")):
         report.summary += f" {waiting} unscored feature(s) were not used: call score_features."
+    if model == "auto" and report.model == "scorecard":
+        report.summary += " It fits better than a tree; model='tree' gives fewer, simpler rules."
     return Fitted(
         **dict(report),
         dropped=[_named(feature) for feature in dropped[:10]],

@@ -65,7 +65,7 @@ def evaluate(
         if rule.drifted:
             out.print(f"  {rule.id} has drifted: {rule.drifted}. {rule.when} → {rule.then}", style="yellow")
     for effect in found.features:
-        out.print(f"  {effect.strength:+.2f} with {effect.towards} (p {effect.p_value:g}): {effect.name}")
+        out.print(f"  {effect.strength:+.2f} with {effect.correlation_with} (p {effect.p_value:g}): {effect.name}")
 
 
 def banks() -> None:

@@ -131,7 +131,7 @@ def _verdict(check: Check, effect: Effect, values: np.ndarray, target: np.ndarra
         alike = "ties on" if schema.pair else "follows" if followed[known][0] else "breaks"
         return "cannot test", f"every one of {known.sum()} rows {alike} it"
     agreement = effect.strength if check.wanted else -effect.strength
-    why = f"following it has a correlation of {agreement:+.2f} with {effect.towards}"
+    why = f"following it has a correlation of {agreement:+.2f} with {effect.correlation_with}"
     if schema.target == "binary" and not schema.pair:
         groups = ((schema.classes[kind][:40], followed[known & (target == kind)]) for kind in (1, 0))
         why = "followed by " + ", ".join(f"{group.sum():.0f} of {len(group)} {name}" for name, group in groups)

@@ -90,7 +90,8 @@ class EmbeddedJudge:
         "with one idea each and no 'or', 'and' or 'not'. A claim starting with 'The writer', 'The tone' or 'Overall' "
         "is averaged over the sentences, which suits feelings and style: 'The writer feels overwhelmed.' Any other is "
         "true if some sentence implies it, which suits facts: 'Pets are allowed.' It cannot count, and does not see "
-        "spelling, length or punctuation: use expressions for those. Wording matters, so try a few."
+        "spelling, length or punctuation: use expressions for those. Wording matters, so try a few, the sample's own "
+        "voice among them: 'I cannot cope.' Wordings joined by ' | ' make one feature, true if any of them is."
     )
 
     def __init__(self, reader: Reader, language: str) -> None:

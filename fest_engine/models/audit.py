@@ -29,11 +29,11 @@ class Association(BaseModel):
     name: str
     rows: int
     coverage: float
-    """The share of rows where it is yes, or not zero."""
+    """The share of rows where it is over 50% likely, or not zero."""
     unknown: int
     strength: float
-    """Its correlation with `towards`: an association, not a cause."""
-    towards: str
+    """A correlation: an association, not a cause."""
+    correlation_with: str
 
 
 class Effect(Association):
@@ -55,7 +55,7 @@ def association(problem: Problem, place: int) -> Association:
         coverage=round(float((np.abs(values) > (0.5 if feature.kind == "judged" else 0)).mean()), 3),
         unknown=int(np.isnan(values).sum()),
         strength=round(float(strengths[best]), 3),
-        towards=schema.classes[best] if len(strengths) > 1 else rising,
+        correlation_with=schema.classes[best] if len(strengths) > 1 else rising,
     )
 
 

@@ -5,9 +5,14 @@ from scipy.special import expit
 
 from fest_engine.models.problem import Problem, is_probability, log_odds
 
+# A cut may move past this share of the rows to reach a rounder number.
+SLACK = 0.012
 
-def plain_cut(low: float, high: float, probability: bool) -> float:
-    """The roundest number well inside the gap between two neighbouring values."""
+
+def plain_cut(low: float, high: float, probability: bool, *, signed: bool = False) -> float:
+    """The roundest number well inside the gap between two values. A `signed` cut will be mirrored, so it is never 0."""
+    if high == low + 1 and float(low).is_integer() and not probability and not signed:
+        return float(low)
     if probability and np.ptp(ends := log_odds(np.array([low, high]))) > 0:
         left, middle, right = expit(ends[0] + np.ptp(ends) * np.array([0.4, 0.5, 0.6]))
     else:
@@ -18,12 +23,22 @@ def plain_cut(low: float, high: float, probability: bool) -> float:
     return float(low)
 
 
-def cuts_after(values: np.ndarray, marks: np.ndarray, probability: bool) -> np.ndarray:
+def cut_near(ordered: np.ndarray, above: int, probability: bool, *, signed: bool = False) -> float:
+    """A plain cut at about the place where `ordered[above]` is the first value over it."""
+    slack = int(SLACK * len(ordered))
+    tight, loose = (
+        plain_cut(ordered[max(0, above - 1 - rows)], ordered[above:][: rows + 1][-1], probability, signed=signed)
+        for rows in (0, slack)
+    )
+    return min(tight, loose, key=lambda cut: len(repr(cut).strip("-0.")))
+
+
+def cuts_after(values: np.ndarray, marks: np.ndarray, probability: bool, *, signed: bool = False) -> np.ndarray:
     """For each mark, a plain cut between the last value at or under it and the next one."""
-    distinct = np.unique(values)
-    above = np.unique(np.searchsorted(distinct, marks, side="right"))
-    above = above[(above > 0) & (above < len(distinct))]
-    return np.array([plain_cut(distinct[place - 1], distinct[place], probability) for place in above])
+    ordered = np.sort(values)
+    above = np.unique(np.searchsorted(ordered, marks, side="right"))
+    above = above[(above > 0) & (above < len(ordered))]
+    return np.unique([cut_near(ordered, place, probability, signed=signed) for place in above])
 
 
 def cut_grid(values: np.ndarray, count: int, probability: bool) -> np.ndarray:

@@ -51,10 +51,13 @@ def pieces_of(problem: Problem, position: int) -> list[Piece]:
         leads = np.abs(values[values != 0])
         marks = np.quantile(leads, [0.25, 0.7], method="lower")
         marks[0] *= len(leads) > 0.8 * len(values)
-        half = cuts_after(np.append(leads, 0), np.minimum(marks, np.nextafter(leads.max(), 0)), False)
+        half = cuts_after(np.append(leads, 0), np.minimum(marks, np.nextafter(leads.max(), 0)), False, signed=True)
         rise, steps = np.concatenate([np.nextafter(-half[::-1], -np.inf), half]), np.empty(0)
     else:
-        rise, steps = natural_cuts(values, BANDS, probability), cut_grid(values, STEPS_TRIED, probability)
+        rise, steps = (
+            natural_cuts(values, BANDS - (len(values) < 1000), probability),
+            cut_grid(values, STEPS_TRIED, probability),
+        )
     band = np.searchsorted(rise, values)
     levels = np.bincount(band, graded(values, probability), len(rise) + 1) / np.maximum(np.bincount(band), 1)
     if problem.schema.pair:

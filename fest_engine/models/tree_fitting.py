@@ -206,4 +206,4 @@ def _best_lead(problem: Problem, rows: np.ndarray, position: int) -> tuple[float
     direction = problem.limits.directions.get(problem.features[position].id, 0)
     gains[(lead[:-1] == lead[1:]) | (direction * (2 * leader_won - decided) < 0)] = -np.inf
     place = int(gains.argmax())
-    return float(gains[place]), position, plain_cut(lead[place + 1], lead[place], False)
+    return float(gains[place]), position, plain_cut(lead[place + 1], lead[place], False, signed=True)

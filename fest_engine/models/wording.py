@@ -6,6 +6,8 @@ from fest_engine.models.predictor import Predictions, Predictor
 from fest_engine.models.rule import Condition, Rule
 from fest_engine.models.scorecard import Scorecard
 
+PLAIN_YES = (0.2, 0.8)
+
 
 def number(value: float) -> str:
     return f"{value + 0:.10g}"
@@ -31,11 +33,14 @@ class Wording:
                 )  # fmt: skip
             leader, least, most = (pair[0], above, at_most) if above >= 0 else (pair[1], -at_most, -above)
             return f"{leader} leads by {_range(least, most)}"
-        if feature.yes_no or (feature.kind == "judged" and len(self._cuts[feature.id]) == 1):
-            return "yes" if np.isfinite(above) else "no"
-        return (
-            _range(100 * above, 100 * at_most, "%") + " likely" if feature.kind == "judged" else _range(above, at_most)
-        )
+        cuts, verdict = self._cuts[feature.id], "yes" if np.isfinite(above) else "no"
+        if feature.kind != "judged":
+            return verdict if feature.yes_no else _range(above, at_most)
+        likely = _range(100 * above, 100 * at_most, "%") + " likely"
+        if len(cuts) > 1:
+            return likely
+        # A bare yes would mislead where a faint chance is enough.
+        return verdict if PLAIN_YES[0] <= min(cuts) <= PLAIN_YES[1] else f"{verdict} ({likely})"
 
     def condition(self, condition: Condition) -> str:
         return f"[{self.predictor.features[condition.feature].name}] {self.answer(condition)}"

@@ -21,7 +21,7 @@ def statuses():
 def test_a_callers_statement_is_judged_once_and_explained_with_evidence():
     make_bank(reviews(80))
     scored, fitted = step_through(["The sentiment is positive."])
-    assert scored.features[0].towards in ("good", "bad")
+    assert scored.features[0].correlation_with in ("good", "bad")
     assert abs(scored.features[0].strength) > 0.8
     assert fitted.validation.value > 0.9
     assert fest.fit_tree("bank").cost.judgements == 0

@@ -51,7 +51,8 @@ def register(tools: Tools) -> None:
 
     @tools.add()
     def dedup_features(context: Context, bank: str) -> fest.JobReport[fest.Deduplicated]:
-        """Merge candidate statements that mean the same, and say which. A statement and its negation stay apart."""
+        """Merge candidate statements that mean the same, and say which. A statement and its negation stay apart.
+        Skip it if you want several wordings of one idea to race."""
         return fest.dedup_features(bank, wait=waiting(context))
 
     @tools.add()
@@ -59,7 +60,7 @@ def register(tools: Tools) -> None:
         context: Context, bank: str, max_minutes: Minutes = 5, max_tokens: Tokens = 0
     ) -> fest.JobReport[fest.Scored]:
         """Evaluate the candidates on training rows. They race: those that add least to the model are dropped after
-        a few rows. Reports each one's coverage (share of yes) and strength (correlation with the label)."""
+        a few rows. Reports each one's coverage (share of rows over 50% likely, or not zero) and signed correlation."""
         return fest.score_features(bank, max_minutes=max_minutes, max_tokens=max_tokens or None, wait=waiting(context))
 
     @tools.add(idempotent=False)
@@ -73,8 +74,10 @@ def register(tools: Tools) -> None:
         target_recall: Annotated[float, Field(description="Catch this share of the positive class; 0 unsets")] = -1,
         flag_rate: Annotated[float, Field(description="Flag this share of rows; 0 unsets")] = -1,
     ) -> fest.JobReport[fest.Fitted]:
-        """Fit a small tree on the scored features (auto: a points scorecard if that is clearly better) and prune
-        the bank. Returns the rules, importances and validation score. Limits and targets stay set for the bank."""
+        """Fit a small tree on the scored features (auto: a points scorecard if that is clearly better) and drop
+        features unused in 3 fits. Returns the rules (scorecard bands worth 0 are left out), the validation score, and
+        each feature's importance and stability (share of cross-validation folds using it). A rule's
+        validation_result is the accuracy on the validation rows it covers. Limits and targets stay set."""
         options = fest.ModelOptions(
             max_features=max_features or None,
             max_leaves=max_leaves or None,
