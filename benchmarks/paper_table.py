@@ -45,7 +45,7 @@ def main():
         made = [make_bank(f"{folder.name}-{preset}", known, test) for preset in ("paper", "default")]
         if made[0].target == "numeric":
             continue
-        description = f"{folder.name.replace('_', ' ')}: choose among {', '.join(made[0].classes)}"
+        description = f"{folder.name.replace('_', ' ')}: choose among {', '.join(made[0].training_rows_by_class)}"
         runs = {name: (run_baseline, method, known, test, description) for name, method in METHODS.items()}
         runs |= {f"FEST, {p}": (run_fest, f"{folder.name}-{p}", p, given.minutes) for p in ("paper", "default")}
         for name, (function, *arguments) in runs.items():

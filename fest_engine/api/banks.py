@@ -31,8 +31,8 @@ class BankReport(BaseModel):
     task: str
     label: str
     target: str
-    classes: dict[str, int]
-    """Training rows of each. Of two classes, the second is the positive one."""
+    training_rows_by_class: dict[str, int]
+    """Of two classes, the second is the positive one."""
     columns: dict[str, str]
     columns_not_listed: int
     language: str
@@ -152,7 +152,7 @@ def bank_report(bank: Bank) -> BankReport:
         task=schema.task[:1000],
         label=schema.label,
         target=f"which of {schema.pair[0]} and {schema.pair[1]} wins" if schema.pair else schema.target,
-        classes=dict(zip(schema.classes, bank.samples.class_counts("train").tolist(), strict=True)),
+        training_rows_by_class=dict(zip(schema.classes, bank.samples.class_counts("train").tolist(), strict=True)),
         columns=dict(list(schema.columns.items())[: 2 * MOST_LISTED]),
         columns_not_listed=max(0, len(schema.columns) - 2 * MOST_LISTED),
         language=schema.language,

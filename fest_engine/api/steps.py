@@ -287,4 +287,5 @@ def _set_options(bank: Bank, options: ModelOptions | None) -> None:
         limits = Limits.model_validate(bank.get("limits", {}))
         limits.features, limits.leaves = options.max_features or limits.features, options.max_leaves or limits.leaves
         bank.set("limits", limits.model_dump())
+        bank.set("fitted_under_other_options", bank.get("version", 0))
         bank.history.record("caller", "options", **given)

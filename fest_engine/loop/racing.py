@@ -8,6 +8,7 @@ import numpy as np
 
 from fest_engine.features.feature import Feature
 from fest_engine.features.sheet import Sheet
+from fest_engine.features.statements import wordings
 from fest_engine.judging.asking import Asker
 from fest_engine.loop.run import Run
 from fest_engine.loop.standings import Standing, standing
@@ -94,7 +95,8 @@ class Race:
         self._run.report(f"Scoring {len(features)} statements on {count} rows")
         started = time.monotonic()
         self._rows.train.matrix(features, np.arange(count))
-        self._run.charge(len(features) * (self._seconds(count) - self._seconds(reached)), time.monotonic() - started)
+        questions = sum(len(wordings(feature.definition)) for feature in features)
+        self._run.charge(questions * (self._seconds(count) - self._seconds(reached)), time.monotonic() - started)
         return count
 
     def _heat(self, contenders: list[Feature], count: int, keep: int, least_gain: float) -> list[Feature]:

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 # The rest of the time goes to loading, proposing and fitting.
 JUDGING_SHARE = 0.66
+WARM_UP_SECONDS = 20
 SECONDS_BETWEEN_SAVES = 0.3
 
 
@@ -92,7 +93,9 @@ class Run:
         """Book some judging against the plan, and learn how far this judge is from its nominal speed."""
         book = self.job.checkpoint
         book["planned"], book["taken"] = book.get("planned", 0) + nominal, book.get("taken", 0) + taken
-        book["slowness"] = max(1, book["taken"] / max(book["planned"], 1e-9))
+        slowness = book["taken"] / max(book["planned"], 1e-9)
+        # The first answers always come a little slowly, and that alone must not change the plan.
+        book["slowness"] = max(1, slowness) if slowness > 2 or book["taken"] > WARM_UP_SECONDS else 1
 
     def report(self, doing: str) -> None:
         self._doing = doing

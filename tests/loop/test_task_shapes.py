@@ -87,3 +87,9 @@ def test_two_related_texts_get_a_feature_about_their_relation():
     result = fest.evolve("bank").finished()
     assert result.validation.value > 0.95
     assert "first" in result.features[0].definition and "second" in result.features[0].definition
+
+
+def test_a_later_run_keeps_to_a_tighter_limit_even_if_it_scores_worse():
+    make_bank(reviews(300).assign(label=lambda frame: frame.text.str.lower().str.contains("lamp|excellent|stairs")))
+    assert len(fest.evolve("bank").finished().features) > 1
+    assert len(fest.evolve("bank", options=fest.ModelOptions(max_features=1)).finished().features) == 1

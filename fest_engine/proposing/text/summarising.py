@@ -18,6 +18,7 @@ OTHERS_CHECKED = 24
 MOST_WORDINGS = 4
 # In log-odds. A sentence counts as told apart from the rest once it is about this far above them.
 MARGIN = 1.0
+COMPLETE = 0.97
 
 
 class Summary(NamedTuple):
@@ -26,12 +27,14 @@ class Summary(NamedTuple):
 
 
 def summarise(corpus: Corpus, sentences: Sequence[str], split: Split) -> list[str]:
-    """For each side the best set of wordings, and the best single statement of all."""
+    """For each side the best set of wordings, and the best single statement. At first, one that covers its side."""
     sides = [[sentences[place] for place in sorted(side)[:MOST_PER_SIDE]] for side in split.sides]
     others = [sentence for place, sentence in enumerate(sentences) if place not in split.sides[0] + split.sides[1]]
     grown = [_Cover(corpus, own, opposite, others).grow() for own, opposite in (sides, sides[::-1]) if own]
     grown = [steps for steps in grown if steps]
     best = sorted((steps[-1] for steps in grown), reverse=True) + sorted(steps[0] for steps in grown)[-1:]
+    if best and best[0].merit > COMPLETE and corpus.brief.round <= 1:
+        best = best[:1]
     return list(dict.fromkeys(either(summary.wordings) for summary in best))
 
 
