@@ -11,6 +11,9 @@ from fest_engine.bank.connection import Connection
 from fest_engine.data.schema import Schema, Split
 from fest_engine.errors import InputError
 
+# Without it, data that its owner generated from the same seed would be drawn in the order of its first column.
+OWN_STREAM = 0xFE57
+
 
 class Samples(NamedTuple):
     frame: pd.DataFrame
@@ -35,7 +38,7 @@ class SampleStore:
 
     def add(self, frame: pd.DataFrame, target: np.ndarray, splits: np.ndarray, groups: np.ndarray, seed: int) -> None:
         # A fixed random place for each row makes any prefix a fair sample that survives the adding of rows.
-        draws = np.random.default_rng([seed, self.last_number()]).random(len(frame))
+        draws = np.random.default_rng([seed, self.last_number(), OWN_STREAM]).random(len(frame))
         dates = {name: frame[name].dt.strftime("%Y-%m-%dT%H:%M:%S") for name in self._schema.named("date")}
         names, cells = list(frame.columns), frame.assign(**dates).to_numpy(dtype=object, copy=True)
         cells[pd.isna(cells)] = None

@@ -15,6 +15,8 @@ from fest_engine.models.selection import clearly_better
 from fest_engine.models.version import Version
 
 PATIENCE = 2
+# Of the judging time that is left, what one round may take.
+ROUND_SHARE = 0.65
 
 
 def evolve(run: Run, model: ModelChoice) -> str:
@@ -77,8 +79,9 @@ def _round(run: Run, number: int, model: ModelChoice) -> str | None:
             book["stop"] = f"the validation score reached {current.validation.value:.3f}"
         elif version:
             prune(bank, run.preset)
-        # Given the same errors, the formula search would only find the same formulas again.
-        patience = PATIENCE if bank.schema.judgeable or uses_llm(run) else 1
+        # Given the same errors, the miner has little new to offer, unless it has yet to find anything at all.
+        searching = bank.schema.judgeable and current.validation.verdict != "signal"
+        patience = PATIENCE if searching or uses_llm(run) else 1
         if book["stale"] >= patience and not run.preset.published:
             book["stop"] = f"the validation score did not improve for {patience} round{'s' * (patience > 1)}"
         book["round"] = number + 1
@@ -108,7 +111,7 @@ def _search(run: Run, number: int, model: ModelChoice, was_active: set[str]) -> 
     # The first round is free of judging, so that there is a model however soon the time runs out.
     if number and judgeable:
         allowance = run.allowance()
-        allowance *= 0.55 if allowance > 5 * race.full_price() else 1
+        allowance *= ROUND_SHARE if allowance > 5 * race.full_price() else 1
     _propose_once(run, number, race.places(allowance) if allowance else 0)
     race.score(allowance, judged=bool(number))
     if number and {feature.id for feature in run.bank.features.having("active")} <= was_active:
