@@ -19,7 +19,8 @@ def review(rng, number):
     fake = rng.random() < 0.5
     parts = [rng.choice(NEUTRAL).format(rng.choice(MONTHS)), f"Booking {number}."]
     parts += [rng.choice(GUSHING if rng.random() < (0.8 if fake else 0.2) else CONCRETE) for _ in range(2)]
-    parts += ["The best hotel in Chicago."] * (rng.random() < (0.95 if fake else 0.05))
+    city = "Chicago" if rng.random() < (0.85 if fake else 0.1) else rng.choice(["town", "the centre", "the north"])
+    parts.append(f"The hotel is in {city}.")
     return {"text": " ".join(rng.sample(parts, len(parts))), "label": "fake" if fake else "real"}
 
 

@@ -40,7 +40,7 @@ async def main():
             found = await call(
                 client, "explain_sample", bank="headlines", row={"a": rewrite, "b": ORIGINAL}, wanted="a"
             )
-            print(f"\n{rewrite}\n  {found['total']} against the original; chance {found['confidence']:.0%}")
+            print(f"\n{rewrite}\n  {found['total']} against the original")
             for advice in found["would_change_it"]:
                 print("  To win it needs:", advice)
             if found["is_wanted"]:

@@ -23,6 +23,7 @@ from fest_engine.models.comparison import ScoreChange, score_change
 from fest_engine.models.version import Version
 
 MOST_CHANGES = 12
+LONGEST_MODEL = 12_000
 MOST_EDITS_LISTED = 12
 
 
@@ -108,7 +109,7 @@ def _edit(run: Run, request: dict[str, Any], seen: int) -> Edited:
                 validation=change,
                 changes=_changes(bank, edit if asked.action != "undo" else None, first_event),
                 edits_in_force=edits_in_force(bank),
-                model=model_report(after) if after and asked.action != "answer" else None,
+                model=_brief_report(after) if after and asked.action != "answer" else None,
                 next_step=_next_step(asked),
             )
             # Stored with the edit itself, so that a restart cannot make it twice.
@@ -117,6 +118,14 @@ def _edit(run: Run, request: dict[str, Any], seen: int) -> Edited:
     if asked.action == "answer":
         result.spot_check = spot_check(run, bank.features.get(asked.feature))
     return result
+
+
+def _brief_report(version: Version) -> ModelReport:
+    report = model_report(version)
+    while len(report.model_dump_json()) > LONGEST_MODEL and (longest := report.rules or report.features):
+        longest.pop()
+        report.left_out = "Not all rules are listed; query_rules finds the rest."
+    return report
 
 
 def _spot_check(run: Run, asked: Request) -> Edited:

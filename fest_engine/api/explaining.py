@@ -30,8 +30,9 @@ from fest_engine.models.wording import Wording
 from fest_engine.settings import load_settings
 
 SIMILAR_SAMPLES = 3
-MOST_STEPS = 24
-CHARACTERS_OF_EVIDENCE = 5000
+MOST_STEPS = 20
+CHARACTERS_OF_EVIDENCE = 4000
+TIE = "A tie: the model prefers neither, so the prediction means nothing. "
 NUDGES = {"higher": 1, "lower": -1}
 
 
@@ -90,7 +91,8 @@ def explain_sample(
             notes = _corrections(opened, predictor, sheet) | notes
         found = predictor.predict(sheet)
         goal = None if wanted is None else _goal(spell(wanted), predictor, found)
-        reached = bool(goal == found.predicted[0]) if goal is not None and schema.classes else None
+        tie = bool(schema.pair) and found.scores[0, 0] == 0.5
+        reached = bool(goal == found.predicted[0] and not tie) if goal is not None and schema.classes else None
         change = None if reached else smallest_change(predictor, sheet, found, goal)
         fired = [wording.rules[place] for place in found.fired[0]]
         steps = [(rule, condition) for rule in fired for condition in rule.conditions]
@@ -101,7 +103,7 @@ def explain_sample(
             prediction=schema.spell(found.predicted[0]),
             confidence=None if schema.target == "numeric" else round(float(found.confidence[0]), 4),
             label=label,
-            rule=shorten(_rule(wording, sheet, found), 2000),
+            rule=TIE * bool(tie) + shorten(_rule(wording, sheet, found), 1500),
             rule_ids=[f"r{place + 1}" for place in found.fired[0]],
             path=[_step(wording, sheet, *step, room, notes) for step in steps[:MOST_STEPS]],
             steps_not_listed=len(steps[MOST_STEPS:]),
@@ -207,7 +209,7 @@ def _step(wording: Wording, sheet: Sheet, rule: Rule, condition: Condition, room
 def _total(wording: Wording, fired: list[Rule]) -> str | None:
     if not isinstance(card := wording.predictor.model, Scorecard):
         return None
-    return wording.points(np.sum([card.start, *(rule.value for rule in fired)], axis=0).astype(int).tolist())
+    return wording.points(np.array([card.start, *(rule.value for rule in fired)], int).sum(0).tolist())
 
 
 def _advice(wording: Wording, sheet: Sheet, need: Condition) -> str:

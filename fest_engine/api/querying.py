@@ -82,7 +82,7 @@ def query_rules(
             summary=f"{len(places)} of {len(rules)} {title}.{remark} The model's validation {version.validation}.",
             version=version.number,
             model=predictor.model.kind,
-            how_to_add_up=shorten(Wording(predictor).how_to_add_up(), 1500),
+            how_to_add_up=shorten(Wording(predictor).how_to_add_up(), 1000),
             rules=[_found(predictor, reports[at], at, glimpse, errors_first, notes.get(at)) for at in shown],
             more_rules=more,
             next_step=f"Ask for page {page + 1} for more. "
@@ -155,7 +155,9 @@ def _found(
         test = binomtest(round(report.validation_result * report.validation_rows), report.validation_rows)
         interval = np.round(test.proportion_ci(method="wilson"), 3).tolist()
     return FoundRule(
-        **dict(report) | {"when": shorten(report.when, 700), "then": shorten(report.then, 200)},
+        **report.model_dump(exclude={"when", "then"}),
+        when=shorten(report.when, 600),
+        then=shorten(report.then, 200),
         features=[condition.feature for condition in predictor.model.rules()[place].conditions],
         validation_interval=interval,
         note=note,

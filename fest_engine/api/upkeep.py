@@ -93,7 +93,11 @@ def _add_data(run: Run, source: str | list[dict[str, Any]]) -> DataAdded:
         with bank.db.writing():
             bank.samples.add(frame[new], target[new], splits, groups[new], bank.get("options", {}).get("seed", 0))
             bank.samples.relabel({sample: now for sample, (_, now) in corrected.items()})
-            detail = {"fingerprint": fingerprint, "last_version": bank.last_version(), "labels": corrected}
+            detail: dict[str, Any] = {
+                "fingerprint": fingerprint,
+                "last_version": bank.last_version(),
+                "labels": corrected,
+            }
             bank.history.record("caller", "added data", summary=summary, **detail)
     return DataAdded(
         summary=summary,

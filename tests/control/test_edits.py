@@ -24,7 +24,7 @@ def useless(shape):
     return fest.propose_features("b", expressions=[expression]).result.added[0].id
 
 
-@pytest.mark.parametrize(("shape", "model"), [kind for kind in KINDS if kind[0] != "text"])
+@pytest.mark.parametrize(("shape", "model"), KINDS)
 def test_a_pin_and_a_set_rule_hold_in_later_fits_until_they_are_undone(bank, shape, model):
     before = bank(shape, model)
     schema, rule = fest.get_model("b").final.data, before.rules[-1]
@@ -86,15 +86,15 @@ def test_more_of_a_directed_feature_never_moves_a_prediction_the_other_way(bank,
 
 
 def test_a_ban_reports_its_cost_takes_near_duplicates_and_can_be_undone(bank):
-    before = bank("numeric")
-    done = edit("ban", feature="width * height", reason="not known in time")
+    before = bank("numeric", "scorecard")
+    done = edit("ban", feature="age", reason="not known in time")
     assert (done.validation.before, done.validation.after) == (before.validation.value, done.model.validation.value)
-    assert done.validation.low < done.validation.after - done.validation.before < min(0, done.validation.high)
-    add("log(width * height)")
+    assert done.validation.high < 0 and "a real cost" in done.summary
+    add("log(age)")
     refit()
-    assert feature("log(width * height)").status == "banned"
+    assert feature("log(age)").status == "banned"
     edit("undo")
-    assert {feature(name).status for name in ("width * height", "log(width * height)")} == {"active"}
+    assert {feature(name).status for name in ("age", "log(age)")} == {"active"}
 
 
 def test_undoing_the_last_edit_gives_back_the_same_model_and_the_pin_it_withdrew(bank):

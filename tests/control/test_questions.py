@@ -50,6 +50,22 @@ def test_following_the_advice_gives_the_wanted_outcome(bank, model):
     assert fest.explain_sample("b", row={"a": "<b> " + row["b"] + "!!", "b": "a room"}, wanted="a").is_wanted
 
 
+@pytest.mark.parametrize("model", ["tree", "scorecard"])
+def test_a_tie_is_not_reported_as_the_wanted_win(bank, model):
+    bank("pair", model)
+    tied = fest.explain_sample("b", row={"a": "the room", "b": "the pool"}, wanted="a")
+    assert (tied.prediction, tied.is_wanted, tied.rule[:5]) == ("a", False, "A tie")
+    assert tied.would_change_it
+
+
+def test_results_stay_bounded_with_sixteen_long_rules():
+    shapes.fit("b", shapes.sixteen_leaves(), "tree")
+    results = [fest.query_rules("b"), edit("set_rule", rule="r1", to=5), fest.explain_sample("b", ids("train")[0])]
+    results += [edit("ban", feature="f1"), fest.get_history("b", compare=[1, 3])]
+    assert results[0].more_rules == 8
+    assert max(len(result.model_dump_json()) for result in results) < 19_000
+
+
 def test_a_sample_can_be_changed_and_a_number_lowered(bank):
     bank("numeric", "scorecard")
     young, old = (fest.explain_sample("b", ids("train")[0], row={"age": age}, wanted="lower") for age in (1, 10))

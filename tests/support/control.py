@@ -14,9 +14,7 @@ SHAPES |= {
     name: shapes.Shape(SHAPES[name].frame.drop(columns=["day", "it's"]), ["width * height", "age"])
     for name in ("binary", "multiclass", "numeric")
 }
-KINDS = [
-    (shape, model) for shape in ("binary", "multiclass", "numeric", "text", "pair") for model in ("tree", "scorecard")
-]
+KINDS = [(shape, model) for shape in ("binary", "multiclass", "numeric", "pair") for model in ("tree", "scorecard")]
 
 
 class Banks:

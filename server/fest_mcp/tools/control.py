@@ -3,10 +3,12 @@
 from typing import Annotated, Any
 
 from mcp.server.mcpserver import Context
+from mcp.types import CallToolResult
 from pydantic import Field
 
 import fest_engine as fest
 from fest_mcp.paths import allowed
+from fest_mcp.pictures import illustrated
 from fest_mcp.tools.common import Tools, Value, waiting
 
 
@@ -37,7 +39,7 @@ def register(tools: Tools) -> None:
         edit: Annotated[str, Field(description="An id such as e1")] = "",
         version: int = 0,
         reason: str = "",
-    ) -> fest.JobReport[fest.Edited]:
+    ) -> Annotated[CallToolResult, fest.JobReport[fest.Edited]]:
         """Change the model. It refits and reports the effect on the validation score. Edits hold in later fits.
         ban(one of feature, words, column): a feature with its near-duplicates, or all use of words or a column. To
         remove a shortcut such as a city's name, ban the word.
@@ -48,10 +50,12 @@ def register(tools: Tools) -> None:
         answer(feature, samples: {"s12": "yes"}): your answers replace the judge's in fitting.
         label(samples: {"s12": "spam"}): correct labels.
         undo(edit): withdraw an edit, by default the last. roll_back(version): that model, with its edits."""
-        return fest.edit_bank(
+        job = fest.edit_bank(
             bank, action, feature=feature, words=words, column=column, to=to, samples=samples, rule=rule, edit=edit,
             version=version, reason=reason, wait=waiting(context),
         )  # fmt: skip
+        doubts = job.result.spot_check.least_certain if job.result and job.result.spot_check else []
+        return illustrated(job, [(doubt.sample_id, path) for doubt in doubts for path in doubt.images])
 
     @tools.add(read_only=True)
     def get_history(
