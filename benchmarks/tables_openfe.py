@@ -49,7 +49,8 @@ def compare(options: argparse.Namespace, name: str, seed: int) -> dict[str, obje
         seconds = time.process_time() - started
         tested = fest.evaluate(BANK).finished().score
         with open_bank(BANK) as bank:
-            formulas = [feature.definition for feature in bank.features.having("active") if len(feature.columns) > 1]
+            # What was picked by looking at the labels is what the search found. The rest are the columns.
+            formulas = [feature.definition for feature in bank.features.having("active") if feature.fitted_choices]
         ours = feature_values(frame, formulas[:MOST_FORMULAS])
     theirs, their_seconds = openfe_features(options, name, seed)
     trains, target = (frame.pop("split") == "train").to_numpy(), frame.pop(table.label)

@@ -21,7 +21,7 @@ ROUND_SHARE = 0.65
 
 def evolve(run: Run, model: ModelChoice) -> str:
     """Leave the bank with its best model so far, and say why the loop stopped."""
-    if run.preset.published and not run.bank.schema.judgeable:
+    if run.preset.published and not run.bank.schema.judgeable and not run.bank.schema.pair:
         return search_with_agents(run)
     reason = _rounds(run, model)
     searched = run.job.checkpoint.get("round", 0) > 1 and not run.preset.published

@@ -16,6 +16,7 @@ MOST_CATEGORIES = 30
 MOST_DATES = 4
 MOST_VALUES = 12
 LONGEST_LIST = 10
+LONGEST_VALUE = 150
 FEWEST_ROWS = 4
 SCREENING_ROWS = 4000
 # The year would only say when a row was collected.
@@ -75,7 +76,7 @@ def column_features(schema: Schema, view: pd.DataFrame, goal: np.ndarray) -> lis
 def _category_tests(column: str, cells: pd.Series, goal: np.ndarray) -> dict[str, float]:
     """Each with its price: tests of the commonest values, and of the sets of values at either end of the goal."""
     counts = cells[cells != ""].value_counts()
-    common = counts[counts >= FEWEST_ROWS]
+    common = counts[(counts >= FEWEST_ROWS) & (counts.index.str.len() <= LONGEST_VALUE)]
     tests = {
         f"{column} == {quote_text(value)}": 0.0 for value in common.index[: 1 if len(counts) == 2 else MOST_VALUES]
     }

@@ -4,11 +4,8 @@ import warnings
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
-from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.model_selection import KFold
-from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
-from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from fest_engine.models.metrics import measure
@@ -47,6 +44,10 @@ def _standardised(values: np.ndarray) -> np.ndarray:
 
 
 def _learner(model: Downstream, numeric: bool, rows: int, seed: int) -> Any:
+    from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
+    from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+    from sklearn.neural_network import MLPClassifier, MLPRegressor
+
     match model:
         case "forest":
             return (RandomForestRegressor if numeric else RandomForestClassifier)(TREES, random_state=seed)

@@ -54,7 +54,7 @@ def gains(values: np.ndarray, goal: np.ndarray) -> np.ndarray:
     found = []
     for part in np.array_split(values, 1 + values.size // CELLS_AT_ONCE):
         order = np.argsort(part.take(mixed, axis=1), axis=1)
-        explained = sum((output.take(order) @ shapes) ** 2 for output in outputs) / count
+        explained = np.sum([(output.take(order) @ shapes) ** 2 for output in outputs], axis=0) / count
         curve = nats(count, 1, 1 - explained[:, :CURVE_DEGREE].sum(1)) - CURVE_LUCK
         found.append(np.maximum(curve, nats(count, 1, 1 - explained[:, CURVE_DEGREE:].max(1)) - STEP_LUCK))
     return np.concatenate(found)

@@ -69,7 +69,7 @@ def _known(brief: Brief, table: Table, plain: list[Proposal]) -> list[np.ndarray
     earned = [f for f in brief.tried if f.status == "active" and f.kind == "formula" and len(f.columns) > 1]
     in_use = list(dict.fromkeys(f.definition for f in brief.in_use + earned[-MOST_KNOWN:] if f.kind != "judged"))
     others = np.array([table.values(proposal.definition) for proposal in plain if proposal.definition not in in_use])
-    strongest = others[np.argsort(-gains(others, table.truth))[:MOST_KNOWN]] if len(others) else []
+    strongest = others[np.argsort(-gains(others, table.truth))[:MOST_KNOWN]] if len(others) else others
     return [*map(table.values, in_use), *strongest]
 
 
