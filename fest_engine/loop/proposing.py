@@ -82,7 +82,7 @@ def proposers(run: Run) -> list[Proposer]:
 
     llm = LlmProposer(run.endpoint(), most_pairs=None) if published else LlmProposer(run.endpoint())
     if pairs := run.settings.pairs:
-        llm = LlmProposer(run.endpoint(), most_pairs=pairs, clusters=min(2 * pairs, PUBLISHED_STATEMENTS))
+        llm = LlmProposer(run.endpoint(), most_pairs=pairs, clusters=min(pairs, PUBLISHED_STATEMENTS))
     team: list[Proposer] = [llm] if run.bank.schema.judgeable else []
     if not published:
         team += [LlmFormulas(run.endpoint())] * run.bank.schema.has_columns

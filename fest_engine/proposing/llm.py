@@ -5,6 +5,8 @@ import logging
 import numpy as np
 from sklearn.cluster import KMeans
 
+from fest_engine.data.schema import TEXT
+from fest_engine.data.sentences import sentences
 from fest_engine.embeddings import embed
 from fest_engine.endpoint import Endpoint
 from fest_engine.features.feature import Proposal
@@ -18,6 +20,9 @@ LONGEST_SAMPLE = 4000
 REPLY_TOKENS_PER_STATEMENT = 28
 MOST_SUMMARISED = 15
 MOST_SAMPLE_IDS = 6
+SHORTLIST_PER_CLUSTER = 2
+ROWS_SCREENED = 300
+SENTENCES_SCREENED = 12
 
 logger = logging.getLogger(__name__)
 
@@ -54,7 +59,10 @@ class LlmProposer:
         sources = self._candidates(brief) if count > 0 else {}
         if not sources:
             return []
-        clusters = _cluster(list(sources), brief, count)
+        candidates = list(sources)
+        if self._most_pairs is not None:
+            candidates = _most_promising(candidates, brief)[: SHORTLIST_PER_CLUSTER * count]
+        clusters = _cluster(candidates, brief, count)
         summaries = self._endpoint.map(lambda members: self._summarise(members, brief), clusters, brief.stop)
         proposals: dict[str, Proposal] = {}
         for members, summary in zip(clusters, summaries, strict=True):
@@ -119,6 +127,21 @@ def _task(brief: Brief) -> str:
 
 def _shortened(example: Example) -> Example:
     return example._replace(item=example.item._replace(text=example.item.text[:LONGEST_SAMPLE]))
+
+
+def _most_promising(candidates: list[str], brief: Brief) -> list[str]:
+    """A pair differs in many ways, most of them by chance. Nearness in meaning to other rows is a free first test."""
+    if not brief.views or not brief.schema.named("text") or brief.schema.named("image"):
+        return candidates
+    vectors, language = embed(candidates, brief.schema.language), brief.schema.language
+
+    def nearness(text: str) -> np.ndarray:
+        return (embed(sentences(text)[:SENTENCES_SCREENED] or [""], language) @ vectors.T).max(0)
+
+    sides = [np.array([nearness(text) for text in view[TEXT][:ROWS_SCREENED].astype(str)]) for view in brief.views]
+    proxy = sides[0] - (sides[1] if brief.schema.pair else sides[0].mean(0))
+    strengths = np.abs(brief.residual[:ROWS_SCREENED].T @ proxy).max(0) / (np.linalg.norm(proxy, axis=0) + 1e-9)
+    return [candidates[place] for place in np.argsort(-strengths, kind="stable")]
 
 
 def _cluster(candidates: list[str], brief: Brief, count: int) -> list[list[str]]:
