@@ -7,10 +7,9 @@ import argparse
 import time
 from pathlib import Path
 
-from harness import use_home
-
 import fest_engine as fest
 from fest_engine.features.framing import FRAMING
+from harness import use_home
 
 
 def show(bank, test):

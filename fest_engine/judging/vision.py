@@ -24,10 +24,9 @@ LOADED_SIDE = 448
 SENTENCE_TOKENS = 64
 # The model only ranks descriptions, so a statement is true as far as it beats these, which say nothing.
 EMPTY_DESCRIPTIONS = ("An image.", "The image.", "The image shows something.", "The image shows an object.")
-# Leads, in the model's logits. Outside this range all answers are equal: otherwise a tree would split on how
-# unlike an animal two shoes are, and call the result "The image shows an animal: yes".
-CLEARLY_NO, EVEN, CLEARLY_YES = 1.5, 2.5, 4.5
-STEEPNESS = 3
+# From a statement's lead in the model's logits to log-odds. All leads under the first are the same no: otherwise a
+# tree would split on how unlike an animal two shoes are, and call the result "The image shows an animal: yes".
+LEADS, LOG_ODDS = (1.5, 2.5, 10), (-3, 0, 7)
 ABOUT_THE_IMAGE = re.compile(r"th(e|is) (image|photo|picture|illustration|background)\b", re.IGNORECASE)
 ABOUT_THE_CAPTION = re.compile(
     r"th(e|is) (text|caption|writer|author|writing|language|tone|sentiment)\b", re.IGNORECASE
@@ -64,7 +63,7 @@ def _probability(paths: Sequence[str], statement: str) -> float | None:
             return None
         empty = np.mean([_sentence_vector(description) for description in EMPTY_DESCRIPTIONS], axis=0)
         lead = float(_parts()[2].logit_scale.detach().exp()) * (images @ (_sentence_vector(statement) - empty)).max()
-    return round(float(expit(STEEPNESS * (np.clip(lead, CLEARLY_NO, CLEARLY_YES) - EVEN))), 4)
+    return round(float(expit(np.interp(lead, LEADS, LOG_ODDS))), 4)
 
 
 @cache

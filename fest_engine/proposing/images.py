@@ -8,6 +8,7 @@ import numpy as np
 
 from fest_engine.data.schema import IMAGE
 from fest_engine.data.sentences import words
+from fest_engine.data.targets import NO, YES
 from fest_engine.features.colours import HUES, NAMES, SAME_COLOUR, hex_code, lab, name_of, rgb
 from fest_engine.features.expressions import quote_column, quote_text
 from fest_engine.features.expressions.families.images import MEASURES
@@ -23,10 +24,9 @@ MOST_SWATCHES = 150
 LONGEST_PALETTE = 10
 NOTICEABLE_SHARE = 0.02
 FEWEST_USES = 3
-# "The image shows pepsi" predicts without explaining, so it waits until the rest has left this much unexplained.
-MUCH_UNEXPLAINED = 0.4
 # Below this, the vision model is not worth loading.
 NOTHING_UNEXPLAINED = 0.05
+VERDICT_WORDS = YES | NO | {"not", "off", "brand", "ours", "rivals", "good", "bad", "approved", "rejected"}
 REASON = "a general measure of design"
 SIGHTS = (
     "is a photograph", "shows a person", "shows written words", "shows a logo", "is a cartoon drawing",
@@ -124,14 +124,18 @@ def _statements(brief: Brief, columns: list[str]) -> list[Proposal]:
     left = (brief.residual**2).sum(1).mean() / max(outcomes(brief.target, brief.schema).var(0).sum(), 1e-12)
     if left < NOTHING_UNEXPLAINED:
         return []
-    sights = dict.fromkeys(SIGHTS, "something that images often differ in")
-    if brief.round > 1 and not brief.schema.pair and left > MUCH_UNEXPLAINED:
-        names = (" ".join(words(name)) for name in brief.schema.classes)
-        sights = {f"shows {name}": "it restates a label" for name in names if len(name) > 2} | sights
+    # A statement that only names a class explains less than one that describes it, so it has to be a little better.
+    names = [] if brief.schema.pair else [" ".join(words(name)) for name in brief.schema.classes]
+    sights = [(f"shows {name}", "it restates a label", 1) for name in names if _names_a_thing(name)]
+    sights += [(sight, "something that images often differ in", 0) for sight in SIGHTS]
     tried = {(feature.definition, *feature.columns) for feature in brief.tried}
     found = [
-        Proposal(definition=f"The image {sight}.", judged=True, column=column, reason=reason)
-        for sight, reason in sights.items()
+        Proposal(definition=f"The image {sight}.", judged=True, column=column, reason=reason, fitted_choices=choices)
+        for sight, reason, choices in sights
         for column in columns
     ]
     return [proposal for proposal in found if (proposal.definition, proposal.column) not in tried][: brief.limit]
+
+
+def _names_a_thing(label: str) -> bool:
+    return len(label) > 2 and label.replace(" ", "").isalpha() and VERDICT_WORDS.isdisjoint(label.split())
