@@ -15,10 +15,10 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import print_header, print_row, use_home
 from joblib import parallel_config
 
 import fest_engine as fest
+from harness import print_header, print_row, use_home
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.reviews import BLAME, PRAISE, count_of, reviews

@@ -1,6 +1,6 @@
 """Kills at random moments, then two servers with eight clients and the command line on one home.
 
-python benchmarks/soak.py [--kills 50] [--minutes 5]
+python benchmarks/soak.py [--kills 50] [--minutes 5]    (Linux or macOS)
 
 The servers are real processes on loopback. Their judge is a scripted endpoint, which looks up every question that it is
 sent in the bank's stored answers. Exits non-zero if anything was lost, asked again, damaged or locked.
@@ -8,10 +8,11 @@ sent in the bank's stored answers. Exits non-zero if anything was lost, asked ag
 
 import argparse
 import itertools
+import logging
+import multiprocessing
 import os
 import random
 import socket
-import subprocess
 import sys
 import tempfile
 import time
@@ -20,13 +21,14 @@ from contextlib import suppress
 from pathlib import Path
 
 import anyio
-from harness import use_home
 from mcp import Client
 
 import fest_engine as fest
+import fest_mcp
 from fest_engine.bank import bank_names, open_bank
 from fest_engine.judging.asking import Ask, Asker
 from fest_engine.judging.base import Item, Question
+from harness import use_home
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.reviews import BLAME, PRAISE, count_of, make_bank, reviews
@@ -35,7 +37,18 @@ from support.serving import query
 
 BANKS = ("north", "south", "east")
 ROWS = 60
-ORDINARY_REFUSALS = ("No feature is ready", "Scoring dropped every feature")
+ORDINARY_REFUSALS = ("No feature is ready", "Scoring dropped every feature", "predictions from model version")
+
+# Importing takes longer than most of these servers live, so they are forked from a process that has done it.
+PROCESSES = multiprocessing.get_context("forkserver")
+PROCESSES.set_forkserver_preload(["fest_mcp", "fest_engine.endpoint.transport", "openai.resources.chat"])
+
+
+def serve(port, log):
+    with log.open("a") as file:
+        os.dup2(file.fileno(), sys.stderr.fileno())
+    sys.argv = ["fest-mcp", "--http", "--port", str(port)]
+    fest_mcp.main()
 
 
 class Soak:
@@ -43,7 +56,7 @@ class Soak:
         self.folder, self.rng, self.numbers = folder, random.Random(0), itertools.count(1)
         self.tally, self.faults = Counter(), Counter()
         self.answers = {bank: set() for bank in BANKS}
-        self.log = (folder / "servers.log").open("w+")
+        self.log = folder / "servers.log"
 
     def rows(self, bank, seed):
         """Each text starts with its bank's name, which tells the judge where to look."""
@@ -121,9 +134,9 @@ class Soak:
     async def start_server(self):
         with socket.create_server(("127.0.0.1", 0)) as free:
             port = free.getsockname()[1]
-        command = [sys.executable, "-m", "fest_mcp", "--http", "--port", str(port)]
-        server = subprocess.Popen(command, stdout=self.log, stderr=self.log)
-        while server.poll() is None:
+        server = PROCESSES.Process(target=serve, args=(port, self.log))
+        server.start()
+        while server.is_alive():
             with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
                 return server, f"http://127.0.0.1:{port}/mcp"
             await anyio.sleep(0.1)
@@ -144,7 +157,7 @@ class Soak:
                 clients.cancel_scope.cancel()
         finally:
             server.kill()
-            server.wait()
+            server.join()
         self.tally["kills"] += 1
         self.tally["kills during a job"] += any(fest.describe_bank(bank).running_jobs for bank in BANKS)
         self.check_banks()
@@ -170,7 +183,7 @@ class Soak:
         finally:
             for server, _ in servers:
                 server.kill()
-                server.wait()
+                server.join()
 
     def check_the_end(self):
         self.check_banks()
@@ -184,8 +197,7 @@ class Soak:
         lengths = [len(out.read_text().splitlines()) for out in self.folder.glob("out-*.csv")]
         self.tally["files written"] = len(lengths)
         self.faults["files cut short"] += sum(length != ROWS + 1 for length in lengths)
-        self.log.seek(0)
-        self.faults["'database is locked' in the logs"] += self.log.read().count("database is locked")
+        self.faults["'database is locked' in the logs"] += self.log.read_text().count("database is locked")
 
 
 async def main():
@@ -193,6 +205,8 @@ async def main():
     parser.add_argument("--kills", type=int, default=50)
     parser.add_argument("--minutes", type=float, default=5)
     options = parser.parse_args()
+    # Clients complain of every server that is killed under them.
+    logging.getLogger("mcp").setLevel(logging.CRITICAL)
     with tempfile.TemporaryDirectory() as scratch, ScriptedServer(latency=0.02) as judge:
         soak = Soak(Path(scratch))
         use_home(soak.folder / "home")
@@ -205,6 +219,7 @@ async def main():
         judge.script = lambda request: None if request.text.startswith("outside") else soak.note_request(request)
         for _ in range(options.kills):
             await soak.kill_once()
+            print(".", end="", file=sys.stderr, flush=True)
         print("After the kills:", dict(soak.tally), flush=True)
         await soak.share_a_home(options.minutes)
         soak.check_the_end()

@@ -106,7 +106,12 @@ class _Fest(BaseEstimator):
         )
         with _as_value_errors(), temporary_home():
             fest.create_bank("fit", frame.assign(**{label: y}), options)
-            self._learn("fit", [quote_column(name) for name, kind in kinds.items() if kind == "number"], seed)
+            try:
+                self._learn("fit", [quote_column(name) for name, kind in kinds.items() if kind == "number"], seed)
+            except KeyboardInterrupt:
+                # In a notebook the process lives on, and the job would go on spending.
+                fest.delete_bank("fit", cancel_jobs=True)
+                raise
             version, self.report_ = fest.get_model("fit"), fest.get_rules("fit")
         self.model_ = ModelFile(version=version.number, validation=version.validation, predictor=version.final)
         if version.validation.verdict != "signal":

@@ -15,7 +15,7 @@ from fest_engine.api.jobs import FOREVER, JobReport, Wait, outcome, run_job
 from fest_engine.api.spreading import SpreadJudge, Team
 from fest_engine.api.worker import job_step, step_name
 from fest_engine.bank import Bank, open_bank
-from fest_engine.bank.jobs import Job
+from fest_engine.bank.jobs import Job, JobStatus
 from fest_engine.data.files import existing, read_chunks
 from fest_engine.data.values import typed_frame
 from fest_engine.data.writing import beside, table_suffix, table_writer, write_table
@@ -63,10 +63,16 @@ def predict(
     with open_bank(bank) as opened:
         version, source, target = opened.fitted(), existing(path), real_path(out)
         table_suffix(target)
-        if target.exists():
-            if not overwrite and (earlier := _job_that_wrote(opened, version.number, source, target)):
-                return JobReport[Predicted](**outcome(opened, earlier.number, wait))
-            check_free(target, overwrite)
+        if not overwrite and (
+            earlier := _job_writing(opened, source, target) or _job_that_wrote(opened, source, target)
+        ):
+            if earlier.status == "done" and (used := earlier.arguments["version"]) != version.number:
+                raise InputError(
+                    f"{target} already exists: it holds these predictions from model version {used}. Use it as it is, "
+                    f"or ask to overwrite it with those of version {version.number}."
+                )
+            return JobReport[Predicted](**outcome(opened, earlier.number, wait))
+        check_free(target, overwrite)
         arguments = {"path": str(source), "out": str(target), "overwrite": overwrite, "max_tokens": max_tokens}
         _teams[opened.path, str(target)] = Team()
         try:
@@ -108,7 +114,7 @@ def _predict(run: Run, version: int, path: str, out: str, overwrite: bool, **_: 
         # The file may be there already, from this job just before a crash or from its twin just before it started.
         if book.get("written") == _stamp(target):
             return Predicted(**book["result"])
-        if not overwrite and (twin := _job_that_wrote(run.bank, version, source, target)):
+        if not overwrite and (twin := _job_that_wrote(run.bank, source, target)):
             return Predicted(**twin.checkpoint["result"])
         check_free(target, overwrite)
         if book.get("source") != (stamp := _stamp(source, target)):
@@ -179,18 +185,23 @@ def _measure(predictor: Predictor, frame: pd.DataFrame) -> pd.DataFrame:
     return _label_typed(predictor, frame, Asker(None))
 
 
-def _job_that_wrote(bank: Bank, version: int, source: Path, target: Path) -> Job | None:
-    """The job whose output `target` still is, if it was made by this model from the source as it is now."""
-    written = _stamp(target)
+def _jobs_between(bank: Bank, source: Path, target: Path, status: JobStatus) -> Iterator[Job]:
     for job in bank.jobs.of_step(step_name(_predict)):
-        if job.checkpoint.get("written") == written and job.status in ("running", "done"):
-            same_call = [job.arguments[name] for name in ("version", "path", "out")] == [
-                version,
-                str(source),
-                str(target),
-            ]
-            if same_call and job.checkpoint["source"] == _stamp(source, target):
-                return job
+        if (job.status, job.arguments["path"], job.arguments["out"]) == (status, str(source), str(target)):
+            yield job
+
+
+def _job_writing(bank: Bank, source: Path, target: Path) -> Job | None:
+    """Even with an older model: a second job could only fail on its file."""
+    running = _jobs_between(bank, source, target, "running")
+    return next((job for job in running if not bank.jobs.cancelling(job.number)), None)
+
+
+def _job_that_wrote(bank: Bank, source: Path, target: Path) -> Job | None:
+    """The job whose output `target` still is, if it was made from the source as it is now."""
+    for job in _jobs_between(bank, source, target, "done"):
+        if job.checkpoint.get("written") == _stamp(target) and job.checkpoint["source"] == _stamp(source, target):
+            return job
     return None
 
 

@@ -23,7 +23,7 @@ def test_a_full_disk_is_named_and_the_work_goes_on_once_there_is_room(monkeypatc
             monkeypatch.setenv(name, value)
         with monkeypatch.context() as full:
             full.setattr(Connection, "__init__", with_little_room)
-            with pytest.raises(fest.FestError, match="disk is full.*everything saved so far is kept"):
+            with pytest.raises(fest.FestError, match=r"disk is full.*everything saved so far is kept"):
                 fest.score_features("bank")
             with pytest.raises(fest.FestError, match="disk is full"):
                 make_bank(reviews(2000), "second")

@@ -10,6 +10,7 @@ import fest_engine as fest
 from fest_engine.api import predicting
 from fest_engine.api.spreading import SpreadJudge, Team
 from fest_engine.api.worker import owner_lock
+from fest_engine.bank import open_bank
 from fest_engine.judging.base import Answer, Item, Question
 from support.reviews import PRAISE, reviews
 from support.scripted_server import ScriptedServer
@@ -102,6 +103,16 @@ def test_a_repeated_call_joins_its_job_or_returns_it(files):
     done = fest.get_job(first.job_id)
     late = fest.predict("boxes", source, out)
     assert (late.job_id, late.finished().model_dump()) == (first.job_id, done.result)
+
+
+def test_a_repeated_call_joins_its_job_although_the_model_has_changed_since(files):
+    fest.fit_tree("boxes", model="scorecard")
+    with owner_lock("boxes"):
+        first = fest.predict("boxes", *files, wait=fest.Wait(0))
+        with open_bank("boxes") as bank:
+            bank.use_version(1)
+        assert fest.predict("boxes", *files, wait=fest.Wait(0)).job_id == first.job_id
+    assert fest.get_job(first.job_id).result["version"] == 2
 
 
 @pytest.mark.parametrize("changed", ["input", "output", "model"])

@@ -42,7 +42,7 @@ async def test_a_client_goes_from_a_file_to_predictions(server, tmp_path, mode, 
 @REVISIONS
 async def test_a_bare_launch_from_the_root_folder_works_without_heavy_imports(tmp_path, mode, revision):
     """As Claude Desktop starts a bundle whose settings were left blank."""
-    blank = {name: "${user_config.x}" for name in ("FEST_ROOTS", "FEST_LLM_MODEL", "OPENAI_BASE_URL", "OPENAI_API_KEY")}
+    blank = dict.fromkeys(("FEST_ROOTS", "FEST_LLM_MODEL", "OPENAI_BASE_URL", "OPENAI_API_KEY"), "${user_config.x}")
     homes = {name: str(tmp_path) for name in ("HOME", "USERPROFILE")} | {"FEST_HOME": os.environ["FEST_HOME"]}
     imports = tmp_path / "imports.log"
     script = f"import sys; sys.addaudithook(lambda e, a, log=open({str(imports)!r}, 'w', 1): e == 'import' and print(a[0], file=log))"  # noqa: E501
