@@ -78,6 +78,17 @@ def test_a_banned_column_is_never_sent_to_the_judge_again(judge):
     assert not any("secret" in request.prompt for request in judge.requests[asked:])
 
 
+def test_a_pair_is_checked_and_answered_by_naming_a_column(judge):
+    pairs = [(f"A great stay, day {day}.", f"A dull stay, day {day}.") for day in range(40)]
+    rows = [(*pair, "a") if day % 2 else (*pair[::-1], "b") for day, pair in enumerate(pairs)]
+    make_bank(pd.DataFrame(rows, columns=["a", "b", "label"]), "b", pair=("a", "b"))
+    fest.propose_features("b", [GREAT])
+    doubt = edit("spot_check", feature=GREAT).spot_check.least_certain[0]
+    assert doubt.judge_said == rows[int(doubt.sample_id[1:]) - 1][2]
+    done = edit("answer", feature=GREAT, samples={doubt.sample_id: doubt.judge_said})
+    assert "agrees with 1 of the 1" in done.spot_check.agreement
+
+
 def test_added_rows_leave_stored_answers_in_use(frame, judge):
     fest.add_data("b", pd.concat([frame, reviews(10, seed=5)]))
     asked = len(judge.requests)

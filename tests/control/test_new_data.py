@@ -21,7 +21,7 @@ def test_a_longer_export_adds_only_its_new_rows_and_keeps_splits_and_edits(bank,
     before, frame = splits(), SHAPES[shape].frame
     more = frame[:40].assign(**{frame.columns[0]: shapes.texts(40, 7)[0] if shape == "pair" else np.arange(40.0) + 11})
     done = fest.add_data("b", pd.concat([frame, more])).finished()
-    assert (sum(done.added.values()), done.already_known, done.labels_corrected) == (40, 240, 0)
+    assert (sum(done.added.values()), done.already_known, done.labels_corrected) == (40, 400, 0)
     assert before.items() <= splits().items()
     assert "f2" not in [feature.id for feature in refit().features]
     assert not fest.add_data("b", more).finished().added

@@ -16,12 +16,13 @@ from support.serving import call
 def test_questions_find_rules_by_outcome_topic_and_errors(bank):
     bank("multiclass")
     assert {rule.then for rule in fest.query_rules("b", "When does it say middle?").rules} == {"middle"}
-    by_topic = fest.query_rules("b", "which rules involve the age?")
-    assert by_topic.rules and all("[age]" in rule.when for rule in by_topic.rules)
+    by_topic = fest.query_rules("b", "which rules involve the width?")
+    assert by_topic.rules and all("width" in rule.when for rule in by_topic.rules)
     assert "No feature of the model mentions 'price'" in fest.query_rules("b", "which rules involve price?").summary
     first, *others = fest.query_rules("b", "where is it most often wrong?").rules
     assert first.validation_result < others[-1].validation_result
-    assert first.examples[0].label != first.examples[0].prediction
+    wrong = [[sample.label != sample.prediction for sample in rule.examples] for rule in (first, *others)]
+    assert any(map(any, wrong)) and all(marks == sorted(marks, reverse=True) for marks in wrong)
     assert first.validation_interval[0] <= first.validation_result <= first.validation_interval[1]
 
 

@@ -8,7 +8,8 @@ import fest_engine as fest
 from fest_engine.bank import bank_path, open_bank
 from support import shapes
 
-SHAPES = shapes.shapes(240)
+# With fewer rows, cross-validation is repeated and takes longer.
+SHAPES = shapes.shapes(400)
 # Each column is a feature too, and fewer of them fit faster.
 SHAPES |= {
     name: shapes.Shape(SHAPES[name].frame.drop(columns=["day", "it's"]), ["width * height", "age"])
