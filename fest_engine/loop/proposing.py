@@ -10,6 +10,7 @@ from fest_engine.errors import InputError
 from fest_engine.features.admission import admit
 from fest_engine.features.expressions import Rows
 from fest_engine.features.feature import Feature, Proposal
+from fest_engine.judging.choice import JudgeChoice, make_judge
 from fest_engine.loop.contrasts import contrasts, rows_per_contrast
 from fest_engine.loop.presets import PUBLISHED_STATEMENTS
 from fest_engine.loop.run import Run
@@ -82,7 +83,8 @@ def proposers(run: Run) -> list[Proposer]:
 
     llm = LlmProposer(run.endpoint(), most_pairs=None) if published else LlmProposer(run.endpoint())
     if pairs := run.settings.pairs:
-        llm = LlmProposer(run.endpoint(), most_pairs=pairs, clusters=min(pairs, PUBLISHED_STATEMENTS))
+        screen = make_judge(JudgeChoice(model=run.bank.get("embedded_judge")), run.bank.schema.language, run.endpoint)
+        llm = LlmProposer(run.endpoint(), most_pairs=pairs, clusters=min(pairs, PUBLISHED_STATEMENTS), screen=screen)
     team: list[Proposer] = [llm] if run.bank.schema.judgeable else []
     if not published:
         team += [LlmFormulas(run.endpoint())] * run.bank.schema.has_columns

@@ -5,11 +5,11 @@ import logging
 import numpy as np
 from sklearn.cluster import KMeans
 
-from fest_engine.data.schema import TEXT
-from fest_engine.data.sentences import sentences
 from fest_engine.embeddings import embed
 from fest_engine.endpoint import Endpoint
 from fest_engine.features.feature import Proposal
+from fest_engine.judging.base import Judge, Question
+from fest_engine.models.problem import log_odds
 from fest_engine.prompts import render
 from fest_engine.proposing.base import Brief, Contrast, Example
 from fest_engine.proposing.statements import is_said_in, usable_statements, without_name
@@ -20,9 +20,7 @@ LONGEST_SAMPLE = 4000
 REPLY_TOKENS_PER_STATEMENT = 28
 MOST_SUMMARISED = 15
 MOST_SAMPLE_IDS = 6
-SHORTLIST_PER_CLUSTER = 2
-ROWS_SCREENED = 300
-SENTENCES_SCREENED = 12
+PAIRS_SCREENED = 20
 
 logger = logging.getLogger(__name__)
 
@@ -35,6 +33,7 @@ class LlmProposer:
     clusters : The most statements that a round gives.
     most_pairs : How many of a round's pairs to show. None is the published algorithm: it shows every pair, and
         neither the features in use nor the judge's advice.
+    screen : A cheap judge that tries every suggestion on more pairs first, for when the run's own judge is slow.
     """
 
     def __init__(
@@ -44,11 +43,13 @@ class LlmProposer:
         features_per_prompt: int = 5,
         clusters: int = 30,
         most_pairs: int | None = USUAL_PAIRS,
+        screen: Judge | None = None,
     ) -> None:
         self._endpoint = endpoint
         self._features_per_prompt = features_per_prompt
         self._clusters = clusters
         self._most_pairs = most_pairs
+        self._screen = screen
 
     @property
     def name(self) -> str:
@@ -60,12 +61,15 @@ class LlmProposer:
         if not sources:
             return []
         candidates = list(sources)
-        if self._most_pairs is not None:
-            candidates = _most_promising(candidates, brief)[: SHORTLIST_PER_CLUSTER * count]
+        if self._screen:
+            count = -(-count // 2)
+            candidates = _most_promising(candidates, brief, self._screen)[:count]
         clusters = _cluster(candidates, brief, count)
         summaries = self._endpoint.map(lambda members: self._summarise(members, brief), clusters, brief.stop)
         proposals: dict[str, Proposal] = {}
-        for members, summary in zip(clusters, summaries, strict=True):
+        # A small model's summary can lose the point, so what passed the screen races beside it.
+        originals = [([candidate], None) for candidate in candidates if self._screen]
+        for members, summary in [*zip(clusters, summaries, strict=True), *originals]:
             definition = summary or members[0]
             sample_ids = list(dict.fromkeys(sample for member in members for sample in sources[member]))
             reason = f"Suggested by {self._endpoint.model} for {len(sample_ids)} of the samples that it compared"
@@ -73,7 +77,7 @@ class LlmProposer:
                 definition=definition, judged=True, reason=reason, sample_ids=sample_ids[:MOST_SAMPLE_IDS]
             )
             proposals.setdefault(definition.casefold(), proposal)
-        return list(proposals.values())
+        return list(proposals.values())[: brief.limit]
 
     def _candidates(self, brief: Brief) -> dict[str, list[str]]:
         """Each suggestion, with the samples that it was said of."""
@@ -129,19 +133,16 @@ def _shortened(example: Example) -> Example:
     return example._replace(item=example.item._replace(text=example.item.text[:LONGEST_SAMPLE]))
 
 
-def _most_promising(candidates: list[str], brief: Brief) -> list[str]:
-    """A pair differs in many ways, most of them by chance. Nearness in meaning to other rows is a free first test."""
-    if not brief.views or not brief.schema.named("text") or brief.schema.named("image"):
+def _most_promising(candidates: list[str], brief: Brief, judge: Judge) -> list[str]:
+    """A pair differs in many ways, most of them by chance. Those that also separate the other pairs come first."""
+    items = [side.item for pair in brief.contrasts[:PAIRS_SCREENED] for side in pair]
+    questions = [Question(item, candidate) for candidate in candidates for item in items]
+    answers = {asked: answer for batch in judge.answer(questions, brief.stop) for asked, answer in batch.items()}
+    if len(answers) < len(set(questions)):
         return candidates
-    vectors, language = embed(candidates, brief.schema.language), brief.schema.language
-
-    def nearness(text: str) -> np.ndarray:
-        return (embed(sentences(text)[:SENTENCES_SCREENED] or [""], language) @ vectors.T).max(0)
-
-    sides = [np.array([nearness(text) for text in view[TEXT][:ROWS_SCREENED].astype(str)]) for view in brief.views]
-    proxy = sides[0] - (sides[1] if brief.schema.pair else sides[0].mean(0))
-    strengths = np.abs(brief.residual[:ROWS_SCREENED].T @ proxy).max(0) / (np.linalg.norm(proxy, axis=0) + 1e-9)
-    return [candidates[place] for place in np.argsort(-strengths, kind="stable")]
+    values = log_odds(np.array([answers[question].probability for question in questions], float))
+    leads = np.diff(np.nan_to_num(values).reshape(len(candidates), -1, 2))[..., 0]
+    return [candidates[place] for place in np.argsort(-np.abs(leads.mean(1)) / (leads.std(1) + 1), kind="stable")]
 
 
 def _cluster(candidates: list[str], brief: Brief, count: int) -> list[list[str]]:

@@ -6,7 +6,7 @@ Small models copy sentences and keep names, however they are told not to.
 import re
 from collections.abc import Sequence
 
-from fest_engine.data.sentences import words
+from fest_engine.data.sentences import sentences, words
 
 LONGEST = 240
 SHORTEST = 6
@@ -17,7 +17,7 @@ SUBJECT = re.compile(r"\b[Ss]ample A\b")
 TRAILING_CONTRAST = re.compile(r",? \(?(?:while|whereas|unlike|but|compared (?:to|with)) .{0,40}\b[Ss]ample B\b.*")
 COMPARISON = re.compile(r"\b[Ss]ample B\b|\b[Bb]oth samples\b")
 NOT_A_FEATURE = re.compile(r"I(?:'m| am) (?:sorry|unable)|I (?:can't|cannot)|Sorry\b|The usual term\b|[{\[<]")
-NAMED_SUBJECT = re.compile(r"The ([A-Z][a-z]+)(['’]s)? (([a-z]+)\b.*)")
+NAMED_SUBJECT = re.compile(r"(?:The )?([A-Z][a-z]+)(['’]s)? (([a-z]+)\b.*)")
 
 
 def usable_statements(entries: Sequence[str]) -> list[str]:
@@ -37,6 +37,9 @@ def without_name(statement: str, source: str, batch: Sequence[str]) -> str:
     """Replace a subject whose name belongs to the source alone. `batch` holds the source and the other samples."""
     named = NAMED_SUBJECT.fullmatch(statement)
     if not named or [text for text in batch if named[1].lower() in words(text)] != [source]:
+        return statement
+    # A first word has a capital anyway, so it is a name only if the source gives it one in mid-sentence.
+    if not any(named[1] in sentence.split(" ", 1)[-1] for sentence in sentences(source)):
         return statement
     _, possessive, rest, next_word = named.groups()
     if possessive:

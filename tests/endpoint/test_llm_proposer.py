@@ -4,6 +4,7 @@ import pytest
 from fest_engine.data.schema import Schema
 from fest_engine.features.feature import Feature
 from fest_engine.judging.base import Item
+from fest_engine.judging.chat import ChatJudge
 from fest_engine.proposing.base import Brief, Contrast, Example
 from fest_engine.proposing.llm import LlmProposer
 from fest_engine.proposing.statements import usable_statements
@@ -93,3 +94,9 @@ def test_a_sample_s_own_name_and_what_both_samples_say_are_left_out(server, endp
     given.contrasts = [Contrast(Example("1", "yes", Item(ritz)), Example("2", "no", Item(inn)))]
     found = {proposal.definition for proposal in LlmProposer(endpoint).propose(given)}
     assert found == {"The hotel is old.", "It has a garden.", "Its staff are rude.", "The Internet is slow."}
+
+
+def test_a_screen_lets_through_the_suggestion_that_separates_the_pairs(server, endpoint):
+    server.propose = lambda subject, other: ["It mentions a garden.", "Guests are welcome", "It mentions a lift."]
+    proposer = LlmProposer(endpoint, clusters=1, screen=ChatJudge(endpoint, endpoint.model))
+    assert [proposal.definition.rstrip(".") for proposal in proposer.propose(brief())] == ["Guests are welcome"]
