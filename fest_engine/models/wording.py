@@ -53,6 +53,8 @@ class Wording:
         data = self.predictor.data
         if self.predictor.model.kind == "scorecard":
             return self.points([int(points) for points in rule.value])
+        if self.predictor.per_side:
+            return f"rated {rule.value[0]:.2f}; the higher rating wins"
         if data.pair and rule.value[0] == 0.5:
             return "a tie"
         predicted = self.predictor.decide(np.array([rule.value]))[0]
