@@ -105,7 +105,7 @@ def main():
         sources = {name: folder / f"{name}-{options.sizes[0]}.csv" for name in MODELS}
         if options.judged:
             fit("judged", reviews(60), "label", statements=["The writer is pleased."])
-            reviews(300, seed=1).to_csv(sources.setdefault("judged", folder / "judged.csv"), index=False)
+            reviews(220, seed=1).to_csv(sources.setdefault("judged", folder / "judged.csv"), index=False)
         compare_workers(folder, sources, options.dask)
 
 
