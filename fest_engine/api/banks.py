@@ -32,7 +32,8 @@ class BankReport(BaseModel):
     label: str
     target: str
     training_rows_by_class: dict[str, int]
-    """Of two classes, the second is the positive one."""
+    positive_class: str | None
+    """Of two classes: the one that points, correlations and the direction "up" count towards."""
     columns: dict[str, str]
     columns_not_listed: int
     language: str
@@ -152,6 +153,7 @@ def bank_report(bank: Bank) -> BankReport:
         task=schema.task[:1000],
         label=schema.label,
         target=f"which of {schema.pair[0]} and {schema.pair[1]} wins" if schema.pair else schema.target,
+        positive_class=schema.classes[1] if schema.target == "binary" else None,
         training_rows_by_class=dict(zip(schema.classes, bank.samples.class_counts("train").tolist(), strict=True)),
         columns=dict(list(schema.columns.items())[: 2 * MOST_LISTED]),
         columns_not_listed=max(0, len(schema.columns) - 2 * MOST_LISTED),

@@ -96,6 +96,9 @@ def _evaluate(run: Run, version: int, path: str | None, **_: object) -> Evaluati
         drift = rule_drift(bank.version(version), target, predictions)
         remarks = f" {sum(bool(rule.drifted) for rule in drift)} of {len(drift)} rules have drifted."
         remarks += f" Left out {seen.sum():,} row(s) that the model was fitted on." * bool(seen.any())
+        remarks += " It has copies of sealed test rows, so it counts as a use of them." * sealed
+    if tfidf is not None:
+        remarks += f" A TF-IDF black box scores {tfidf:.3f}."
     bank.history.record(
         "caller", "evaluated" if path and not sealed else "tested", version=version, on=where, score=score.model_dump()
     )
@@ -112,5 +115,6 @@ def _evaluate(run: Run, version: int, path: str | None, **_: object) -> Evaluati
         features=effects(schema, features, values, target)[:MOST_LISTED],
         rows_with_unknowns=int(np.any([np.zeros(len(sheet), bool), *predictions.unknown.values()], axis=0).sum()),
         times_test_rows_scored=times,
-        next_step="Report this score with its interval. Changing the model in answer to it would make it optimistic.",
+        next_step="Report this score with its interval. "
+        + ("add_data learns from these rows." if path else "Tuning the model to it would make it optimistic."),
     )

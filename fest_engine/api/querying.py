@@ -74,6 +74,9 @@ def query_rules(
             title += ", the least accurate first"
         elif not outcome and isinstance(predictor.model, Scorecard):
             places = [place for place in places if any(rules[place].value) or about]
+        elif isinstance(predictor.model, Scorecard):
+            # A band worth nothing only favours an outcome by what it lacks.
+            places.sort(key=lambda place: not any(rules[place].value))
         shown = places[(page - 1) * RULES_PER_PAGE : page * RULES_PER_PAGE]
         also = [sample for place in shown for sample in version.rules[place].examples[:EXAMPLES_PER_RULE]]
         glimpse, notes = Glimpse(opened, predictor, also), _notes(opened, version)

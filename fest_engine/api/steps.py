@@ -193,7 +193,7 @@ def _fit(run: Run, model: ModelChoice) -> Fitted:
     version = fitting.save_version(run.bank, version, "caller")
     dropped = fitting.prune(run.bank, run.preset)
     report = model_report(version)
-    if before:
+    if before and before.last_sample == version.last_sample:
         report.summary += f" Version {before.number} had {before.validation.value:.3f}."
     if (limits := Limits.model_validate(run.bank.get("limits", {}))).features < Limits().features:
         report.summary += f" It is limited to {limits.features} features."

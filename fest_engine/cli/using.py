@@ -57,8 +57,6 @@ def evaluate(
         print(found.model_dump_json(ensure_ascii=True))
         return
     out.print(found.summary)
-    if found.tfidf_baseline is not None:
-        out.print(f"A TF-IDF black box scores {found.tfidf_baseline:.3f}.")
     for kind in found.classes:
         out.print(f"  {kind.label}: precision {kind.precision:.2f}, recall {kind.recall:.2f}, {kind.rows} rows")
     for rule in found.rules:

@@ -20,7 +20,7 @@ from fest_engine.data.options import DataOptions, with_real_names
 from fest_engine.data.schema import IMAGE, TEXT, Schema
 from fest_engine.data.spellings import Reader
 from fest_engine.data.splits import TEST, TRAIN, VALIDATION, split_rows, strata_of
-from fest_engine.data.targets import count_classes, is_numeric_target, order_classes
+from fest_engine.data.targets import count_classes, is_numeric_target, named_winners, order_classes
 from fest_engine.data.values import class_positions, image_folder, label_key, typed_values
 from fest_engine.errors import InputError
 
@@ -50,6 +50,9 @@ def prepare(raw: pd.DataFrame, options: DataOptions, base: Path | None = None) -
     columns = columns_of(raw)
     reader, notes = Reader(columns), list(raw.attrs.get("notes", []))
     label, options = with_real_names(options, columns)
+    if not options.pair and (pair := named_winners(columns, label, options.ignore)):
+        options = options.model_copy(update={"pair": pair})
+        notes.append(f"Read {label!r} as which of {pair[0]!r} and {pair[1]!r} wins, since its values name them.")
     schema, target = _task(columns[label], options, reader, notes)
     rows = np.flatnonzero(~np.isnan(target))
     if unlabelled := len(target) - len(rows):

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from fest_engine.data import limits
 from fest_engine.data.cells import STRING, Column, fold, listed, matches
+from fest_engine.data.kinds import infer_kind
 from fest_engine.data.spellings import MISSING, is_number, plain_numbers
 from fest_engine.data.values import label_key, rest_of
 from fest_engine.errors import InputError
@@ -82,6 +83,24 @@ def order_classes(counts: dict[str, int], label: str, positive: str | None, pair
     return names if numbers is None else [names[at] for at in np.argsort(numbers)]
 
 
+def named_winners(columns: dict[str, Column], label: str, ignored: list[str]) -> tuple[str, str] | None:
+    """The two columns of a pair, where the labels name them: a and b for text_a and text_b."""
+    keys = [label_key(name) for name in count_classes(columns[label])]
+    inputs = [name for name in columns if name != label and name not in ignored]
+    named = [[name for name in inputs if key in (fold(name), _name_parts(name)[-1])] for key in keys[:3]]
+    # Labels such as 1 and 2 beside sentence1 and sentence2 are as likely to be plain classes.
+    if [*map(len, named)] != [1, 1] or any(map(str.isdecimal, keys)):
+        return None
+    if any(infer_kind(columns[name]) not in ("text", "image") for (name,) in named):
+        return None
+    first, second = sorted((name for (name,) in named), key=inputs.index)
+    return first, second
+
+
+def _name_parts(column: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+|\d+", fold(column)) or [""]
+
+
 def _positive(counts: dict[str, int]) -> str:
     def rank(name: str) -> tuple[int, int, str]:
         key = label_key(name)
@@ -93,7 +112,7 @@ def _positive(counts: dict[str, int]) -> str:
 def _first_wins(names: list[str], pair: tuple[str, str]) -> str:
     by_key = {label_key(name): name for name in names}
     # With `--pair text_b text_a`, the label "a" still means text_a.
-    named = [[name for key, name in by_key.items() if key in re.findall(r"[^\W\d_]+|\d+", fold(side))] for side in pair]
+    named = [[name for key, name in by_key.items() if key in _name_parts(side)] for side in pair]
     if len(named[0]) == len(named[1]) == 1 and named[0] != named[1]:
         return named[0][0]
     for first, second in [(fold(pair[0]), fold(pair[1])), *SIDES]:

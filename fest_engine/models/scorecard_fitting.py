@@ -14,6 +14,8 @@ STEPS_TRIED = 9
 MOST_CUTS = 6
 # A step's place is picked by looking at the labels; a steady rise has nothing to pick.
 STEP_NATS = 1.5
+# A second piece makes a feature's points rise and fall, which is hard to believe without good evidence.
+SECOND_PIECE_NATS = 3.0
 WEAK_CUE_RIDGE = 6.0
 
 
@@ -86,7 +88,9 @@ def _choose(problem: Problem, pieces: list[Piece], least_gain: float) -> list[tu
     for _ in range(2 * problem.limits.features):
         gains, slopes = _gains(problem, columns, squares, taken)
         new = ~np.isin(positions, list(cuts))
-        gains -= own_costs + new * problem.costs[positions] + 0.5 * (problem.truth.shape[1] - 1)
+        gains -= (
+            own_costs + np.where(new, problem.costs[positions], SECOND_PIECE_NATS) + 0.5 * (problem.truth.shape[1] - 1)
+        )
         crowded = [len(cuts.get(piece.position, set()).union(piece.cuts)) > MOST_CUTS for piece in pieces]
         gains[crowded | (new & (len(cuts) >= problem.limits.features)) | (directions * slopes < 0)] = -np.inf
         gains[taken] = -np.inf

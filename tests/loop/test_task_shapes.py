@@ -72,7 +72,7 @@ def test_swapping_a_pair_swaps_the_prediction_even_in_a_tie(tmp_path, model):
     frame = pd.DataFrame(
         [row if rng.random() < 0.5 else (row[1], row[0], "b") for row in rows], columns=[*"ab", "label"]
     )
-    make_bank(frame, pair=("a", "b"))
+    assert make_bank(frame).target == "which of a and b wins"
     assert fest.evolve("bank", model=model).finished().validation.value == 1
     new = pd.concat([frame[:20][["a", "b"]], pd.DataFrame({"a": ["A lamp."], "b": ["A door."]})])
     straight, swapped = predictions(tmp_path, new), predictions(tmp_path, new.set_axis(["b", "a"], axis=1))
