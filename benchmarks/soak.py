@@ -190,7 +190,9 @@ class Soak:
         for bank in BANKS:
             jobs = query(bank, "SELECT status, json_extract(body, '$.error') FROM jobs")
             self.tally.update(f"jobs {status}" for status, _ in jobs)
-            self.faults.update(f"failed job: {error}" for status, error in jobs if status == "failed")
+            for error in (error for status, error in jobs if status == "failed"):
+                # FEST gives up a job that is killed again and again at one point, as these kills can do.
+                (self.tally if "at the same point" in error else self.faults)[f"failed job: {error[:200]}"] += 1
             ended = query(bank, "SELECT count(*) FROM history WHERE action = 'job' AND detail LIKE '%\"done\"%'")
             self.faults["jobs that ended twice"] += ended[0][0] - sum(status == "done" for status, _ in jobs)
             self.tally["stored answers"] += len(self.answers[bank])
