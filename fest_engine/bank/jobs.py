@@ -21,7 +21,7 @@ class Cost(BaseModel):
 
 
 class Progress(BaseModel):
-    message: str = "Waiting for the bank's earlier job"
+    message: str = "Queued"
     fraction: float = 0
 
 
