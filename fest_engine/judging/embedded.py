@@ -113,24 +113,30 @@ class EmbeddedJudge:
         return (max(tokens, 1) / self._reader.tokens_per_second + looking) / SPEED_BY_PRECISION[precision()]
 
     def answer(self, questions: Sequence[Question], stop: Callable[[], bool]) -> Iterator[dict[Question, Answer]]:
-        yield from self._read([question for question in questions if not needs_eyes(question)], stop)
+        # The quick model is good at tone and topics, but not at what follows from what.
+        reasoner = CAREFUL if self._reader == QUICK else self._reader
+        yield from self._read([question for question in questions if question.item.whole], reasoner, stop)
+        written = [question for question in questions if not (question.item.whole or needs_eyes(question))]
+        yield from self._read(written, self._reader, stop)
         pictured = [question for question in questions if needs_eyes(question)]
         for start in range(0, len(pictured), LOOKS_PER_BATCH):
             if stop():
                 return
             batch = pictured[start : start + LOOKS_PER_BATCH]
-            captions = self._read(list(filter(caption_may_tell, batch)), lambda: False)
+            captions = self._read(list(filter(caption_may_tell, batch)), self._reader, lambda: False)
             read = {question: answer for found in captions for question, answer in found.items()}
             yield {question: look(question, read.get(question)) for question in batch}
 
-    def _read(self, questions: Sequence[Question], stop: Callable[[], bool]) -> Iterator[dict[Question, Answer]]:
+    def _read(
+        self, questions: Sequence[Question], reader: Reader, stop: Callable[[], bool]
+    ) -> Iterator[dict[Question, Answer]]:
         for start in range(0, len(questions), QUESTIONS_PER_BATCH):
             if stop():
                 return
             batch = questions[start : start + QUESTIONS_PER_BATCH]
             read = self._relevant(batch)
             pairs = [(part, question.statement) for question, parts in zip(batch, read, strict=True) for part in parts]
-            found = np.split(np.array(nli_model(self._reader).probabilities(pairs)), np.cumsum([*map(len, read)])[:-1])
+            found = np.split(np.array(nli_model(reader).probabilities(pairs)), np.cumsum([*map(len, read)])[:-1])
             yield {
                 question: _pooled(question, parts, probabilities)
                 for question, parts, probabilities in zip(batch, read, found, strict=True)
