@@ -58,7 +58,8 @@ def query_rules(
         if outcome:
             leanings = _leanings(version, outcome)
             places = sorted((place for place in places if leanings[place] > 0), key=lambda place: -leanings[place])
-            title += f" that {'give' if predictor.model.kind == 'tree' else 'count towards'} {outcome[:100]}"
+            favour = "give" if predictor.model.kind == "tree" else "beside their feature's other bands count towards"
+            title += f" that {favour} {outcome[:100]}"
         topics, remark = words(feature) or asked.topics, ""
         used = list(predictor.features.values())
         exact = [f for f in used if feature.strip().lower() in (f.id, f.name.lower(), f.definition.lower())]
@@ -74,9 +75,6 @@ def query_rules(
             title += ", the least accurate first"
         elif not outcome and isinstance(predictor.model, Scorecard):
             places = [place for place in places if any(rules[place].value) or about]
-        elif isinstance(predictor.model, Scorecard):
-            # A band worth nothing only favours an outcome by what it lacks.
-            places.sort(key=lambda place: not any(rules[place].value))
         shown = places[(page - 1) * RULES_PER_PAGE : page * RULES_PER_PAGE]
         also = [sample for place in shown for sample in version.rules[place].examples[:EXAMPLES_PER_RULE]]
         glimpse, notes = Glimpse(opened, predictor, also), _notes(opened, version)
