@@ -36,7 +36,7 @@ def _outline(version: Version, root: Node) -> Outline:
         label = Text(answer, style="cyan")
         if not node.children:
             rule = next(leaves)
-            sure = "" if rule.confidence is None else f"{rule.confidence:.0%} sure, "
+            sure = "" if rule.confidence is None else f"{min(rule.confidence, 0.99):.0%} sure, "
             label.append(rule.then, style="bold green")
             return Outline(label.append(f"  ({sure}{rule.training_rows} training rows)", style="dim"))
         label.append(version.final.features[node.feature].name, style="bold default")
