@@ -17,6 +17,7 @@ STEP_NATS = 1.5
 # A second piece makes a feature's points rise and fall, which is hard to believe without good evidence.
 SECOND_PIECE_NATS = 3.0
 WEAK_CUE_RIDGE = 6.0
+STRONG_CUE_RIDGE = 0.5
 
 
 class Piece(NamedTuple):
@@ -37,9 +38,17 @@ def fit_scorecards(problem: Problem, penalties: Sequence[float]) -> list[Scoreca
     for penalty in penalties:
         size = next((size for size, (gain, _) in enumerate(chosen) if gain < penalty), len(chosen))
         earned = [piece for _, piece in chosen[:size]]
-        # Weak cues are worth having only if their points are held back.
-        cards.append(_assemble(problem, earned, max(RIDGE, WEAK_CUE_RIDGE / penalty)))
+        cards.append(_assemble(problem, earned, _ridge(problem, earned, penalty)))
     return cards
+
+
+def _ridge(problem: Problem, pieces: list[Piece], penalty: float) -> float:
+    """Weak cues are worth having only if their points are held back, and strong ones only if they are not."""
+    ridge = max(RIDGE, WEAK_CUE_RIDGE / penalty)
+    if problem.numeric or not pieces:
+        return ridge
+    weights, _ = fit_linear(problem, np.column_stack([piece.at(problem.filled[:, piece.position]) for piece in pieces]))
+    return min(ridge, STRONG_CUE_RIDGE / max(float((weights**2).mean()), 1e-3))
 
 
 def pieces_of(problem: Problem, position: int) -> list[Piece]:
@@ -118,11 +127,15 @@ def _gains(problem: Problem, columns: np.ndarray, squares: np.ndarray, taken: li
     known = columns[:, taken] if problem.schema.pair else np.insert(columns[:, taken], 0, 1, axis=1)
     slopes = residual.T.astype(np.float32) @ columns
     gains = np.zeros(columns.shape[1])
-    for slope, bend in zip(slopes, curvature.T.astype(np.float32), strict=True):
+    scatter = (residual**2).T.astype(np.float32) @ squares
+    for slope, bend, seen in zip(slopes, curvature.T.astype(np.float32), scatter, strict=True):
         weighted = (known * bend[:, None]).T
         shared = weighted @ columns
         explained = (shared * np.linalg.solve(weighted @ known + ridge * np.eye(known.shape[1]), shared)).sum(0)
-        gains += slope**2 / (2 * (np.maximum(bend @ squares - explained, 0) + ridge))
+        expected = bend @ squares
+        # A column that only picks out a few badly missed rows scatters far more than the model expects.
+        surprise = np.maximum(1, (seen + ridge) / (expected + ridge))
+        gains += slope**2 / (2 * surprise * (np.maximum(expected - explained, 0) + ridge))
     return gains * (1 - 1 / len(slopes) if len(slopes) > 1 else 1), slopes[0]
 
 

@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 import torch
 
@@ -5,6 +6,7 @@ import fest_engine as fest
 from fest_engine.glore import generate_glore
 from fest_engine.judging.base import Item, Question
 from fest_engine.judging.embedded import CAREFUL, MULTILINGUAL, QUICK, EmbeddedJudge, nli_model, pieces, reader_for
+from support.reviews import make_bank, reviews
 
 FILLER = [f"Room {number} has a desk by the window and a view of the yard." for number in range(60)]
 
@@ -54,3 +56,18 @@ def test_an_unattended_run_finds_the_trait_behind_a_rule(tmp_path):
     assert "telepath" in result.features[0].definition
     generate_glore("h1", 100, seed=1).frame.to_csv(tmp_path / "fresh.csv", index=False)
     assert fest.evaluate("glore", tmp_path / "fresh.csv").finished().score.value >= 0.98
+
+
+@pytest.mark.parametrize("paired", [False, True])
+def test_the_paper_preset_judges_every_statement_with_the_embedded_models(paired):
+    frame = reviews(40)
+    if paired:
+        good, bad = (reviews(24, seed, share_good=seed).text for seed in (1, 0))
+        frame = pd.DataFrame(
+            {"a": [*good[:12], *bad[12:]], "b": [*bad[:12], *good[12:]], "label": [*"a" * 12, *"b" * 12]}
+        )
+    rows = make_bank(frame).rows
+    job = fest.evolve("bank", preset="paper", max_minutes=20)
+    assert job.finished().validation.value >= 0.8
+    assert {feature.kind for feature in job.result.features} == {"judged"}
+    assert job.cost.judgements > 20 * (rows["train"] + rows["validation"]) * (1 + paired)

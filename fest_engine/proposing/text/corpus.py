@@ -13,12 +13,16 @@ from fest_engine.embeddings import embed
 from fest_engine.proposing.base import Brief
 
 MOST_TERMS = 12_000
+# scikit-learn's list has some ordinary nouns, verbs and adjectives in it.
+FUNCTION_WORDS = ENGLISH_STOP_WORDS - {
+    "amount", "bill", "bottom", "call", "cry", "describe", "detail", "empty", "fill", "find", "fire", "found", "front",
+    "full", "give", "interest", "keep", "mill", "move", "name", "part", "serious", "show", "side", "sincere", "system",
+    "thick", "thin", "top",
+}  # fmt: skip
 
 
 def is_content(word: str) -> bool:
-    return (
-        word not in ENGLISH_STOP_WORDS and "'" not in word and word.isalpha() and (len(word) > 2 or not word.isascii())
-    )
+    return word not in FUNCTION_WORDS and "'" not in word and word.isalpha() and (len(word) > 2 or not word.isascii())
 
 
 class Corpus:
@@ -64,8 +68,11 @@ class Corpus:
         evened = sparse.diags((self.lengths / np.median(self.lengths)).clip(0.5, None) ** -0.5) @ self.counts.sqrt()
         rows = self.by_row(evened.tocsr())
         mean = 0 if self.brief.schema.pair else np.asarray(rows.mean(0)).ravel()
-        spread = np.asarray(rows.power(2).sum(0)).ravel() - rows.shape[0] * mean**2
-        return (rows.T @ self.residual).T / np.sqrt(np.maximum(spread, 1e-9)) / self._noise
+        # Once a model fits well, its errors sit in a few rows, and any rare word of theirs would look telling. Weighing
+        # each row's own error keeps a word's strength under the root of the number of rows that bear it out.
+        errors = np.maximum(self.residual**2, self._noise.T**2)
+        spread = (rows.power(2).T @ errors).T - 2 * mean * (rows.T @ errors).T + mean**2 * errors.sum(0)[:, None]
+        return (rows.T @ self.residual).T / np.sqrt(np.maximum(spread, 1e-9))
 
     @cached_property
     def _noise(self) -> np.ndarray:

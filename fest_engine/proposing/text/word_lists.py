@@ -4,11 +4,10 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 from scipy.stats import norm
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from fest_engine.features.expressions import quote_column, quote_text
 from fest_engine.features.feature import Proposal
-from fest_engine.proposing.text.corpus import Corpus, is_content
+from fest_engine.proposing.text.corpus import FUNCTION_WORDS, Corpus, is_content
 from fest_engine.proposing.text.knowledge import knowledge
 from fest_engine.proposing.text.style import in_column
 
@@ -21,9 +20,9 @@ NEAR_WORD = 0.27
 HEAD_WORDS = 30
 SINGLE_TERMS = 12
 # Luck is spread over a list's words and partly cancels, so it is not charged in full.
-CHARGE = 0.6
+CHARGE = 0.45
 WORD_CLASSES: dict[str, Callable[[str], bool]] = {
-    "small function words": lambda term: term in ENGLISH_STOP_WORDS,
+    "small function words": lambda term: term in FUNCTION_WORDS,
     "-ly adverbs": lambda term: is_content(term) and term.endswith("ly") and len(term) > 5,
     "-ed verbs": lambda term: is_content(term) and term.endswith("ed") and len(term) > 4,
 }
