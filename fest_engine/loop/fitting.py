@@ -15,6 +15,7 @@ from fest_engine.loop.run import Run
 from fest_engine.loop.suspects import suspects_warning
 from fest_engine.loop.versions import build_version, held_out_predictor, validation_losses
 from fest_engine.models.insisting import choose_edited_model
+from fest_engine.models.predictor import Predictor
 from fest_engine.models.problem import Problem
 from fest_engine.models.selection import ModelKind, clearly_better
 from fest_engine.models.tree_fitting import fit_plain_tree
@@ -41,8 +42,11 @@ def fit(run: Run, model: ModelChoice) -> Version:
     if not problems or (measured and not insisted and len(rows.train) > 1.3 * len(problems[0].truth)):
         problems.append(rows.problem(measured, np.arange(len(rows.train))))
     kinds: list[ModelKind] = ["tree", "scorecard"] if model == "auto" else [model]
-    best = None
+    best: tuple[np.ndarray, Predictor, Problem, dict[str, float]] | None = None
     for kind in kinds:
+        # A scorecard could only be surer than a tree that makes no mistake, and that is no reason to prefer it.
+        if best and (best[1].predict(rows.validation).predicted == rows.validation_target).all():
+            break
         for problem in problems:
             run.report(f"Fitting a {kind}")
             fitted, stability, cross_validated = choose_edited_model(
