@@ -61,9 +61,16 @@ def score(schema: Schema, shares: np.ndarray, target: np.ndarray, predicted: np.
     value = measure(metric, target, predicted)
     if metric == "accuracy":
         low, high = binomtest(round(value * count), count).proportion_ci(method="wilson")
+    elif metric == "f1":
+        # F1 follows from the share of hits among positive or flagged rows. Resampling would call a few hits certain.
+        hits, either = int(((target == 1) & (predicted == 1)).sum()), int(((target == 1) | (predicted == 1)).sum())
+        bounds = binomtest(hits, either).proportion_ci(method="wilson") if either else (0, 1)
+        low, high = (2 * share / (1 + share) for share in bounds)
     else:
         resamples = np.random.default_rng(0).integers(count, size=(RESAMPLES, count))
         low, high = np.quantile([measure(metric, target[rows], predicted[rows]) for rows in resamples], [0.025, 0.975])
+        if metric == "macro_f1" and value == 1:
+            low = binomtest(count, count).proportion_ci(method="wilson").low
     guess = target.mean() if metric == "r2" else 1 if metric == "f1" else np.bincount(target.astype(int)).argmax()
     baseline = measure(metric, target, np.full(count, guess))
     truth, numeric = outcomes(target, schema), metric == "r2"

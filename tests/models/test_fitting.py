@@ -106,3 +106,10 @@ def test_guessing_is_not_called_a_signal(rows, verdict):
 def test_a_cut_separates_its_neighbours(first, second):
     low, high = sorted((first, second))
     assert low == high or low <= plain_cut(low, high, False) < high
+
+
+def test_a_few_hits_on_a_rare_class_are_not_called_certain():
+    target = np.arange(45) < 6
+    found = score(make_problem(target[:, None], target).schema, np.array([0.1]), target, target, target[:, None] * 1.0)
+    assert (found.metric, found.value) == ("f1", 1)
+    assert found.low == pytest.approx(0.76, abs=0.01)
