@@ -8,6 +8,7 @@ import numpy as np
 from fest_engine.bank import Bank
 from fest_engine.features.feature import Feature
 from fest_engine.judging.choice import JudgeChoice
+from fest_engine.loop.contrasts import rows_per_contrast
 from fest_engine.loop.obeying import enforce_bans, refuse_shaping_edits, required_kind
 from fest_engine.loop.presets import Preset
 from fest_engine.loop.rows import WorkingRows
@@ -140,5 +141,5 @@ def prune(bank: Bank, preset: Preset) -> list[Feature]:
 
 def batch_rows(rows: WorkingRows, batch: range) -> np.ndarray:
     """The training rows in these contrasting pairs."""
-    each = 1 if rows.schema.pair else 2
+    each = rows_per_contrast(rows)
     return np.arange(len(rows.train))[each * batch.start : each * batch.stop]

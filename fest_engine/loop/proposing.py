@@ -32,9 +32,9 @@ def add_proposals(bank: Bank, training_rows: Callable[[], Rows], proposals: Sequ
     """A person's or an assistant's proposals are taken all or none. A program's faulty ones are left out."""
     admitted, bans = [], bank.edits.bans()
     open_schema = bans.hidden_from(bank.schema)
+    longest = bank.get("longest_word_list", LONGEST_WORD_LIST)
     for proposal in proposals:
         try:
-            longest = bank.get("longest_word_list", LONGEST_WORD_LIST)
             proposal = proposal if proposer == "caller" else bans.trimmed(proposal, bank.schema)
             # A statement about the whole sample is about the columns that are not banned.
             schema = open_schema if proposal.judged else bank.schema
