@@ -88,6 +88,7 @@ def create_bank(bank: str, source: Source, options: DataOptions) -> BankReport:
                 new.set("notes", data.notes)
                 new.set("suspects", data.suspects)
                 new.samples.add(data.frame, data.target, data.splits, data.groups, options.seed)
+                new.lookup.enter(data.frame, data.groups)
                 origin = Path(source).name if isinstance(source, str | Path) else "rows given directly"
                 new.history.record("caller", "created", source=origin, rows=new.samples.counts(), notes=data.notes)
         except InputError:

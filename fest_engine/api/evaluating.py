@@ -56,10 +56,10 @@ def evaluate(
 
 def _in_the_bank(bank: Bank, last_sample: int, frame: pd.DataFrame) -> tuple[np.ndarray, bool]:
     """Which of a file's rows a model was fitted on, and whether the file holds any of the sealed test rows."""
-    (known, _), splits, _ = bank.samples.everything()
-    # Samples are numbered from 1 with no gaps.
-    fitted = (splits != "test") & (np.arange(len(known)) < last_sample)
-    return copies(known[fitted], frame, bank.schema), bool(copies(known[splits == "test"], frame, bank.schema).any())
+    known = bank.lookup.copies_of(frame)
+    sealed = known.splits == "test"
+    fitted = ~sealed & (known.numbers <= last_sample)
+    return copies(known.frame[fitted], frame, bank.schema), bool(copies(known.frame[sealed], frame, bank.schema).any())
 
 
 @job_step
@@ -93,6 +93,7 @@ def _evaluate(run: Run, version: int, path: str | None, **_: object) -> Evaluati
     where = Path(path).name if path else "the sealed test rows"
     drift, remarks = [], ""
     if path:
+        bank.lookup.note_evaluated(frame)
         drift = rule_drift(bank.version(version), target, predictions)
         remarks = f" {sum(bool(rule.drifted) for rule in drift)} of {len(drift)} rules have drifted."
         remarks += f" Left out {seen.sum():,} row(s) that the model was fitted on." * bool(seen.any())

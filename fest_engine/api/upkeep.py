@@ -14,13 +14,12 @@ from fest_engine.api.banks import Source, read_source
 from fest_engine.api.jobs import FOREVER, JobReport, Wait, cancel_job, job_id, run_job
 from fest_engine.api.worker import job_step, owner_lock
 from fest_engine.bank import bank_path, open_bank
-from fest_engine.bank.samples import sample_number
 from fest_engine.data import limits
 from fest_engine.data.cells import columns_of
 from fest_engine.data.dataset import given_splits, group_keys, readable_images
 from fest_engine.data.duplicates import input_keys
 from fest_engine.data.matching import NEW, match_rows
-from fest_engine.data.splits import assign_new
+from fest_engine.data.splits import TEST, Held, assign_new
 from fest_engine.data.values import encode_labels, typed_frame
 from fest_engine.errors import ConfigurationError, FestError, InputError
 from fest_engine.loop.run import Run
@@ -68,30 +67,36 @@ def _add_data(run: Run, source: str | list[dict[str, Any]]) -> DataAdded:
     frame, target, groups = frame[usable], target[usable], group_keys(raw, schema)[usable]
     fingerprint = hashlib.sha256(input_keys(frame, schema).tobytes() + target.tobytes()).hexdigest()
 
-    (known, known_target), known_splits, known_groups = bank.samples.everything()
-    matched = match_rows(known, known_target, frame, target, schema)
+    known, variety = bank.lookup.copies_of(frame), bank.lookup.variety()
+    matched = match_rows(known, variety, frame, target, schema)
     repeated = any(event.detail["fingerprint"] == fingerprint for event in bank.history.events(action="added data"))
     new = (matched == NEW) & (not repeated)
     # A label that was corrected with edit_bank stays, or loading an old export would quietly undo the correction.
     edited = {sample for edit in bank.edits.in_force() for sample in edit.labels}
     differing = {
-        sample_number(known.index[row]): (float(known_target[row]), float(label))
+        int(known.numbers[row]): (float(known.target[row]), float(label))
         for row, label in zip(matched, target, strict=True)
-        if row != NEW and label != known_target[row]
+        if row != NEW and label != known.target[row]
     }
     corrected = {sample: labels for sample, labels in differing.items() if sample not in edited}
     if kept := len(differing) - len(corrected):
         notes.append(f"Kept {kept} label(s) as corrected with edit_bank, although this data says otherwise.")
-    limits.check_shape(len(known) + int(new.sum()), len(schema.columns), "With these rows, the bank")
-    splits = assign_new(known, known_splits, known_groups, frame[new], groups[new], schema, bank.last_version())
-    splits = np.where(chosen[new] == "", splits, chosen[new])
+    limits.check_shape(variety.rows + int(new.sum()), len(schema.columns), "With these rows, the bank")
+    evaluated = bank.lookup.evaluated(frame)[new]
+    frame, target, groups, chosen = frame[new], target[new], groups[new], chosen[new]
+    counts, splits = bank.samples.counts(), chosen
+    if len(frame):
+        held = Held(bank.lookup.kin_of(frame, groups), counts, variety, bank.samples.first_held_out_date())
+        splits = np.where(chosen == "", assign_new(held, frame, groups, evaluated, schema, bank.last_version()), chosen)
+    notes[:0] = _sealing_notes(splits == TEST, evaluated)
     added, already = dict(Counter(splits.tolist())), int((~new).sum()) - len(corrected)
     summary = (
         f"Added {len(splits):,} row(s) from {origin} and corrected {len(corrected):,} label(s); {already:,} known."
     )
     if len(splits) or corrected:
         with bank.db.writing():
-            bank.samples.add(frame[new], target[new], splits, groups[new], bank.get("options", {}).get("seed", 0))
+            bank.samples.add(frame, target, splits, groups, bank.get("options", {}).get("seed", 0))
+            bank.lookup.enter(frame, groups)
             bank.samples.relabel({sample: now for sample, (_, now) in corrected.items()})
             detail: dict[str, Any] = {
                 "fingerprint": fingerprint,
@@ -104,10 +109,23 @@ def _add_data(run: Run, source: str | list[dict[str, Any]]) -> DataAdded:
         added=added,
         labels_corrected=len(corrected),
         already_known=already,
-        rows=bank.samples.counts(),
+        rows=Counter(counts) + Counter(added),
         notes=[note[:600] for note in notes[:10]],
         next_step="The model has not changed. Call fit_tree or evolve to learn from the new rows; edits still hold.",
     )
+
+
+def _sealing_notes(sealed: np.ndarray, evaluated: np.ndarray) -> list[str]:
+    notes = [
+        (sealed, "new row(s) are now sealed test rows, which no call shows or learns from."),
+        (evaluated & ~sealed, "row(s) were scored by evaluate before, so they went to train or validation, not test."),
+        (
+            evaluated & sealed,
+            "of the sealed rows were scored by evaluate before. Their split column or a related test row put them "
+            "there, so the test score is a little less independent.",
+        ),
+    ]
+    return [f"{rows.sum():,} {note}" for rows, note in notes if rows.any()]
 
 
 def delete_bank(bank: str, *, cancel_jobs: bool = False) -> Deleted:

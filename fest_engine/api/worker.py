@@ -128,6 +128,7 @@ def _run(bank: Bank, job: Job) -> None:
         with explaining_faults(bank.path), confined(job.roots), _showing_downloads(run):
             _start(run)
             job.result, job.status = _steps[job.step](run, **job.arguments).model_dump(mode="json"), "done"
+            bank.measurements.save()
     except StoppedError:
         job.status = "cancelled" if run.cancelled else "failed"
         job.error = None if run.cancelled else "The time ran out. Repeat the call to go on; every answer is kept."

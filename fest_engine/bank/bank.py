@@ -11,6 +11,8 @@ from fest_engine.bank.edits import EditStore
 from fest_engine.bank.features import FeatureStore
 from fest_engine.bank.history import History
 from fest_engine.bank.jobs import JobStore
+from fest_engine.bank.lookup import RowLookup
+from fest_engine.bank.measurements import MeasurementStore
 from fest_engine.bank.samples import SampleStore
 from fest_engine.data.schema import Schema
 from fest_engine.errors import InputError
@@ -23,6 +25,7 @@ class Bank:
         self.history = History(db)
         self.features = FeatureStore(db, self.history)
         self.answers = AnswerStore(db)
+        self.measurements = MeasurementStore(db)
         self.jobs = JobStore(db)
         self.edits = EditStore(self)
 
@@ -40,6 +43,10 @@ class Bank:
     @cached_property
     def samples(self) -> SampleStore:
         return SampleStore(self.db, self.schema)
+
+    @cached_property
+    def lookup(self) -> RowLookup:
+        return RowLookup(self.db, self.schema, self.samples)
 
     def add_version(self, version: Version) -> Version:
         """Store a model under the next number. It is not in use until `use_version`."""

@@ -2,7 +2,7 @@
 
 from sqlite_utils import Database, Migrations
 
-FORMAT = 1
+FORMAT = 2
 migrations = Migrations("fest")
 
 
@@ -70,4 +70,22 @@ def m001_tables(db: Database) -> None:
             BEGIN SELECT RAISE(ABORT, 'The history is append-only'); END;
         CREATE TRIGGER history_is_not_cut BEFORE DELETE ON history
             BEGIN SELECT RAISE(ABORT, 'The history is append-only'); END;
+    """)
+
+
+@migrations()
+def m002_lookups(db: Database) -> None:
+    db.executescript("""
+        CREATE TABLE measurements (
+            feature TEXT PRIMARY KEY REFERENCES features (id),
+            software TEXT NOT NULL,
+            samples BLOB NOT NULL,
+            measured BLOB NOT NULL
+        );
+        CREATE TABLE sample_keys (
+            key INTEGER NOT NULL,
+            sample INTEGER NOT NULL REFERENCES samples (id),
+            PRIMARY KEY (key, sample)
+        ) WITHOUT ROWID;
+        CREATE TABLE evaluated (key INTEGER PRIMARY KEY);
     """)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from fest_engine.bank.connection import Connection
+from fest_engine.data.matching import Known
 from fest_engine.data.schema import Schema, Split
 from fest_engine.errors import InputError
 
@@ -18,6 +19,13 @@ OWN_STREAM = 0xFE57
 class Samples(NamedTuple):
     frame: pd.DataFrame
     """A typed frame, indexed by sample id."""
+    target: np.ndarray
+
+
+class Draw(NamedTuple):
+    """Samples whose cells have not been read."""
+
+    numbers: np.ndarray
     target: np.ndarray
 
 
@@ -55,11 +63,17 @@ class SampleStore:
         with self._db.writing():
             self._db.conn.executemany("UPDATE samples SET label = ?, target = ? WHERE id = ?", rows)
 
-    def everything(self) -> tuple[Samples, np.ndarray, np.ndarray]:
-        """All rows, with their splits and groups. It is for matching new rows, and nothing of it may be shown."""
-        rows = self._db.execute("SELECT id, target, data, split, group_key FROM samples ORDER BY id").fetchall()
-        splits, groups = (np.array([row[place] for row in rows], object) for place in (3, 4))
-        return self._typed([row[:3] for row in rows]), splits, groups
+    def known(self, numbers: list[int]) -> Known:
+        """Rows of any split. It is for matching new rows, and nothing of it may be shown."""
+        rows = self._select("samples.id, target, data, split, group_key", numbers)
+        found, splits, groups = (np.array([row[place] for row in rows], object) for place in (0, 3, 4))
+        return Known(found.astype(int), *self._typed([row[:3] for row in rows]), splits, groups)
+
+    def first_held_out_date(self) -> np.datetime64:
+        """Of the validation and test rows, by the column that orders the split. NaT if there is none."""
+        query = "SELECT min(value) FROM samples, json_each(data) WHERE split IN ('validation', 'test') AND key = ?"
+        first = self._schema.date and self._db.execute(query, [self._schema.date]).fetchone()[0]
+        return np.datetime64(first or "NaT", "us")
 
     def last_number(self) -> int:
         return self._db.execute("SELECT coalesce(max(id), 0) FROM samples").fetchone()[0]
@@ -71,22 +85,30 @@ class SampleStore:
         query = "SELECT count(*) FROM samples WHERE split = ? AND target = ?"
         return np.array([self._db.execute(query, [split, n]).fetchone()[0] for n in range(len(self._schema.classes))])
 
-    def drawn(self, split: Split, most: int = -1) -> Samples:
+    def draw(self, split: Split, most: int = -1) -> Draw:
         """A random sample of a split, always in the same order."""
-        query = "SELECT id, target, data FROM samples WHERE split = ? ORDER BY draw LIMIT ?"
-        return self._typed(self._db.execute(query, [split, most]).fetchall())
+        query = "SELECT id, target FROM samples WHERE split = ? ORDER BY draw LIMIT ?"
+        rows = self._db.execute(query, [split, most]).fetchall()
+        return Draw(np.array([number for number, _ in rows], int), np.array([target for _, target in rows]))
 
-    def balanced(self, most: int) -> Samples:
+    def draw_balanced(self, most: int) -> Draw:
         """Training rows with the classes taking turns, so that even a short prefix has the rare ones."""
         if self._schema.target == "numeric":
-            return self.drawn("train", most)
+            return self.draw("train", most)
         query = "SELECT id FROM samples WHERE split = 'train' AND target = ? ORDER BY draw LIMIT ?"
-        turns = sorted(
-            (turn, kind, number)
+        classes = [
+            np.array([number for (number,) in self._db.execute(query, [kind, most])], int)
             for kind in range(len(self._schema.classes))
-            for turn, (number,) in enumerate(self._db.execute(query, [kind, most]))
-        )
-        return self._numbered([number for *_, number in turns[:most]])
+        ]
+        order = np.argsort(np.concatenate([np.arange(len(rows)) for rows in classes]), kind="stable")[:most]
+        target = np.repeat(np.arange(len(classes), dtype=float), [len(rows) for rows in classes])
+        return Draw(np.concatenate(classes)[order], target[order])
+
+    def drawn(self, split: Split, most: int = -1) -> Samples:
+        return self.numbered(self.draw(split, most).numbers.tolist())
+
+    def balanced(self, most: int) -> Samples:
+        return self.numbered(self.draw_balanced(most).numbers.tolist())
 
     def shown(self, identifiers: Sequence[str]) -> Samples:
         """Rows to put before a person or a model. Test rows are refused."""
@@ -94,7 +116,7 @@ class SampleStore:
         for number in numbers:
             if self.split_of(number) == "test":
                 raise InputError(f"{sample_id(number)} is a sealed test row. Pick a sample that get_examples shows.")
-        return self._numbered(numbers)
+        return self.numbered(numbers)
 
     def split_of(self, number: int) -> Split:
         row = self._db.execute("SELECT split FROM samples WHERE id = ?", [number]).fetchone()
@@ -102,11 +124,14 @@ class SampleStore:
             raise InputError(f"There is no sample {sample_id(number)}. get_examples shows samples with their ids.")
         return row[0]
 
-    def _numbered(self, numbers: list[int]) -> Samples:
-        query = "SELECT samples.id, target, data FROM json_each(?) JOIN samples ON samples.id = value ORDER BY key"
-        return self._typed(self._db.execute(query, [json.dumps(numbers)]).fetchall())
+    def numbered(self, numbers: list[int]) -> Samples:
+        return self._typed(self._select("samples.id, target, data", numbers))
 
-    def _typed(self, rows: list[tuple[int, float, str]]) -> Samples:
+    def _select(self, columns: str, numbers: list[int]) -> list[tuple]:
+        query = f"SELECT {columns} FROM json_each(?) JOIN samples ON samples.id = value ORDER BY key"
+        return self._db.execute(query, [json.dumps(numbers)]).fetchall()
+
+    def _typed(self, rows: list[tuple]) -> Samples:
         columns = self._schema.columns
         cells = np.array([[*map(json.loads(data).get, columns)] for *_, data in rows], dtype=object)
         cells = cells.reshape(len(rows), len(columns))

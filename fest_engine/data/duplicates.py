@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -23,28 +24,49 @@ SIMILAR = 0.6
 CHARACTERS_COMPARED = 1_500
 LARGEST_SHARE = 0.1
 ENOUGH_TEXTS = 30
+LONG_CHAIN = 20
+# In an index, wider bands keep unrelated texts from meeting among a hundred thousand.
+INDEXED_BANDS, INDEXED_BAND = 16, 4
 
 Links = np.ndarray
 """Pairs of row positions, of shape (2, n)."""
 
 
-def related_rows(frame: pd.DataFrame, groups: np.ndarray, schema: Schema) -> np.ndarray:
+class Variety(NamedTuple):
+    rows: int
+    distinct: int
+    """How many different inputs they have."""
+
+    def is_distinctive(self, schema: Schema) -> bool:
+        """Where few different rows are possible, equal rows are separate cases and not copies."""
+        return self.distinct > self.rows / 2 or (self.distinct >= ENOUGH_TEXTS and schema.judgeable)
+
+
+class Excerpt(NamedTuple):
+    """Says that a frame holds only new rows and the rows of a bank that they may be related to."""
+
+    splits: np.ndarray
+    """Of the frame's rows; empty for a new one."""
+    whole: Variety
+
+
+def related_rows(frame: pd.DataFrame, groups: np.ndarray, schema: Schema, excerpt: Excerpt | None = None) -> np.ndarray:
     """A number for each row, equal for rows that must share a split."""
     rows, images, inputs = len(frame), schema.named("image"), _contents(frame, schema)
     firm = [_equal(groups)]
     if schema.pair:
         first, second = (inputs[side] for side in schema.pair)
         inputs = pd.DataFrame({0: first.where(first < second, second), 1: second.where(first < second, first)})
-    identical = _row_keys(inputs)
-    if rows_are_distinctive(identical, schema):
+    identical = row_keys(inputs)
+    variety = excerpt.whole if excerpt else Variety(rows, len(np.unique(identical)))
+    if variety.is_distinctive(schema):
         firm.append(_equal(identical))
 
     copies = [_equal(inputs.to_numpy().T.ravel() if schema.pair else inputs[name].to_numpy()) for name in images]
     similar = []
-    if names := schema.named("text"):
-        texts = pd.concat([frame[name] for name in names]) if schema.pair else _joined(frame, names)
-        signatures, has_words = _signatures(to_cells(texts))
-        copies.append(_equal(np.where(has_words, _row_keys(pd.DataFrame(signatures)).astype(object), "")))
+    if schema.named("text"):
+        signatures, has_words = _signatures(_texts(frame, schema), HASHES)
+        copies.append(_equal(np.where(has_words, row_keys(pd.DataFrame(signatures)).astype(object), "")))
         similar = [links[:, has_words[links[0]]] for links in _similar(signatures)]
 
     # Texts from one template resemble each other in a chain, and one headline may be paired with every other.
@@ -52,20 +74,34 @@ def related_rows(frame: pd.DataFrame, groups: np.ndarray, schema: Schema) -> np.
     copies, similar = [links % rows for links in copies], [links % rows for links in similar]
     for weakest in (similar, copies):
         units = _components(firm + copies + similar, rows)
-        chained = np.bincount(units)[units] > max(LARGEST_SHARE * rows, 4)
+        sizes = np.bincount(units)[units]
+        chained = sizes > max(LARGEST_SHARE * variety.rows, 4)
+        if excerpt:
+            # Only the near end of a chain is here. One that lies in several splits was found too long before.
+            spans = sum(np.isin(units, units[excerpt.splits == name]) for name in {*excerpt.splits} - {""})
+            chained |= (sizes > LONG_CHAIN) & (spans > 1)
         weakest[:] = [links[:, ~chained[links[0]]] for links in weakest]
     return _components(firm + copies + similar, rows)
 
 
 def input_keys(frame: pd.DataFrame, schema: Schema) -> np.ndarray:
     """A number for each row, equal for rows with the very same inputs."""
-    return _row_keys(_contents(frame, schema))
+    return row_keys(_contents(frame, schema))
 
 
-def rows_are_distinctive(keys: np.ndarray, schema: Schema) -> bool:
-    """Where few different rows are possible, equal rows are separate cases and not copies."""
-    distinct = len(np.unique(keys))
-    return distinct > len(keys) / 2 or (distinct >= ENOUGH_TEXTS and schema.judgeable)
+def kin_keys(frame: pd.DataFrame, groups: np.ndarray, schema: Schema) -> np.ndarray:
+    """Shape (rows, keys). Related rows almost always share a key, whatever frames they are in. 0 is no key."""
+    images, inputs = schema.named("image"), _contents(frame, schema)
+    cells = [np.asarray(groups, object), *(inputs[name].to_numpy(object) for name in schema.pair or images)]
+    keys = [np.where(column == "", 0, pd.util.hash_array(column)) for column in cells]
+    keys += [row_keys(frame)] * bool(images)
+    if schema.named("text") and len(frame):
+        signatures, has_words = _signatures(_texts(frame, schema), INDEXED_BANDS * INDEXED_BAND, lasting=True)
+        bands = np.zeros(len(signatures) * INDEXED_BANDS, np.uint64)
+        for place in range(INDEXED_BAND):
+            bands = pd.util.hash_array(bands + signatures[:, place::INDEXED_BAND].ravel())
+        keys += np.split(bands.reshape(-1, INDEXED_BANDS) * has_words[:, None], 2 if schema.pair else 1)
+    return np.column_stack(keys)
 
 
 def _contents(frame: pd.DataFrame, schema: Schema) -> pd.DataFrame:
@@ -75,13 +111,16 @@ def _contents(frame: pd.DataFrame, schema: Schema) -> pd.DataFrame:
     return inputs
 
 
-def _joined(frame: pd.DataFrame, names: list[str]) -> pd.Series:
-    """The start of each text column, so that a long one does not crowd out the others."""
+def _texts(frame: pd.DataFrame, schema: Schema) -> pa.Array:
+    """One side of the pairs, then the other. Or else each text column's start, so that none crowds out the others."""
+    names = schema.named("text")
+    if schema.pair:
+        return to_cells(pd.concat([frame[name] for name in names]))
     starts = [frame[name].str.slice(0, CHARACTERS_COMPARED // len(names)) for name in names]
-    return starts[0].str.cat(starts[1:], sep=" ") if starts[1:] else starts[0]
+    return to_cells(starts[0].str.cat(starts[1:], sep=" ") if starts[1:] else starts[0])
 
 
-def _row_keys(frame: pd.DataFrame) -> np.ndarray:
+def row_keys(frame: pd.DataFrame) -> np.ndarray:
     return pd.util.hash_pandas_object(frame, index=False).to_numpy()
 
 
@@ -109,8 +148,11 @@ def _equal(keys: np.ndarray) -> Links:
     return np.stack([np.flatnonzero(later), first[later]])
 
 
-def _signatures(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
-    """MinHash over pairs of neighbouring words, and whether each text has any word."""
+def _signatures(texts: pa.Array, hashes: int, *, lasting: bool = False) -> tuple[np.ndarray, np.ndarray]:
+    """MinHash over pairs of neighbouring words, and whether each text has any word.
+
+    Only `lasting` signatures can be compared with those of another call. The others decide what a seed's split is.
+    """
     plain = pc.utf8_lower(pc.utf8_slice_codeunits(texts, 0, CHARACTERS_COMPARED))
     if matches(plain, UNSPACED_SCRIPTS).any():
         plain = replace(plain, f"({UNSPACED_SCRIPTS})", r" \1 ")
@@ -120,15 +162,19 @@ def _signatures(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     words = replace(encoded.dictionary, r"\pP+", "")
     indices = encoded.indices.to_numpy()
     is_word = matches(words, ".")[indices]
-    ids = words.dictionary_encode().indices.to_numpy().astype(np.uint64)[indices[is_word]] + np.uint64(1)
+    if lasting:
+        codes = pd.util.hash_array(words.to_numpy(zero_copy_only=False)) >> np.uint64(33)
+    else:
+        codes = words.dictionary_encode().indices.to_numpy().astype(np.uint64)
+    ids = codes[indices[is_word]] + np.uint64(1)
     bounds = np.concatenate([[0], np.cumsum(is_word)])[tokens.offsets.to_numpy()]
     has_words = np.diff(bounds) > 0
     starts = bounds[:-1][has_words]
     before = np.roll(ids, 1)
     before[starts] = 0
     shingles = pd.util.hash_array(ids << np.uint64(32) | before).astype(np.uint32)
-    signatures = np.zeros((len(texts), HASHES), np.uint32)
-    for at, odd in enumerate(np.random.default_rng(0).integers(2**32, size=HASHES, dtype=np.uint32) | np.uint32(1)):
+    signatures = np.zeros((len(texts), hashes), np.uint32)
+    for at, odd in enumerate(np.random.default_rng(0).integers(2**32, size=hashes, dtype=np.uint32) | np.uint32(1)):
         signatures[has_words, at] = np.minimum.reduceat(shingles * odd, starts)
     return signatures, has_words
 
@@ -136,5 +182,5 @@ def _signatures(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
 def _similar(signatures: np.ndarray) -> Iterator[Links]:
     """Only texts that agree on a whole band of their signatures are compared."""
     for at in range(0, HASHES, BAND):
-        links = _equal(_row_keys(pd.DataFrame(signatures[:, at : at + BAND])))
+        links = _equal(row_keys(pd.DataFrame(signatures[:, at : at + BAND])))
         yield links[:, (signatures[links[0]] == signatures[links[1]]).mean(axis=1) >= SIMILAR]

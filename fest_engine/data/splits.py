@@ -2,16 +2,28 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
-from fest_engine.data.duplicates import related_rows
+from fest_engine.data.duplicates import Excerpt, Variety, input_keys, related_rows
+from fest_engine.data.matching import Known
 from fest_engine.data.schema import Schema
 
 TRAIN, VALIDATION, TEST = "train", "validation", "test"
 SHARES = {TEST: 0.15, VALIDATION: 0.20}
 MOST_HELD_OUT = 5_000
 NUMERIC_STRATA = 10
+
+
+class Held(NamedTuple):
+    """What new rows have to know of a bank."""
+
+    kin: Known
+    counts: dict[str, int]
+    variety: Variety
+    first_held_out_date: np.datetime64
 
 
 def split_rows(
@@ -26,37 +38,37 @@ def split_rows(
     _follow_relatives(splits, units, (TRAIN, VALIDATION))
     pool = int((given != TEST).sum()) / (1 - SHARES[TEST]) if TEST in given else len(given)
     wanted = [name for name in SHARES if name not in given or (name == VALIDATION and blank.any())]
-    quotas = {name: _quota(name, pool, splits) for name in wanted}
+    quotas = {name: _quota(name, pool) - int((splits == name).sum()) for name in wanted}
     if sum(quota for name, quota in quotas.items() if name not in given) > blank.sum():
         splits[splits == TRAIN] = ""
-    _fill(splits, units, strata, dates, quotas, seed)
+    _fill(splits, units, strata, dates, quotas, seed, never_empty=True)
     return splits.astype(str)
 
 
 def assign_new(
-    existing_frame: pd.DataFrame,
-    existing_splits: np.ndarray,
-    existing_groups: np.ndarray,
-    new_frame: pd.DataFrame,
-    new_groups: np.ndarray,
-    schema: Schema,
-    seed: int,
+    held: Held, new: pd.DataFrame, groups: np.ndarray, evaluated: np.ndarray, schema: Schema, seed: int
 ) -> np.ndarray:
-    """Splits for rows added later. Each joins its duplicates or its group; the rest restore the usual shares."""
-    frame = pd.concat([existing_frame, new_frame], ignore_index=True)
-    groups = np.concatenate([np.asarray(existing_groups, object), np.asarray(new_groups, object)])
-    units = related_rows(frame, groups, schema)
-    splits = np.concatenate([np.asarray(existing_splits, object), np.full(len(new_frame), "", object)])
+    """Splits for rows added later. Each joins its duplicates or its group; the rest restore the usual shares.
+
+    `evaluated` rows have been looked at, so they are not chosen for the test split.
+    """
+    kin = held.kin
+    frame, added = pd.concat([kin.frame, new], ignore_index=True), slice(len(kin.frame), None)
+    splits = np.concatenate([kin.splits, np.full(len(new), "", object)])
+    unmet = np.setdiff1d(input_keys(new, schema), input_keys(kin.frame, schema))
+    whole = Variety(held.variety.rows + len(new), held.variety.distinct + len(unmet))
+    units = related_rows(frame, np.concatenate([kin.groups, groups]), schema, Excerpt(splits, whole))
     _follow_relatives(splits, units, (TRAIN, VALIDATION, TEST))
-    dates = frame[schema.date].to_numpy() if schema.date in frame else None
-    if dates is not None:
-        held_out = dates[np.isin(splits, list(SHARES)) & ~np.isnat(dates)]
-        if len(held_out):
-            late = np.unique(units[dates >= held_out.min()])
-            splits[(splits == "") & ~np.isin(units, late)] = TRAIN
-    quotas = {name: _quota(name, len(frame), splits) for name in SHARES}
-    _fill(splits, units, np.zeros(len(frame)), dates, quotas, seed)
-    return splits[len(existing_frame) :].astype(str)
+    splits, units = splits[added], units[added]
+    dates = new[schema.date].to_numpy() if schema.date in new else None
+    if dates is not None and not np.isnat(held.first_held_out_date):
+        splits[(splits == "") & ~np.isin(units, units[dates >= held.first_held_out_date])] = TRAIN
+    for name in SHARES:
+        quota = _quota(name, whole.rows) - held.counts.get(name, 0) - int((splits == name).sum())
+        dealt = np.where((name == TEST) & (splits == "") & np.isin(units, units[evaluated]), TRAIN, splits)
+        _fill(dealt, units, np.zeros(len(new)), dates, {name: quota}, seed, never_empty=False)
+        splits[dealt == name] = name
+    return np.where(splits == "", TRAIN, splits).astype(str)
 
 
 def strata_of(target: np.ndarray, schema: Schema) -> np.ndarray:
@@ -65,8 +77,8 @@ def strata_of(target: np.ndarray, schema: Schema) -> np.ndarray:
     return np.searchsorted(np.quantile(target, np.linspace(0, 1, NUMERIC_STRATA + 1)[1:-1]), target)
 
 
-def _quota(name: str, rows: float, splits: np.ndarray) -> int:
-    return min(round(SHARES[name] * rows), MOST_HELD_OUT) - int((splits == name).sum())
+def _quota(name: str, rows: float) -> int:
+    return min(round(SHARES[name] * rows), MOST_HELD_OUT)
 
 
 def _follow_relatives(splits: np.ndarray, units: np.ndarray, names: tuple[str, ...]) -> None:
@@ -81,6 +93,8 @@ def _fill(
     dates: np.ndarray | None,
     quotas: dict[str, int],
     seed: int,
+    *,
+    never_empty: bool,
 ) -> None:
     """Lines up the units that have no split, and deals from the front: test, validation, and the rest to train."""
     free = np.flatnonzero(splits == "")
@@ -102,7 +116,7 @@ def _fill(
             # A unit larger than the whole split waits at the back, where train is.
             order = order[np.argsort(sizes[order] > max(quota, sizes.min()), kind="stable")]
         count = int((np.cumsum(sizes[order]) - sizes[order] / 2 < quota).sum())
-        if not (splits == name).any():
+        if never_empty and not (splits == name).any():
             count = max(1, min(count, len(order) - 1 - (name == TEST)))
         chosen[order[:count]], order = name, order[count:]
     splits[free] = chosen[unit]

@@ -1,6 +1,7 @@
 """Rows, and the values of features on them, worked out when first needed."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
@@ -17,9 +18,7 @@ from fest_engine.judging.asking import Ask, Asker
 class Sheet:
     def __init__(self, schema: Schema, frame: pd.DataFrame, asker: Asker, *, of_bank: bool, corrected: bool = False):
         """`of_bank`: the frame is indexed by sample id. `corrected`: people's corrections replace answers."""
-        self.schema, self.frame, self.asker = schema, frame, asker
-        self.views = schema.views(frame)
-        self.rows = [Rows(view) for view in self.views]
+        self.schema, self._frame, self.ids, self.asker = schema, frame, frame.index, asker
         self.evidence: dict[tuple[str, int, int], str] = {}
         """By feature id, side and position."""
         self._readable = schema.readable
@@ -29,7 +28,19 @@ class Sheet:
         self._known: dict[str, np.ndarray] = {}
 
     def __len__(self) -> int:
-        return len(self.frame)
+        return len(self.ids)
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        return self._frame
+
+    @cached_property
+    def views(self) -> list[pd.DataFrame]:
+        return self.schema.views(self.frame)
+
+    @cached_property
+    def rows(self) -> list[Rows]:
+        return [Rows(view) for view in self.views]
 
     def matrix(
         self, features: Sequence[Feature], rows: np.ndarray | None = None, side: int | None = None
@@ -38,10 +49,9 @@ class Sheet:
         rows = np.arange(len(self)) if rows is None else rows
         for feature in features:
             if feature.id not in self._values:
-                self._values[feature.id] = np.full((len(self.views), len(self)), np.nan)
+                unknown = np.full((2 if self.schema.pair else 1, len(self)), np.nan)
+                self._values[feature.id] = unknown if feature.kind == "judged" else self._measure(feature)
                 self._known[feature.id] = np.zeros(len(self), bool)
-                if feature.kind != "judged":
-                    self._measure(feature)
         self._judge([feature for feature in features if feature.kind == "judged"], rows)
         return self.known(features, side)[rows]
 
@@ -53,9 +63,9 @@ class Sheet:
                 found[:, place] = values[0] - values[1] if self.schema.pair and side is None else values[side or 0]
         return found
 
-    def _measure(self, feature: Feature) -> None:
+    def _measure(self, feature: Feature) -> np.ndarray:
         expression = parse(feature.definition, self._readable)
-        self._values[feature.id][:] = [expression.evaluate(rows, feature.state) for rows in self.rows]
+        return np.array([expression.evaluate(rows, feature.state) for rows in self.rows], float)
 
     def _judge(self, features: list[Feature], rows: np.ndarray) -> None:
         asks, places = [], []

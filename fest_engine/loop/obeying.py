@@ -5,7 +5,7 @@ import pandas as pd
 
 from fest_engine.bank import Bank
 from fest_engine.errors import InputError
-from fest_engine.features.sheet import Sheet
+from fest_engine.features.stored_sheet import StoredSheet
 from fest_engine.judging.asking import Asker
 from fest_engine.loop.run import Run
 from fest_engine.models.selection import ModelKind
@@ -45,7 +45,7 @@ def enforce_bans(run: Run) -> None:
     # Stored answers are enough: an active statement has been judged on these rows.
     identity = run.judge.identity if any(feature.kind == "judged" for feature in active + banned) else ""
     stored = Asker(None, bank.answers, identity)
-    sheet = Sheet(bank.schema, run.rows.train.frame[:ROWS_COMPARED], stored, of_bank=True)
+    sheet = StoredSheet(bank, run.rows.train.numbers[:ROWS_COMPARED], stored)
     values = pd.DataFrame(sheet.matrix(banned + active))
     # Ranks find a rescaled copy, such as its logarithm; values find one whose near-zero answers differ.
     agreement = np.fmax(*(values.corr(method, FEWEST_ROWS_COMPARED).abs() for method in ("pearson", "spearman")))

@@ -6,10 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from fest_engine.bank import Bank
-from fest_engine.bank.samples import Samples
+from fest_engine.bank.samples import Draw
 from fest_engine.features.feature import Feature
 from fest_engine.features.sheet import Sheet
 from fest_engine.features.statements import items, whole_sample
+from fest_engine.features.stored_sheet import StoredSheet
 from fest_engine.judging.asking import Asker
 from fest_engine.judging.base import Item, Judge
 from fest_engine.models.predictor import Predictor
@@ -28,22 +29,22 @@ class WorkingRows:
         self.schema = bank.schema
 
     @cached_property
-    def _training(self) -> Samples:
-        return self._bank.samples.balanced(self._most)
+    def _training(self) -> Draw:
+        return self._bank.samples.draw_balanced(self._most)
 
     @cached_property
-    def _validation(self) -> Samples:
-        return self._bank.samples.drawn(
+    def _validation(self) -> Draw:
+        return self._bank.samples.draw(
             "validation", MOST_VALIDATION_ROWS["judgeable" if self.schema.judgeable else "table"]
         )
 
     @cached_property
-    def train(self) -> Sheet:
-        return Sheet(self.schema, self._training.frame, self._asker, of_bank=True, corrected=True)
+    def train(self) -> StoredSheet:
+        return StoredSheet(self._bank, self._training.numbers, self._asker, corrected=True)
 
     @cached_property
-    def validation(self) -> Sheet:
-        return Sheet(self.schema, self._validation.frame, self._asker, of_bank=True)
+    def validation(self) -> StoredSheet:
+        return StoredSheet(self._bank, self._validation.numbers, self._asker)
 
     @property
     def target(self) -> np.ndarray:

@@ -50,7 +50,7 @@ def build_version(
     """`problem` holds the first training rows; or the published algorithm's `batch`, which is never refitted."""
     predictions = held_out.predict(rows.validation)
     gains = held_out.model.gains(problem)
-    identifiers = rows.train.frame.index if batch is None else np.tile(rows.train.frame.index[batch], 2)
+    identifiers = rows.train.ids if batch is None else np.tile(rows.train.ids[batch], 2)
     return Version(
         final=_refitted(bank, rows, held_out, problem, predictions) if batch is None else held_out,
         held_out=held_out,

@@ -6,7 +6,6 @@ from itertools import pairwise
 import numpy as np
 
 from fest_engine.bank import Bank
-from fest_engine.bank.samples import sample_number
 from fest_engine.features.feature import Feature
 from fest_engine.judging.asking import Asker
 from fest_engine.loop.rows import WorkingRows
@@ -50,7 +49,7 @@ class Checks:
         self._outline, self._schema = outline, outline.schema
         rows = WorkingRows(bank, asker)
         self._sheet = rows.validation
-        seen = np.array([sample_number(name) <= outline.version.last_sample for name in self._sheet.frame.index], bool)
+        seen = self._sheet.numbers <= outline.version.last_sample
         self._rows, self._target = np.flatnonzero(seen), rows.validation_target[seen]
         self._predicted = outline.version.held_out.predict(self._sheet).predicted[seen]
 

@@ -1,0 +1,102 @@
+"""An index that finds the rows which new ones may repeat or resemble, without reading the others."""
+
+import json
+
+import numpy as np
+import pandas as pd
+
+from fest_engine.bank.connection import Connection
+from fest_engine.bank.samples import SampleStore
+from fest_engine.bank.software import software
+from fest_engine.data.duplicates import LONG_CHAIN, Variety, input_keys, kin_keys, row_keys
+from fest_engine.data.matching import Known
+from fest_engine.data.schema import Schema
+
+ROWS_AT_ONCE = 100_000
+ALL = -1
+
+
+def _short(keys: np.ndarray) -> np.ndarray:
+    """Six bytes each in the file. A clash only finds a row too many, since those found are then compared in full."""
+    return (keys >> np.uint64(17)).astype(np.int64)
+
+
+def _listed(keys: np.ndarray) -> str:
+    return json.dumps(np.unique(_short(keys[keys != 0])).tolist())
+
+
+class RowLookup:
+    """It reaches test rows, so nothing that it finds may be shown."""
+
+    def __init__(self, db: Connection, schema: Schema, samples: SampleStore) -> None:
+        self._db, self._schema, self._samples = db, schema, samples
+
+    def enter(self, frame: pd.DataFrame, groups: np.ndarray) -> None:
+        """Index the rows that follow the last one indexed."""
+        for start in range(0, len(frame), ROWS_AT_ONCE):
+            rows = slice(start, start + ROWS_AT_ONCE)
+            inputs = input_keys(frame.iloc[rows], self._schema)
+            keys = np.column_stack([inputs, kin_keys(frame.iloc[rows], groups[rows], self._schema)])
+            with self._db.writing():
+                indexed = self._indexed()
+                query = "SELECT count(*) FROM json_each(?) WHERE value NOT IN (SELECT key FROM sample_keys)"
+                fresh = self._db.execute(query, [_listed(inputs)]).fetchone()[0]
+                samples, short = indexed.rows + 1 + np.nonzero(keys)[0], _short(keys[keys != 0])
+                # In the index's own order, each of its pages is written once.
+                order = np.argsort(short)
+                entries = zip(short[order].tolist(), samples[order].tolist(), strict=True)
+                self._db.conn.executemany("INSERT OR IGNORE INTO sample_keys VALUES (?, ?)", entries)
+                state = json.dumps([software(), indexed.rows + len(inputs), indexed.distinct + fresh])
+                self._db.execute("INSERT OR REPLACE INTO settings VALUES ('indexed', ?)", [state])
+
+    def variety(self) -> Variety:
+        """Of all the rows. A bank that was made by other software is indexed here, once."""
+        if not self._indexed().rows:
+            self._db.execute("DELETE FROM sample_keys")
+        # Samples are numbered from 1 with no gaps.
+        while (indexed := self._indexed()).rows < self._samples.last_number():
+            behind = self._samples.known(list(range(indexed.rows + 1, indexed.rows + 1 + ROWS_AT_ONCE)))
+            self.enter(behind.frame, behind.groups)
+        return indexed
+
+    def copies_of(self, frame: pd.DataFrame) -> Known:
+        """Every row with the same inputs as one of these; or none, where that would be a coincidence."""
+        if not self.variety().is_distinctive(self._schema):
+            return self._samples.known([])
+        # By their paths too, for images whose files have changed.
+        return self._having(np.append(input_keys(frame, self._schema), row_keys(frame)), ALL)
+
+    def kin_of(self, frame: pd.DataFrame, groups: np.ndarray) -> Known:
+        """Rows that may have to share a split with one of these. Related rows already share theirs, so a few do."""
+        self.variety()
+        return self._having(
+            np.append(input_keys(frame, self._schema), kin_keys(frame, groups, self._schema)), LONG_CHAIN
+        )
+
+    def note_evaluated(self, frame: pd.DataFrame) -> None:
+        query = "INSERT OR IGNORE INTO evaluated SELECT value FROM json_each(?)"
+        self._db.execute(query, [_listed(np.concatenate(self._marks(frame)))])
+
+    def evaluated(self, frame: pd.DataFrame) -> np.ndarray:
+        """Which of these rows a model has been scored on."""
+        query = "SELECT value FROM json_each(?) WHERE value IN (SELECT key FROM evaluated)"
+        marks = self._marks(frame)
+        found = [key for (key,) in self._db.execute(query, [_listed(np.concatenate(marks))])]
+        return np.isin(_short(np.stack(marks)), found).any(0)
+
+    def _marks(self, frame: pd.DataFrame) -> list[np.ndarray]:
+        """What a row is known again by: the file as a whole, and its own inputs unless they repeat by chance."""
+        keys = input_keys(frame, self._schema)
+        return [np.full_like(keys, keys.sum())] + [keys] * self.variety().is_distinctive(self._schema)
+
+    def _indexed(self) -> Variety:
+        row = self._db.execute("SELECT value FROM settings WHERE name = 'indexed'").fetchone()
+        made_by, rows, distinct = json.loads(row[0]) if row else ("", 0, 0)
+        return Variety(rows, distinct) if made_by == software() else Variety(0, 0)
+
+    def _having(self, keys: np.ndarray, most_for_each: int) -> Known:
+        query = """
+            SELECT DISTINCT samples.id FROM json_each(?) AS wanted CROSS JOIN samples
+            ON samples.id IN (SELECT sample FROM sample_keys WHERE key = wanted.value LIMIT ?) ORDER BY 1
+        """
+        return self._samples.known([number for (number,) in self._db.execute(query, [_listed(keys), most_for_each])])
