@@ -13,6 +13,11 @@ def number(value: float) -> str:
     return f"{value + 0:.10g}"
 
 
+def rounded(value: float, digits: int) -> str:
+    """11140 and not 1.114e+04."""
+    return number(float(f"{value:.{digits}g}"))
+
+
 class Wording:
     def __init__(self, predictor: Predictor) -> None:
         self.predictor = predictor
@@ -58,7 +63,7 @@ class Wording:
         if data.pair and rule.value[0] == 0.5:
             return "a tie"
         predicted = self.predictor.decide(np.array([rule.value]))[0]
-        return f"{predicted:.4g}" if data.target == "numeric" else data.spell(predicted)
+        return rounded(predicted, 4) if data.target == "numeric" else data.spell(predicted)
 
     def confidence(self, rule: Rule) -> float | None:
         if self.predictor.model.kind == "scorecard" or self.predictor.data.target == "numeric":
