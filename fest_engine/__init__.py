@@ -18,6 +18,7 @@ from fest_engine.api.exporting import TEXT_FORMATS, Exported, ExportFormat, expo
 from fest_engine.api.glimpse import Neighbour
 from fest_engine.api.history import HistoryReport, get_history
 from fest_engine.api.jobs import JobReport, Wait, cancel_job, get_job, resume_jobs
+from fest_engine.api.mistakes import MistakeKind
 from fest_engine.api.portable import PortableModel, load_model
 from fest_engine.api.predicting import Predicted, check_free, predict
 from fest_engine.api.querying import FoundRules, query_rules
@@ -68,6 +69,7 @@ __all__ = [
     "HistoryReport",
     "InputError",
     "JobReport",
+    "MistakeKind",
     "ModelOptions",
     "ModelReport",
     "Neighbour",

@@ -2,10 +2,20 @@
 
 import tempfile
 
-from fest_engine.embeddings import ENGLISH_EMBEDDER, is_downloaded, precision
+from fest_engine.embeddings import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER, is_downloaded, precision
 from fest_engine.endpoint.doctor import Check, check_endpoint
-from fest_engine.judging.embedded import CAREFUL, QUICK
+from fest_engine.judging.embedded import CAREFUL, MULTILINGUAL, QUICK
+from fest_engine.judging.vision import VISION_MODEL
 from fest_engine.settings import load_settings
+
+MODELS = {
+    ENGLISH_EMBEDDER: "compares English sentences",
+    CAREFUL.name: "judges short English texts",
+    QUICK.name: "judges long English texts",
+    MULTILINGUAL_EMBEDDER: "compares sentences in other languages",
+    MULTILINGUAL.name: "judges texts in other languages",
+    VISION_MODEL: "judges images",
+}
 
 
 def check_setup() -> list[Check]:
@@ -16,6 +26,7 @@ def check_setup() -> list[Check]:
         checks = [Check("home", True, f"banks are kept in {settings.home}")]
     except OSError as error:
         checks = [Check("home", False, f"cannot write to {settings.home} ({error.strerror}). Set FEST_HOME.")]
-    for name in (ENGLISH_EMBEDDER, CAREFUL.name, QUICK.name):
-        checks.append(Check(name, True, "downloaded" if is_downloaded(name) else "will be downloaded on first use"))
+    for name, use in MODELS.items():
+        state = "downloaded" if is_downloaded(name) else "will be downloaded on first use"
+        checks.append(Check(name, True, f"{use}; {state}"))
     return [*checks, Check("arithmetic", True, precision()), *check_endpoint(settings)]

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from fest_engine.api.jobs import FOREVER, JobReport, Wait, run_job
-from fest_engine.api.reports import ModelReport, model_report
+from fest_engine.api.reports import DOUBTS
 from fest_engine.api.spot_checks import SpotCheck, spot_check
 from fest_engine.api.worker import job_step
 from fest_engine.bank import Bank, open_bank
@@ -23,7 +23,6 @@ from fest_engine.models.comparison import ScoreChange, score_change
 from fest_engine.models.version import Version
 
 MOST_CHANGES = 12
-LONGEST_MODEL = 12_000
 MOST_EDITS_LISTED = 12
 
 
@@ -31,10 +30,13 @@ class Edited(BaseModel):
     summary: str
     edit_id: str | None = None
     validation: ScoreChange | None = None
+    features_entered: list[str] = []
+    features_left: list[str] = []
+    """Of the model. A refit can move others than the one that was edited."""
     changes: list[str] = []
     """What else followed: features banned with it, word lists trimmed, earlier edits withdrawn."""
     edits_in_force: list[str] = []
-    model: ModelReport | None = None
+    version: int | None = None
     spot_check: SpotCheck | None = None
     next_step: str
 
@@ -107,10 +109,12 @@ def _edit(run: Run, request: dict[str, Any], seen: int) -> Edited:
                 summary=summary,
                 edit_id=edit.id if edit else None,
                 validation=change,
+                features_entered=_only_in(after, before),
+                features_left=_only_in(before, after),
                 changes=_changes(bank, edit if asked.action != "undo" else None, first_event),
                 edits_in_force=edits_in_force(bank),
-                model=_brief_report(after) if after and asked.action != "answer" else None,
-                next_step=_next_step(asked),
+                version=after.number if after else None,
+                next_step=_next_step(asked, before, after),
             )
             # Stored with the edit itself, so that a restart cannot make it twice.
             run.job.checkpoint["done"] = result.model_dump(mode="json")
@@ -120,12 +124,16 @@ def _edit(run: Run, request: dict[str, Any], seen: int) -> Edited:
     return result
 
 
-def _brief_report(version: Version) -> ModelReport:
-    report = model_report(version)
-    while len(report.model_dump_json()) > LONGEST_MODEL and (longest := report.rules or report.features):
-        longest.pop()
-        report.left_out = "Not all rules are listed; query_rules finds the rest."
-    return report
+def _only_in(version: Version | None, other: Version | None) -> list[str]:
+    if not (version and other):
+        return []
+    return _first(
+        [named(feature) for key, feature in version.final.features.items() if key not in other.final.features]
+    )
+
+
+def _first(entries: list[str]) -> list[str]:
+    return entries[:MOST_CHANGES] + [f"and {len(entries) - MOST_CHANGES} more"] * (len(entries) > MOST_CHANGES)
 
 
 def _spot_check(run: Run, asked: Request) -> Edited:
@@ -153,6 +161,8 @@ def _record(
     elif edit:
         action, what, detail = "edited", f"Made {edit.id}: {edit.summary}.", {"edit": edit.model_dump(mode="json")}
     summary = f"{what} {change or 'There is no model yet; it will hold for the first one.'}"
+    if after and (doubt := DOUBTS.get(after.validation.verdict)):
+        summary += f" {doubt}"
     bank.history.record(
         "caller",
         action,
@@ -177,12 +187,18 @@ def _changes(bank: Bank, edit: Edit | None, first_event: int) -> list[str]:
     for event in bank.history.events(action="banned"):
         if event.id > first_event and event.feature:
             changes.append(f"Banned {named(bank.features.get(event.feature))}: {event.detail['reason'][:100]}")
-    return changes[:MOST_CHANGES] + [f"and {len(changes) - MOST_CHANGES} more"] * (len(changes) > MOST_CHANGES)
+    return _first(changes)
 
 
-def _next_step(asked: Request) -> str:
+def _next_step(asked: Request, before: Version | None, after: Version | None) -> str:
+    step = "Report the change with its interval. The edit holds in later fits until the action undo withdraws it."
     if asked.action in ("undo", "roll_back"):
-        return "Later versions are kept: get_history lists them, and roll_back returns to any."
-    if asked.action == "ban":
-        return "Report the change with its interval. evolve or propose_features may win some back; undo reverts it."
-    return "Report the change with its interval. The edit holds in later fits until the action undo withdraws it."
+        step = "Later versions are kept: get_history lists them, and roll_back returns to any."
+    elif asked.action == "ban":
+        step = "Report the change with its interval. evolve or propose_features may win some back; undo reverts it."
+    if before and after and before.final != after.final:
+        step += (
+            f" Rule ids may have moved: query_rules shows the rules, and get_history(compare=[{before.number}, "
+            f"{after.number}]) how they changed."
+        )
+    return step

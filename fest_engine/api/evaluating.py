@@ -10,6 +10,7 @@ from fest_engine.api.banks import read_source
 from fest_engine.api.jobs import FOREVER, JobReport, Wait, run_job
 from fest_engine.api.worker import job_step
 from fest_engine.bank import Bank, open_bank
+from fest_engine.bank.jobs import Cost
 from fest_engine.data.files import existing
 from fest_engine.data.matching import copies
 from fest_engine.data.values import encode_labels, typed_frame
@@ -21,7 +22,7 @@ from fest_engine.models.drift import RuleDrift, rule_drift
 from fest_engine.models.metrics import Score, measure
 
 MOST_LISTED = 40
-MOST_RULES_LISTED = 12
+RULES_PER_PAGE = 12
 MOST_BASELINE_ROWS = 10_000
 
 
@@ -36,22 +37,39 @@ class Evaluation(BaseModel):
     features: list[Effect]
     rules: list[RuleDrift] = []
     """For a new file: each rule now, beside how it did on the validation rows. Those that drifted come first."""
+    more_rules: int = 0
     rows_with_unknowns: int
     times_test_rows_scored: int
     next_step: str
 
 
 def evaluate(
-    bank: str, path: str | Path | None = None, *, max_tokens: int | None = None, wait: Wait = FOREVER
+    bank: str, path: str | Path | None = None, *, page: int = 1, max_tokens: int | None = None, wait: Wait = FOREVER
 ) -> JobReport[Evaluation]:
+    """A later `page` has more rules of the file that was last evaluated. It scores nothing again."""
+    if page < 1:
+        raise InputError("Pages start at 1.")
     with open_bank(bank) as opened:
         version = opened.fitted()
         file = str(existing(path)) if path else None
+        if page > 1:
+            last_file, last = opened.get("last_evaluation", (None, None))
+            if not last or file not in (None, last_file) or last["version"] != version.number:
+                raise InputError("Pages go through a new file's rules. Evaluate the file with this model first.")
+            result = _page(Evaluation(**last | {"classes": [], "features": []}), page)
+            return JobReport[Evaluation](status="done", job_id="", result=result, cost=Cost())
         return JobReport[Evaluation](
             **run_job(
                 opened, _evaluate, wait, version.final.judge, version=version.number, path=file, max_tokens=max_tokens
             )
         )
+
+
+def _page(whole: Evaluation, page: int) -> Evaluation:
+    rules, later = whole.rules[(page - 1) * RULES_PER_PAGE :][:RULES_PER_PAGE], whole.rules[page * RULES_PER_PAGE :]
+    more = f"Page {page + 1} has more rules; of the {len(later)} left, {sum(bool(r.drifted) for r in later)} drifted. "
+    update = {"rules": rules, "more_rules": len(later), "next_step": more * bool(later) + whole.next_step}
+    return whole.model_copy(update=update)
 
 
 def _in_the_bank(bank: Bank, last_sample: int, frame: pd.DataFrame) -> tuple[np.ndarray, bool]:
@@ -105,9 +123,9 @@ def _evaluate(run: Run, version: int, path: str | None, **_: object) -> Evaluati
     )
     times = len(bank.history.events(action="tested"))
     numeric = schema.target == "numeric"
-    return Evaluation(
+    whole = Evaluation(
         summary=f"On {where}: {score}.{remarks}",
-        rules=drift[:MOST_RULES_LISTED],
+        rules=drift,
         version=version,
         score=score,
         accuracy=None if numeric else round(measure("accuracy", target, predictions.predicted), 4),
@@ -119,3 +137,6 @@ def _evaluate(run: Run, version: int, path: str | None, **_: object) -> Evaluati
         next_step="Report this score with its interval. "
         + ("add_data learns from these rows." if path else "Tuning the model to it would make it optimistic."),
     )
+    if path:
+        bank.set("last_evaluation", (path, whole.model_dump(mode="json")))
+    return _page(whole, 1)

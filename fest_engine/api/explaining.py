@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 
 from fest_engine.api.examples import shorten, stored_answers
 from fest_engine.api.glimpse import Glimpse, Neighbour
+from fest_engine.api.reports import DOUBTS
 from fest_engine.bank import Bank, open_bank
 from fest_engine.bank.jobs import Job
 from fest_engine.bank.samples import sample_number
@@ -48,6 +49,8 @@ class Step(BaseModel):
 
 
 class Explanation(BaseModel):
+    warning: str | None
+    """Set when the model has not been shown to beat guessing."""
     prediction: str
     confidence: float | None
     label: str | None
@@ -83,7 +86,8 @@ def explain_sample(
     if (sample_id, text, row) == (None, None, None) or (text is not None and row is not None):
         raise InputError("Give a sample_id, a new text or a new row; or a sample_id with a row of changed cells.")
     with open_bank(bank) as opened:
-        predictor = opened.fitted().final
+        version = opened.fitted()
+        predictor, doubt = version.final, DOUBTS.get(version.validation.verdict)
         schema, wording = predictor.data, Wording(predictor)
         sheet, label = _sheet(opened, predictor, sample_id, text, row)
         notes = _take_answers(opened, predictor, sheet, answers or {})
@@ -100,6 +104,7 @@ def explain_sample(
             steps.sort(key=lambda step: -np.ptp([0, *step[0].value]))
         room = min(300, CHARACTERS_OF_EVIDENCE // max(1, len(steps[:MOST_STEPS]) * len(sheet.views)))
         return Explanation(
+            warning=doubt and f"This model is unproven, and so is its advice. {doubt} Validation {version.validation}.",
             prediction=schema.spell(found.predicted[0]),
             confidence=None if schema.target == "numeric" else round(float(found.confidence[0]), 4),
             label=label,

@@ -28,6 +28,7 @@ from fest_engine.roots import real_path
 from fest_engine.views.markdown import rules_markdown
 from fest_engine.views.outline import Outline
 from fest_engine.views.page import report_html, view_html
+from fest_engine.views.picture import picture
 from fest_engine.views.sql import model_sql
 
 ExportFormat = Literal["png", "svg", "report", "rules", "model", "sql", "matrix", "search_tree"]
@@ -122,8 +123,6 @@ def render_view(bank: str, *, samples: bool = True) -> str:
 def _render(bank: Bank, outline: Outline, format: ExportFormat, samples: bool) -> bytes:
     match format:
         case "png" | "svg":
-            from fest_engine.views.picture import picture
-
             return picture(outline, format)
         case "report":
             text = report_html(bank, outline, stored_answers(bank, outline.predictor), samples=samples)

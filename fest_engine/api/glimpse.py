@@ -1,4 +1,4 @@
-"""A few hundred training rows with the model's predictions, at no cost in judging."""
+"""Training rows with the model's predictions, at no cost in judging."""
 
 from collections.abc import Sequence
 
@@ -8,9 +8,11 @@ from pydantic import BaseModel
 
 from fest_engine.api.examples import shorten, stored_answers
 from fest_engine.bank import Bank
+from fest_engine.bank.samples import sample_number
 from fest_engine.data.sentences import words
 from fest_engine.features.sheet import Sheet
 from fest_engine.features.statements import items
+from fest_engine.features.stored_sheet import StoredSheet
 from fest_engine.models.predictor import Predictor
 
 ROWS = 300
@@ -25,24 +27,24 @@ class Neighbour(BaseModel):
 
 
 class Glimpse:
-    def __init__(self, bank: Bank, predictor: Predictor, also: Sequence[str] = ()) -> None:
+    def __init__(self, bank: Bank, predictor: Predictor, also: Sequence[str] = (), most: int = ROWS) -> None:
         """`also` names training samples to include."""
-        frame, target = bank.samples.balanced(ROWS)
-        more = bank.samples.shown([name for name in dict.fromkeys(also) if name not in frame.index])
-        if len(more.target):
-            frame, target = pd.concat([frame, more.frame]), np.concatenate([target, more.target])
-        self._predictor, self.target = predictor, target
-        self.sheet = Sheet(bank.schema, frame, stored_answers(bank, predictor), of_bank=True)
+        numbers, target = bank.samples.draw_balanced(most)
+        more = [name for name in dict.fromkeys(also) if sample_number(name) not in numbers]
+        numbers = np.append(numbers, np.array([sample_number(name) for name in more], int))
+        target = np.append(target, bank.samples.shown(more).target)
+        self._bank, self._predictor, self.target = bank, predictor, target
+        self.sheet = StoredSheet(bank, numbers, stored_answers(bank, predictor))
         self.found = predictor.predict(self.sheet)
         # Where an answer is not stored, asking the judge might give another prediction.
         unasked = [rows for name, rows in self.found.unknown.items() if predictor.features[name].kind == "judged"]
-        self.usable = ~np.any([np.zeros(len(frame), bool), *unasked], axis=0)
+        self.usable = ~np.any([np.zeros(len(numbers), bool), *unasked], axis=0)
         self.errors = np.abs(target - self.found.predicted)
         if bank.schema.classes:
             self.errors = self.errors > 0
 
     def show(self, row: int, longest: int) -> Neighbour:
-        schema, frame = self.sheet.schema, self.sheet.frame.iloc[[row]]
+        schema, frame = self.sheet.schema, self._bank.samples.shown([self.sheet.ids[row]]).frame
         if schema.pair and schema.named("text"):
             text = "\n".join(f"{side}: {shorten(frame[side].iloc[0], longest // 2)}" for side in schema.pair)
         else:
@@ -66,4 +68,4 @@ class Glimpse:
             )
             distance -= np.array([len(own & other) / max(1, len(own | other)) for other in others])
         order = np.argsort(distance, kind="stable")
-        return order[(self.usable & (self.sheet.frame.index != sheet.frame.index[0]))[order]]
+        return order[(self.usable & (self.sheet.ids != sheet.ids[0]))[order]]

@@ -1,17 +1,20 @@
 """Finding rules by their outcome, their features or their errors."""
 
+from typing import get_args
+
 import numpy as np
 from pydantic import BaseModel
 from scipy.stats import binomtest
 
 from fest_engine.api.examples import shorten
 from fest_engine.api.glimpse import Glimpse, Neighbour
+from fest_engine.api.mistakes import Mistake, MistakeKind, find_mistakes
 from fest_engine.api.questions import features_about, read_question
 from fest_engine.api.reports import RuleReport, rule_reports
 from fest_engine.bank import Bank, open_bank
 from fest_engine.data.cells import listed
 from fest_engine.data.sentences import words
-from fest_engine.editing.requests import read_outcome
+from fest_engine.editing.requests import read_side
 from fest_engine.errors import InputError
 from fest_engine.models.overrides import BandOverride, leaves
 from fest_engine.models.predictor import Predictor
@@ -40,19 +43,37 @@ class FoundRules(BaseModel):
     how_to_add_up: str
     rules: list[FoundRule]
     more_rules: int
+    mistakes: list[Mistake] = []
+    more_mistakes: int = 0
     next_step: str
 
 
 def query_rules(
-    bank: str, question: str = "", *, outcome: str = "", feature: str = "", errors_first: bool = False, page: int = 1
+    bank: str,
+    question: str = "",
+    *,
+    outcome: str = "",
+    feature: str = "",
+    errors_first: bool = False,
+    mistakes: MistakeKind = "none",
+    page: int = 1,
 ) -> FoundRules:
-    """`outcome` is a class, or high or low for a number. `feature` is an id, a column or a word."""
+    """`outcome` is a class, or high or low for a number. `feature` is an id, a column or a word.
+
+    With `mistakes`, it lists samples in place of rules.
+    """
     if page < 1:
         raise InputError("Pages start at 1.")
+    if mistakes not in get_args(MistakeKind):
+        raise InputError(f"`mistakes` is one of {', '.join(get_args(MistakeKind))}.")
+    if mistakes != "none" and feature:
+        raise InputError("Mistakes are listed by outcome. For a feature's, give errors_first in place of mistakes.")
     with open_bank(bank) as opened:
         version = opened.fitted()
         predictor, asked = version.final, read_question(question[:1000], opened.schema)
         outcome, errors_first = outcome or asked.outcome, errors_first or asked.errors_first
+        if (kind := asked.mistakes if mistakes == "none" and not feature else mistakes) != "none":
+            return _mistakes(opened, version, kind, outcome, page)
         reports, rules = rule_reports(version), predictor.model.rules()
         places, title = list(range(len(rules))), "rules"
         if outcome:
@@ -93,15 +114,29 @@ def query_rules(
         )
 
 
+def _mistakes(bank: Bank, version: Version, kind: MistakeKind, outcome: str, page: int) -> FoundRules:
+    found = find_mistakes(bank, version, kind, outcome, page)
+    return FoundRules(
+        summary=f"{found.summary} The model was fitted on them. Its validation {version.validation}.",
+        version=version.number,
+        model=version.final.model.kind,
+        how_to_add_up="",
+        rules=[],
+        more_rules=0,
+        mistakes=found.shown,
+        more_mistakes=found.more,
+        next_step=f"Ask for page {page + 1} for more. " * bool(found.more)
+        + "explain_sample says why one went wrong. If its label is at fault, correct it with edit_bank.",
+    )
+
+
 def _leanings(version: Version, outcome: str) -> np.ndarray:
     """For each rule, a number that is over 0 if it favours the outcome, and greater for a more telling rule."""
     predictor = version.final
     schema, rules = predictor.data, predictor.model.rules()
     values = np.array([rule.value for rule in rules]).reshape(len(rules), len(predictor.shares))
     support = np.array([record.training_rows for record in version.rules]) + 1e-9
-    if not schema.classes and outcome.strip().lower() not in ("high", "low"):
-        raise InputError(f"{schema.label} is a number, so ask for the outcome high or low.")
-    wanted = int(read_outcome(outcome, schema)) if schema.classes else int(outcome.strip().lower() == "high")
+    wanted = read_side(outcome, schema)
     sign = 1 if wanted else -1
     favour = sign * values[:, 0] if values.shape[1] == 1 else values[:, wanted] - values.mean(1)
     if isinstance(predictor.model, Scorecard):

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
+from fest_engine.api.mistakes import MistakeKind
 from fest_engine.data.schema import Schema
 from fest_engine.data.sentences import words
 from fest_engine.features.bans import mentions
@@ -11,6 +12,10 @@ from fest_engine.features.feature import Feature
 from fest_engine.proposing.text.knowledge import knowledge
 
 ERRORS = {"wrong", "error", "errors", "mistake", "mistakes", "fail", "fails", "worst", "weakest", "unreliable"}
+MISTAKES: dict[str, MistakeKind] = {
+    "false negative": "false_negatives", "false positive": "false_positives", "false alarm": "false_positives",
+    "wrongly": "false_positives", "falsely": "false_positives", "misclassified": "all",
+}  # fmt: skip
 LEVELS = {"high": "high", "higher": "high", "highest": "high", "low": "low", "lower": "low", "lowest": "low"}
 ABOUT_RULES = {
     "rule", "rules", "model", "tree", "scorecard", "feature", "features", "say", "says", "predict", "predicts",
@@ -25,9 +30,13 @@ class Reading(NamedTuple):
     outcome: str
     topics: list[str]
     errors_first: bool
+    mistakes: MistakeKind
 
 
 def read_question(question: str, schema: Schema) -> Reading:
+    phrase = next((phrase for phrase in MISTAKES if phrase in question.lower()), "")
+    # Or "false positives" would name the class "false" or "positive".
+    question = question.lower().replace(phrase, "")
     asked = words(question)
     if schema.classes:
         named = [name for name in [*schema.classes, *(schema.pair or ())] if words(name) and mentions(question, name)]
@@ -38,7 +47,10 @@ def read_question(question: str, schema: Schema) -> Reading:
     else:
         outcome = next((LEVELS[word] for word in asked if word in LEVELS), "")
     spent = {*words(outcome), *words(schema.label), *ERRORS, *LEVELS, *ABOUT_RULES, *ENGLISH_STOP_WORDS}
-    return Reading(outcome, [word for word in asked if word not in spent], bool(ERRORS & {*asked} - {*words(outcome)}))
+    topics, mistakes = [word for word in asked if word not in spent], MISTAKES.get(phrase, "none")
+    if phrase and schema.target == "multiclass" and not outcome:
+        mistakes = "all"
+    return Reading(outcome, topics, bool(ERRORS & {*asked} - {*words(outcome)}), mistakes)
 
 
 def features_about(topics: list[str], features: list[Feature]) -> list[Feature]:

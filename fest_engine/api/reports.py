@@ -11,6 +11,10 @@ from fest_engine.models.wording import Wording
 
 MOST_RULES = 50
 MOST_FEATURES = 30
+DOUBTS = {
+    "no signal": "Found no signal: on unseen rows it does no better than guessing. Do not rely on these rules.",
+    "too few rows to tell": "Too few rows to tell whether these rules hold. Add more labelled rows.",
+}
 
 
 class FeatureReport(BaseModel):
@@ -81,11 +85,8 @@ def model_report(version: Version, *, whole: bool = False) -> ModelReport:
     rules = [rule for rule in rule_reports(version) if rule.then != "0 points"]
     cut = not whole and (len(rules) > MOST_RULES or len(features) > MOST_FEATURES)
     warning = framing_warning(predictor.features, version.importances)
-    opening = {
-        "signal": f"A {predictor.model.kind} with {len(features)} feature{'s' * (len(features) != 1)}.",
-        "no signal": "Found no signal: on unseen rows it does no better than guessing. Do not rely on these rules.",
-        "too few rows to tell": "Too few rows to tell whether these rules hold. Add more labelled rows.",
-    }[version.validation.verdict]
+    size = f"A {predictor.model.kind} with {len(features)} feature{'s' * (len(features) != 1)}."
+    opening = DOUBTS.get(version.validation.verdict, size)
     return ModelReport(
         summary=f"{version.suspects} {opening} Validation {version.validation}.{warning}".lstrip(),
         version=version.number,

@@ -26,11 +26,14 @@ def query(
     outcome: Annotated[str, Option(help="A class; high or low for a number.")] = "",
     feature: Annotated[str, Option(help="An id, a column or a word.")] = "",
     errors_first: Annotated[bool, Option("--errors-first", help="The least accurate rules first.")] = False,
+    mistakes: Annotated[fest.MistakeKind, Option(help="List the samples that it gets wrong instead.")] = "none",
     page: Page = 1,
     as_json: AsJson = False,
 ) -> None:
     """Find rules, with their support, precision and examples."""
-    found = fest.query_rules(bank, question, outcome=outcome, feature=feature, errors_first=errors_first, page=page)
+    found = fest.query_rules(
+        bank, question, outcome=outcome, feature=feature, errors_first=errors_first, mistakes=mistakes, page=page
+    )
     if as_json:
         return _print_json(found)
     out.print(f"{found.summary} {found.how_to_add_up}")
@@ -41,8 +44,9 @@ def query(
             f"  {rule.training_rows} training and {rule.validation_rows} validation rows{result}. {rule.note or ''}"
         )
         _print_samples(rule.examples)
-    if found.more_rules:
-        out.print(f"\n{found.more_rules} more: add --page {page + 1}.")
+    _print_samples(found.mistakes)
+    if more := found.more_rules or found.more_mistakes:
+        out.print(f"\n{more} more: add --page {page + 1}.")
     return None
 
 
@@ -61,6 +65,8 @@ def explain(
     )
     if as_json:
         return _print_json(found)
+    if found.warning:
+        out.print(found.warning, style="yellow")
     sure = "" if found.confidence is None else f" ({found.confidence:.0%} sure)"
     out.print(found.prediction + sure + (f"; its label is {found.label}" if found.label else ""), style="bold green")
     for step in found.path:
@@ -99,6 +105,8 @@ def edit(
     if as_json:
         return _print_json(done)
     out.print(done.summary)
+    _print_list("Entered the model", done.features_entered)
+    _print_list("Left the model", done.features_left)
     _print_list("Also", done.changes)
     if check := done.spot_check:
         out.print(check.agreement)
@@ -184,4 +192,5 @@ def _print_list(title: str, entries: list[str]) -> None:
 
 def _print_samples(samples: Iterable[fest.Neighbour]) -> None:
     for sample in samples:
-        out.print(f"  {sample.id} ({sample.label}): {' '.join(sample.text.split())}", style="dim")
+        given = f", predicted {sample.prediction}" * (sample.prediction != sample.label)
+        out.print(f"  {sample.id} ({sample.label}{given}): {' '.join(sample.text.split())}", style="dim")

@@ -47,12 +47,13 @@ def predict(
 def evaluate(
     bank: BankName,
     data: Annotated[Path | None, typer.Argument(help="A new labelled file, instead of the sealed test rows.")] = None,
+    page: Annotated[int, typer.Option(help="For more of the rules, after evaluating a file.")] = 1,
     max_tokens: MaxTokens = None,
     as_json: AsJson = False,
 ) -> None:
     """Score the model on rows that it has never seen."""
     with progress_bar() as wait:
-        found = fest.evaluate(bank, data, max_tokens=max_tokens, wait=wait).finished()
+        found = fest.evaluate(bank, data, page=page, max_tokens=max_tokens, wait=wait).finished()
     if as_json:
         print(found.model_dump_json(ensure_ascii=True))
         return
@@ -62,6 +63,8 @@ def evaluate(
     for rule in found.rules:
         if rule.drifted:
             out.print(f"  {rule.id} has drifted: {rule.drifted}. {rule.when} → {rule.then}", style="yellow")
+    if found.more_rules and found.rules[-1].drifted:
+        out.print(f"  For more rules, add --page {page + 1}.")
     for effect in found.features:
         out.print(f"  {effect.strength:+.2f} with {effect.correlation_with} (p {effect.p_value:g}): {effect.name}")
 

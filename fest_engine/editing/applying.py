@@ -12,11 +12,14 @@ from fest_engine.errors import InputError
 from fest_engine.loop import fitting
 from fest_engine.loop.obeying import enforce_bans, required_kind
 from fest_engine.loop.run import Run
-from fest_engine.loop.versions import build_version
+from fest_engine.loop.versions import build_version, held_out_predictor
 from fest_engine.models.overrides import overridden
 from fest_engine.models.problem import Limits
 from fest_engine.models.tree import Tree
 from fest_engine.models.version import Version
+
+# Of the rarest class's training rows. Corrections this few would move a new search less than its own noise does.
+FEW_LABELS = 0.005
 
 
 @contextmanager
@@ -52,6 +55,8 @@ def make_edit(run: Run, request: Request) -> tuple[Edit, Version | None]:
         return edit, None
     if edit.overrides:
         return edit, _overriding(run, current, edit)
+    if edit.labels and _too_few_to_search_again(run, current, edit):
+        return edit, _estimated_again(run, current)
     return edit, current.model_copy(update={"number": 0}) if _obeys(run, current, edit) else refit(run, current)
 
 
@@ -99,6 +104,23 @@ def _obeys(run: Run, version: Version, edit: Edit) -> bool:
     if edit.kind == "first_split":
         return isinstance(model, Tree) and model.root.feature == edit.feature
     return edit.kind in ("pin", "ban") or (edit.kind == "direction" and edit.feature not in used)
+
+
+def _too_few_to_search_again(run: Run, current: Version, edit: Edit) -> bool:
+    if current.final.per_side or run.bank.edits.data_came_after(current):
+        return False
+    target = run.rows.target[: current.training_rows]
+    rarest = np.unique(target, return_counts=True)[1].min() if run.bank.schema.classes else len(target)
+    return bool(len(edit.labels) <= FEW_LABELS * rarest)
+
+
+def _estimated_again(run: Run, current: Version) -> Version:
+    """The same rules, with their outcomes and points fitted to the labels as they are now."""
+    before = current.held_out
+    problem = run.rows.problem(list(before.features.values()), np.arange(current.training_rows))
+    held_out = held_out_predictor(run.bank, problem, before.model.refit(problem), before.judge)
+    version = build_version(run.bank, run.rows, held_out, problem)
+    return version.model_copy(update={"stability": current.stability, "suspects": current.suspects})
 
 
 def _overriding(run: Run, current: Version, edit: Edit) -> Version:

@@ -85,6 +85,15 @@ def read_outcome(text: str, schema: Schema) -> float:
     raise InputError(f"{text[:60]!r} is not one of the outcomes. Choose from {listed(schema.classes)}.")
 
 
+def read_side(text: str, schema: Schema) -> int:
+    """A class's position; for a number, 1 for high and 0 for low."""
+    if schema.classes:
+        return int(read_outcome(text, schema))
+    if text.strip().lower() not in ("high", "low"):
+        raise InputError(f"{schema.label} is a number, so ask for the outcome high or low.")
+    return int(text.strip().lower() == "high")
+
+
 def answer_choices(schema: Schema) -> str:
     return f"{schema.pair[0]}, {schema.pair[1]} or same" if schema.pair else "yes or no"
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import BaseModel
 
-from fest_engine.models.metrics import METRIC_NAMES, RESAMPLES, Metric, measure
+from fest_engine.models.metrics import METRIC_NAMES, RESAMPLES, Metric, baseline_of, measure, metric_for
 from fest_engine.models.predictor import Predictor
 
 if TYPE_CHECKING:
@@ -38,20 +38,21 @@ class ScoreChange(BaseModel):
 
 def score_change(before: Predictor, after: Predictor, sheet: Sheet, target: np.ndarray) -> ScoreChange:
     """Neither may have been fitted on these rows."""
-    old, found = before.predict(sheet).predicted, after.predict(sheet)
-    score, new = after.score(target, found), found.predicted
-    differences = [
-        measure(score.metric, target[rows], new[rows]) - measure(score.metric, target[rows], old[rows])
-        for rows in np.random.default_rng(0).integers(len(target), size=(RESAMPLES, len(target)))
-    ]
-    low, high = np.quantile(differences, [0.025, 0.975]).round(4)
+    old, new = before.predict(sheet).predicted, after.predict(sheet).predicted
+    metric, low, high = metric_for(after.data, np.array(after.shares)), 0.0, 0.0
+    if (old != new).any():
+        differences = [
+            measure(metric, target[rows], new[rows]) - measure(metric, target[rows], old[rows])
+            for rows in np.random.default_rng(0).integers(len(target), size=(RESAMPLES, len(target)))
+        ]
+        low, high = np.quantile(differences, [0.025, 0.975]).round(4)
     return ScoreChange(
-        metric=score.metric,
-        before=round(measure(score.metric, target, old), 4),
-        after=score.value,
+        metric=metric,
+        before=round(measure(metric, target, old), 4),
+        after=round(measure(metric, target, new), 4),
         low=low,
         high=high,
-        baseline=score.baseline,
+        baseline=round(baseline_of(metric, target), 4),
         rows=len(target),
         predictions_changed=int((old != new).sum()),
     )

@@ -47,12 +47,17 @@ def measure(metric: Metric, target: np.ndarray, predicted: np.ndarray) -> float:
     if metric == "accuracy":
         return float((target == predicted).mean())
     if metric == "r2":
-        return float(1 - ((target - predicted) ** 2).mean() / target.var()) if target.var() else 0.0
+        return float(1 - ((target - predicted) ** 2).mean() / variance) if (variance := target.var()) else 0.0
     f1 = [
         2 * ((target == kind) & (predicted == kind)).sum() / max(1, (target == kind).sum() + (predicted == kind).sum())
         for kind in ([1] if metric == "f1" else np.unique(target))
     ]
     return float(np.mean(f1))
+
+
+def baseline_of(metric: Metric, target: np.ndarray) -> float:
+    guess = target.mean() if metric == "r2" else 1 if metric == "f1" else np.bincount(target.astype(int)).argmax()
+    return measure(metric, target, np.full(len(target), guess))
 
 
 def score(schema: Schema, shares: np.ndarray, target: np.ndarray, predicted: np.ndarray, scores: np.ndarray) -> Score:
@@ -71,8 +76,7 @@ def score(schema: Schema, shares: np.ndarray, target: np.ndarray, predicted: np.
         low, high = np.quantile([measure(metric, target[rows], predicted[rows]) for rows in resamples], [0.025, 0.975])
         if metric == "macro_f1" and value == 1:
             low = binomtest(count, count).proportion_ci(method="wilson").low
-    guess = target.mean() if metric == "r2" else 1 if metric == "f1" else np.bincount(target.astype(int)).argmax()
-    baseline = measure(metric, target, np.full(count, guess))
+    baseline = baseline_of(metric, target)
     truth, numeric = outcomes(target, schema), metric == "r2"
     # Good probabilities show a signal even where the commonest class stays the best guess.
     informative = clearly_better(row_losses(truth, scores, numeric), row_losses(truth, truth.mean(0), numeric), 2.0)

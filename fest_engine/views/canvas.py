@@ -1,80 +1,68 @@
-"""Boxes, lines and wrapped text, placed from the top left and saved as PNG or SVG."""
+"""Boxes, lines and text, placed from the top left and saved as PNG or SVG."""
 
 import io
-import threading
-import warnings
 from collections.abc import Sequence
-from functools import cache
-from typing import Any, Literal
+from typing import Literal, NamedTuple
+from xml.etree import ElementTree
 
-import matplotlib as mpl
-from matplotlib import font_manager
-from matplotlib.artist import Artist
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.patches import FancyBboxPatch
-from matplotlib.text import Text
-from matplotlib.transforms import Affine2D
-from PIL import Image
+from PIL import Image, ImageColor, ImageDraw
 
-from fest_engine.views.outline import one_line
+from fest_engine.views.fonts import FONT, FONTS_FOR_OTHER_SCRIPTS, runs
 
 INK, FAINT, LINE, PAPER = "#1c2330", "#5d6775", "#c3cad4", "#ffffff"
 LINE_HEIGHT = 1.35
-FONT = "DejaVu Sans"
-"""Comes with matplotlib, so widths are the same everywhere."""
-FONTS_FOR_OTHER_SCRIPTS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei", "Nirmala UI")
+EDGE_WIDTH = 1.2
 USUAL_PIXELS = 1_500_000
 """A small picture is drawn up to twice as fine to reach this, and a large one never coarser than its units."""
+# Pillow smooths only text, so shapes are drawn this many times as large and then shrunk.
+SMOOTHING = 2
 
-# Tools run on several threads, and matplotlib's settings belong to the whole process.
-_saving = threading.Lock()
+Anchor = Literal["start", "middle", "end"]
+SHARE_BEFORE_ANCHOR = {"start": 0, "middle": 0.5, "end": 1}
+
+
+class Line(NamedTuple):
+    points: Sequence[tuple[float, float]]
+    width: float
+
+
+class Box(NamedTuple):
+    x: float
+    y: float
+    width: float
+    height: float
+    radius: float
+    fill: str
+    edge: str | None
+
+
+class Text(NamedTuple):
+    x: float
+    baseline: float
+    text: str
+    size: float
+    colour: str
+    bold: bool
+    anchor: Anchor
 
 
 def tint(colour: str, strength: float = 0.12) -> str:
-    red, green, blue = (1 - strength * (1 - part) for part in mpl.colors.to_rgb(colour))
-    return mpl.colors.to_hex((red, green, blue))
-
-
-@cache
-def _character_width(character: str, bold: bool) -> float:
-    """As a share of the font's size."""
-    path = font_manager.findfont(font_manager.FontProperties(family=[FONT], weight="bold" if bold else "normal"))
-    font = font_manager.get_font(path)
-    if not font.get_char_index(ord(character)):
-        return 1.15
-    font.set_size(100, 72)
-    return font.load_char(ord(character)).linearHoriAdvance / 65_536 / 100
-
-
-def text_width(text: str, size: float, bold: bool = False) -> float:
-    return size * sum(_character_width(character, bold) for character in text)
-
-
-def wrap(text: str, width: float, size: float, bold: bool = False) -> list[str]:
-    """Breaks at spaces, and inside a word only when it is wider than a whole line."""
-    lines = [""]
-    for character in one_line(text):
-        if character != " " and text_width(lines[-1] + character, size, bold) > width:
-            kept, _, carried = lines[-1].rpartition(" ")
-            lines[-1:] = [kept, carried] if kept else [carried, ""]
-        lines[-1] += character
-    return lines
+    return "#" + bytes(round(255 - strength * (255 - part)) for part in ImageColor.getrgb(colour)).hex()
 
 
 class Canvas:
-    def __init__(self) -> None:
-        self._artists: list[Artist] = []
-        installed = set(font_manager.get_font_names())
-        self._fonts = [FONT, *(name for name in FONTS_FOR_OTHER_SCRIPTS if name in installed), "sans-serif"]
+    """Boxes cover lines, and text covers both."""
 
-    def box(self, x: float, y: float, width: float, height: float, fill: str, edge: str = "none") -> None:
-        style = f"round,pad=0,rounding_size={min(8, height / 2, width / 2):f}"
-        self._artists.append(FancyBboxPatch((x, y), width, height, style, fc=fill, ec=edge, lw=1.2, zorder=2))
+    def __init__(self) -> None:
+        self._lines: list[Line] = []
+        self._boxes: list[Box] = []
+        self._texts: list[Text] = []
+
+    def box(self, x: float, y: float, width: float, height: float, fill: str, edge: str | None = None) -> None:
+        self._boxes.append(Box(x, y, width, height, min(8, height / 2, width / 2), fill, edge))
 
     def line(self, *points: tuple[float, float], width: float = 1.4) -> None:
-        across, down = zip(*points, strict=True)
-        self._artists.append(Line2D(across, down, color=LINE, linewidth=width, zorder=1))
+        self._lines.append(Line(points, width))
 
     def text(
         self,
@@ -84,41 +72,60 @@ class Canvas:
         size: float,
         colour: str = INK,
         bold: bool = False,
-        align: Literal["left", "center", "right"] = "left",
+        anchor: Anchor = "start",
     ) -> float:
         """`y` is the top of the first line. Gives the bottom of the last."""
-        style: dict[str, Any] = {
-            "size": size,
-            "color": colour,
-            "weight": "bold" if bold else "normal",
-            "family": self._fonts,
-        }
         for place, line in enumerate(lines):
-            baseline = y + size * (1.02 + place * LINE_HEIGHT)
-            self._artists.append(Text(x, baseline, line, ha=align, parse_math=False, usetex=False, zorder=3, **style))
+            self._texts.append(Text(x, y + size * (1.02 + place * LINE_HEIGHT), line, size, colour, bold, anchor))
         return y + len(lines) * size * LINE_HEIGHT
 
-    def save(self, width: float, height: float, format: Literal["png", "svg"]) -> bytes:
-        figure = Figure(figsize=(width / 72, height / 72), facecolor=PAPER)
-        from_top_left = Affine2D().scale(1 / width, -1 / height).translate(0, 1) + figure.transFigure
-        for artist in self._artists:
-            artist.set_transform(from_top_left)
-            figure.add_artist(artist)
-        file = io.BytesIO()
-        settings: dict[Any, Any] = {
-            "svg.fonttype": "none",
-            "svg.hashsalt": "fest",
-            "savefig.bbox": None,
-            "text.hinting": "none",
-        }
-        # matplotlib warns of every character that no installed font has.
-        with _saving, mpl.rc_context(settings), warnings.catch_warnings(action="ignore", category=UserWarning):
-            if format == "svg":
-                figure.savefig(file, format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
-                return file.getvalue()
-            scale = min(2, max(1, (USUAL_PIXELS / (width * height)) ** 0.5))
-            figure.savefig(file, format="png", dpi=72 * scale, pil_kwargs={"compress_level": 0})
+    def png(self, width: float, height: float) -> bytes:
+        scale = min(2, max(1, (USUAL_PIXELS / (width * height)) ** 0.5))
+        image = self._shapes(width, height, SMOOTHING * scale).reduce(SMOOTHING)
+        draw = ImageDraw.Draw(image)
+        for text in self._texts:
+            parts = [(run, font, font.getlength(run)) for run, font in runs(text.text, text.size * scale, text.bold)]
+            x = text.x * scale - SHARE_BEFORE_ANCHOR[text.anchor] * sum(length for *_, length in parts)
+            for run, font, length in parts:
+                draw.text((x, round(text.baseline * scale)), run, text.colour, font, anchor="ls")
+                x += length
         # With a palette it is a third of the size, which matters in a tool's result.
-        small = io.BytesIO()
-        Image.open(file).convert("RGB").quantize(200, Image.Quantize.MAXCOVERAGE).save(small, "PNG")
-        return small.getvalue()
+        file = io.BytesIO()
+        image.quantize(200, Image.Quantize.MAXCOVERAGE).save(file, "PNG")
+        return file.getvalue()
+
+    def _shapes(self, width: float, height: float, scale: float) -> Image.Image:
+        image = Image.new("RGB", (round(width * scale), round(height * scale)), PAPER)
+        draw = ImageDraw.Draw(image)
+        for line in self._lines:
+            draw.line([(x * scale, y * scale) for x, y in line.points], LINE, round(line.width * scale))
+        for box in self._boxes:
+            corners = [round(scale * at) for at in (box.x, box.y, box.x + box.width, box.y + box.height)]
+            draw.rounded_rectangle(corners, round(box.radius * scale), box.fill, box.edge, round(EDGE_WIDTH * scale))
+        return image
+
+    def svg(self, width: float, height: float) -> bytes:
+        def element(tag: str, **attributes: str | float) -> ElementTree.Element:
+            spelled = {name: value if isinstance(value, str) else f"{value:g}" for name, value in attributes.items()}
+            return ElementTree.Element(tag, {name.replace("_", "-"): value for name, value in spelled.items()})
+
+        root = element(
+            "svg",
+            xmlns="http://www.w3.org/2000/svg",
+            width=f"{width:g}pt",
+            height=f"{height:g}pt",
+            viewBox=f"0 0 {width:g} {height:g}",
+            font_family=", ".join([*(f"'{name}'" for name in (FONT, *FONTS_FOR_OTHER_SCRIPTS)), "sans-serif"]),
+        )
+        root.append(element("rect", width=width, height=height, fill=PAPER))
+        for line in self._lines:
+            points = " ".join(f"{x:g},{y:g}" for x, y in line.points)
+            root.append(element("polyline", points=points, fill="none", stroke=LINE, stroke_width=line.width))
+        for box in self._boxes:
+            place = {"x": box.x, "y": box.y, "width": box.width, "height": box.height, "rx": box.radius}
+            root.append(element("rect", **place, fill=box.fill, stroke=box.edge or "none", stroke_width=EDGE_WIDTH))
+        for x, y, text, size, colour, bold, anchor in self._texts:
+            weight = "bold" if bold else "normal"
+            root.append(element("text", x=x, y=y, font_size=size, fill=colour, font_weight=weight, text_anchor=anchor))
+            root[-1].text = text
+        return ElementTree.tostring(root, "utf-8", xml_declaration=True)

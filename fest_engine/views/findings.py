@@ -11,6 +11,7 @@ from fest_engine.judging.asking import Asker
 from fest_engine.loop.rows import WorkingRows
 from fest_engine.models.metrics import Score
 from fest_engine.models.rule import Condition
+from fest_engine.models.wording import rounded
 from fest_engine.views.outline import HIGH, Outline, class_colour, percent
 
 MOST_CLASSES = 14
@@ -91,7 +92,7 @@ class Checks:
     def _band(self, answer: str, target: np.ndarray) -> Band:
         if self._schema.target == "numeric":
             bar = (target.mean() - self._target.min()) / (np.ptp(self._target) or 1)
-            return Band(answer, len(target), f"mean {target.mean():.4g}", bar, HIGH)
+            return Band(answer, len(target), f"mean {rounded(target.mean(), 4)}", bar, HIGH)
         shown = 1 if self._schema.target == "binary" else int(np.bincount(target.astype(int)).argmax())
         share = float((target == shown).mean())
         name = "win" if self._outline.predictor.per_side else self._schema.classes[shown]

@@ -14,7 +14,7 @@ from fest_engine.models.rule import Condition, Rule
 from fest_engine.models.scorecard import Scorecard
 from fest_engine.models.tree import Node
 from fest_engine.models.version import RuleRecord, Version
-from fest_engine.models.wording import Wording
+from fest_engine.models.wording import Wording, rounded
 
 # Blue and orange come first because they stay apart for colour-blind readers.
 PALETTE = ("#3b7dd8", "#e07b1a", "#1a9e77", "#c65aa5", "#8a6fe0", "#b59a12", "#dc4f52", "#1fa3b8", "#9c6b4a", "#6f9b2e")
@@ -163,5 +163,5 @@ def _checked(record: RuleRecord, schema: Schema) -> str:
         return "no validation row"
     rows = counted(record.validation_rows, "validation row")
     if schema.target == "numeric":
-        return f"mean error {record.validation_result:.3g} on {rows}"
+        return f"mean error {rounded(record.validation_result, 3)} on {rows}"
     return f"right on {round(record.validation_result * record.validation_rows):,} of {rows}"

@@ -1,5 +1,6 @@
 """The HTML report, and the part of it that the MCP App shows. Neither has a script or makes a request."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +17,7 @@ SAMPLES_IN_REPORT = 160
 # Hosts refuse results over about 150,000 characters, so the App gets fewer samples until its view fits.
 SAMPLES_IN_VIEW = (64, 24, 0)
 LONGEST_VIEW = 100_000
+MOST_STEPS_ON_AXIS = 5
 
 
 @dataclass
@@ -33,10 +35,11 @@ class Scale:
 
     @property
     def ticks(self) -> list[float]:
-        from matplotlib.ticker import MaxNLocator
-
-        values = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(self.low, self.high)
-        return [value + 0 for value in values if self.low - 1e-9 <= value <= self.high + 1e-9]
+        if not (least := (self.high - self.low) / MOST_STEPS_ON_AXIS) > 0:
+            return [self.low]
+        power = 10.0 ** math.floor(math.log10(least))
+        step = next(unit * power for unit in (1, 2, 5, 10) if unit * power >= least)
+        return [step * n for n in range(math.ceil(self.low / step - 1e-9), math.floor(self.high / step + 1e-9) + 1)]
 
 
 _templates = Environment(

@@ -2,7 +2,8 @@
 
 from typing import Literal
 
-from fest_engine.views.canvas import FAINT, INK, LINE, LINE_HEIGHT, PAPER, Canvas, text_width, tint, wrap
+from fest_engine.views.canvas import FAINT, INK, LINE, LINE_HEIGHT, PAPER, Canvas, tint
+from fest_engine.views.fonts import text_width, wrap
 from fest_engine.views.outline import NEUTRAL, Branch, Outcome, Outline
 
 MARGIN, PAD, GAP = 28, 10, 16
@@ -29,7 +30,7 @@ def picture(outline: Outline, format: Literal["png", "svg"]) -> bytes:
     y = draw(canvas, branches, y + 22, width)
     if outline.how_to_read:
         y = canvas.text(MARGIN, y + GAP, wrap(outline.how_to_read, inner, SIZE), SIZE)
-    return canvas.save(width, y + MARGIN, format)
+    return (canvas.png if format == "png" else canvas.svg)(width, y + MARGIN)
 
 
 def _question_lines(branch: Branch, width: float) -> list[str]:
@@ -39,7 +40,7 @@ def _question_lines(branch: Branch, width: float) -> list[str]:
 def _question(canvas: Canvas, branch: Branch, x: float, y: float, widest: float, *, centred: bool = False) -> float:
     lines = _question_lines(branch, widest - 2 * PAD)
     width = max(text_width(line, SIZE) for line in lines) + 2 * PAD
-    bottom = canvas.text(x if centred else x + PAD, y + 7, lines, SIZE, align="center" if centred else "left") + 7
+    bottom = canvas.text(x if centred else x + PAD, y + 7, lines, SIZE, anchor="middle" if centred else "start") + 7
     canvas.box(x - width / 2 * centred, y, width, bottom - y, CARD, LINE)
     return bottom
 
@@ -52,7 +53,7 @@ def _answer_size(answer: str) -> tuple[list[str], float, float]:
 def _answer(canvas: Canvas, answer: str, centre: float, y: float) -> float:
     lines, width, height = _answer_size(answer)
     canvas.box(centre - width / 2, y, width, height, PAPER, LINE)
-    canvas.text(centre, y + 3, lines, SMALL, FAINT, True, "center")
+    canvas.text(centre, y + 3, lines, SMALL, FAINT, True, "middle")
     return y + height
 
 
@@ -76,9 +77,9 @@ def _top_down(canvas: Canvas, branches: list[Branch], top: float, width: float) 
         x = centre(branch, left)
         if outcome := branch.outcome:
             start, inner = x - LEAF_WIDTH / 2, LEAF_WIDTH - 2 * PAD
-            end = canvas.text(x, y + 9, wrap(outcome.then, inner, 15, True), 15, INK, True, "center")
+            end = canvas.text(x, y + 9, wrap(outcome.then, inner, 15, True), 15, INK, True, "middle")
             notes = wrap(outcome.support, inner, SMALL) + wrap(outcome.checked, inner, SMALL)
-            bottom = canvas.text(x, end + 17, notes, SMALL, FAINT, align="center") + 9
+            bottom = canvas.text(x, end + 17, notes, SMALL, FAINT, anchor="middle") + 9
             canvas.box(start, y, LEAF_WIDTH, bottom - y, tint(outcome.colour), outcome.colour)
             _bar(canvas, outcome, start + PAD, end + 5, inner)
             return bottom
@@ -109,9 +110,9 @@ def _indented(canvas: Canvas, branches: list[Branch], top: float, width: float) 
             canvas.line((x, y + 16), (x + answer_width + PAD, y + 16))
             x += answer_width + PAD
         if outcome := branch.outcome:
-            notes = right - 290
+            notes = right - 300
             bottom = canvas.text(x + PAD, y + 7, wrap(outcome.then, notes - x - 2 * PAD, SIZE, True), SIZE, bold=True)
-            canvas.text(right - PAD, y + 2, [outcome.support, outcome.checked], SMALL, FAINT, align="right")
+            canvas.text(right - PAD, y + 2, [outcome.support, outcome.checked], SMALL, FAINT, anchor="end")
             canvas.box(x, y, right - x, bottom + 7 - y, tint(outcome.colour), outcome.colour)
             _bar(canvas, outcome, notes, y + 13, 50)
             return max(end, bottom + 7)

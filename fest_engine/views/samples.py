@@ -3,13 +3,15 @@
 import base64
 import io
 from dataclasses import dataclass
-from itertools import groupby
+from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
 from fest_engine.bank import Bank
 from fest_engine.data.images import load_image, on_white
+from fest_engine.data.schema import ColumnKind
 from fest_engine.errors import InputError
 from fest_engine.features.expressions import parse
 from fest_engine.features.expressions.tree import Call, walk
@@ -97,19 +99,28 @@ def _marks(outline: Outline, sheet: Sheet, rule: Rule, row: int, side: int, colu
             if said_yes and (outline.schema.pair or np.isfinite(condition.above)):
                 _mark(marked, text, sheet.evidence.get((feature.id, side, row), ""), whole_words=False)
         elif column in feature.columns or set(feature.columns) - outline.schema.columns.keys():
-            for call in walk(parse(feature.definition, outline.schema.readable).tree):
-                if isinstance(call, Call) and call.function.parameters[:1] == ("text",):
-                    for entry in call.texts:
-                        for sought in entry if call.function.name == "count_chars" else [entry]:
-                            _mark(marked, text, sought, whole_words=call.function.repeats)
+            for sought, whole_words in _sought(feature.definition, tuple(outline.schema.readable.items())):
+                _mark(marked, text, sought, whole_words=whole_words)
     return marked
+
+
+@lru_cache(maxsize=64)
+def _sought(definition: str, columns: tuple[tuple[str, ColumnKind], ...]) -> list[tuple[str, bool]]:
+    """What an expression looks for in a text, and whether as whole words."""
+    return [
+        (sought, call.function.repeats)
+        for call in walk(parse(definition, dict(columns)).tree)
+        if isinstance(call, Call) and call.function.parameters[:1] == ("text",)
+        for entry in call.texts
+        for sought in (entry if call.function.name == "count_chars" else [entry])
+    ]
 
 
 def _mark(marked: np.ndarray, text: str, sought: str, *, whole_words: bool) -> None:
     prefix = whole_words and sought.endswith("*")
     if whole_words:
-        # Character by character, since lowering a whole text can change its length.
-        text, sought = ("".join(letter.lower()[0] for letter in part) for part in (text, sought.removesuffix("*")))
+        # The dotted capital is the one letter that lowering makes longer.
+        text, sought = (part.replace("İ", "i").lower() for part in (text, sought.removesuffix("*")))
     start = -1
     while sought and (start := text.find(sought, start + 1)) >= 0:
         end = start + len(sought)
@@ -127,10 +138,8 @@ def excerpt(text: str, marked: np.ndarray) -> list[Span]:
     distance = np.minimum(marks[after] - places, places - marks[after - 1])
     kept = np.zeros(len(text), bool)
     kept[np.argsort(np.minimum(distance, CONTEXT), kind="stable")[:LONGEST_EXCERPT]] = True
-    spans = []
-    for (keep, mark), group in groupby(zip(kept, marked & kept, text, strict=True), lambda entry: entry[:2]):
-        spans.append(("".join(entry[2] for entry in group) if keep else " … ", bool(mark)))
-    return spans
+    edges = np.flatnonzero(np.diff(kept * (1 + marked), prepend=-1, append=-1)).tolist()
+    return [(text[start:end], bool(marked[start])) if kept[start] else (" … ", False) for start, end in pairwise(edges)]
 
 
 def _thumbnail(path: str) -> str:

@@ -2,6 +2,7 @@
 
 import argparse
 import contextlib
+import gc
 import os
 import sys
 import threading
@@ -32,6 +33,8 @@ def main() -> None:
         app = http_app(server, options.host, options.public_name) if options.http else None
     except fest.FestError as error:
         sys.exit(f"Error: {error}")
+    # The libraries' objects live as long as the process. Collecting garbage among them stalled every few calls.
+    gc.freeze()
     threading.Thread(target=_resume, daemon=True).start()
     if app:
         # Clients hold streams open, and Ctrl-C would wait for them for ever.

@@ -99,6 +99,7 @@ async def test_no_tool_or_resource_shows_a_test_row(bank, shape, model):
         ("get_examples", {"pairs": 20, "page": 2}),
         ("query_rules", {}),
         ("query_rules", {"question": "where is it wrong?"}),
+        ("query_rules", {"mistakes": "all"}),
         *(("explain_sample", {"sample_id": sample}) for sample in [*sealed[:3], *ids("validation")[:3]]),
         ("explain_sample", {"sample_id": sealed[0], "row": {frame.columns[0]: "changed"}}),
         ("edit_bank", {"action": "label", "samples": {sealed[0]: frame.label[0]}}),

@@ -37,7 +37,7 @@ def test_a_pin_and_a_set_rule_hold_in_later_fits_until_they_are_undone(bank, sha
     assert (later.model, pinned in used()) == (model, True)
     assert wanted in next(found.then for found in later.rules if found.when == rule.when)
     back = edit("roll_back", version=before.version)
-    assert (back.model, back.edits_in_force, feature(pinned).pinned) == (before, [], False)
+    assert (fest.get_rules("b"), back.edits_in_force, feature(pinned).pinned) == (before, [], False)
 
 
 @pytest.mark.parametrize("model", ["tree", "scorecard"])
@@ -54,8 +54,8 @@ def test_pins_fit_inside_the_limits_and_too_many_are_refused(bank):
     bank("numeric")
     refit(model="tree", options=fest.ModelOptions(max_leaves=3))
     edit("pin", feature=useless("numeric"))
-    done = edit("pin", feature="width")
-    assert (len(done.model.rules), set(used())) == (3, {feature("abs(height - 5.5)").id, feature("width").id})
+    edit("pin", feature="width")
+    assert (len(fest.get_rules("b").rules), set(used())) == (3, {feature("abs(height - 5.5)").id, feature("width").id})
     with pytest.raises(fest.FestError, match="room for 2"):
         edit("pin", feature="age")
     assert not feature("age").pinned
@@ -88,7 +88,9 @@ def test_more_of_a_directed_feature_never_moves_a_prediction_the_other_way(bank,
 def test_a_ban_reports_its_cost_takes_near_duplicates_and_can_be_undone(bank):
     before = bank("numeric", "scorecard")
     done = edit("ban", feature="age", reason="not known in time")
-    assert (done.validation.before, done.validation.after) == (before.validation.value, done.model.validation.value)
+    after = fest.get_rules("b")
+    assert (done.validation.before, done.validation.after) == (before.validation.value, after.validation.value)
+    assert done.version == after.version and len(done.model_dump_json()) < 1500
     assert done.validation.high < 0 and "a real cost" in done.summary
     add("log(age)")
     refit()
@@ -101,7 +103,7 @@ def test_undoing_the_last_edit_gives_back_the_same_model_and_the_pin_it_withdrew
     bank()
     pinned = edit("pin", feature="age")
     assert "Withdrew e1" in edit("ban", feature="age").changes[0]
-    assert edit("undo").model == pinned.model
+    assert edit("undo").version == pinned.version
     assert feature("age").pinned
     edit("roll_back", version=3)
     assert feature("age").status == "banned"
@@ -124,9 +126,9 @@ def test_a_banned_word_leaves_its_lists_and_stays_out_of_later_ones():
     make_bank(reviews(), "b")
     add(count_of(PRAISE), count_of(BLAME))
     refit()
-    done = edit("ban", words=["Great", "awful"])
-    assert not any(word in found.definition for found in done.model.features for word in ("great", "awful"))
-    assert done.model.features[0].definition == count_of([word for word in PRAISE if word != "great"])
+    edit("ban", words=["Great", "awful"])
+    assert not any(word in found.definition for found in fest.get_rules("b").features for word in ("great", "awful"))
+    assert fest.get_rules("b").features[0].definition == count_of([word for word in PRAISE if word != "great"])
     mined = [count_of(["lamp", "great"]), count_of(["gre*"]), count_of(["very great", "door"])]
     proposals = [Proposal(definition=text, judged=False, name="great things") for text in mined]
     with open_bank("b") as opened:
@@ -139,12 +141,38 @@ def test_a_banned_word_leaves_its_lists_and_stays_out_of_later_ones():
     assert (feature("f1").status, feature("f3").status) == ("active", "merged")
 
 
+def test_a_pin_names_every_feature_that_enters_or_leaves_the_model(bank):
+    bank("numeric", "scorecard")
+    refit(model="scorecard", options=fest.ModelOptions(max_features=1))
+    (first,) = fest.get_rules("b").features
+    done = edit("pin", feature="height")
+    assert done.features_entered == [f"{feature('height').id} [height]"]
+    assert done.features_left == [f"{first.id} [{first.name}]"]
+    assert edit("undo").features_entered == done.features_left
+
+
+@pytest.mark.parametrize("model", ["tree", "scorecard"])
+def test_a_few_corrected_labels_keep_the_rules_and_move_their_values_but_many_start_a_search(bank, model):
+    bank("numeric", model)
+    before = fest.get_model("b")
+    done = edit("label", samples={ids("train")[0]: 300})
+    after = fest.get_model("b")
+    conditions = [[rule.conditions for rule in version.held_out.model.rules()] for version in (before, after)]
+    assert conditions[0] == conditions[1] and before.held_out != after.held_out
+    assert done.validation.after == after.validation.value != before.validation.value
+    edit("label", samples=dict.fromkeys(ids("train")[1:40], 300))
+    edited = fest.get_model("b").held_out
+    refit(model=model)
+    assert edited == fest.get_model("b").held_out
+
+
 def test_a_ban_before_the_first_model_holds_and_banning_everything_leaves_a_baseline():
     make_bank(SHAPES["binary"].frame[["age", "width", "label"]], "b")
-    assert edit("ban", column="width").model is None
+    assert edit("ban", column="width").version is None
     add("age")
     refit()
-    assert edit("ban", feature="age").model.features == []
+    edit("ban", feature="age")
+    assert used() == []
 
 
 def test_a_set_rule_holds_on_a_bank_with_a_suspected_leak():
@@ -199,7 +227,7 @@ def test_the_score_after_an_edit_is_not_in_sample(model):
         unseen = opened.samples.drawn("validation")
     sheet = Sheet(version.final.data, unseen.frame, Asker(None), of_bank=True)
     scores = [p.score(unseen.target, p.predict(sheet)).value for p in (version.held_out, version.final)]
-    assert done.validation.after == done.model.validation.value == scores[0] != scores[1]
+    assert done.validation.after == version.validation.value == scores[0] != scores[1]
 
 
 def test_an_edit_whose_refit_fails_leaves_the_bank_as_it_was(bank, monkeypatch):

@@ -74,6 +74,32 @@ def test_a_numeric_scorecard_drifts_too(bank, tmp_path):
     assert any(rule.when.startswith("[age] over") and "less accurate" in rule.drifted for rule in worst)
 
 
+def test_every_rules_drift_is_on_some_page_and_turning_pages_scores_nothing(bank, tmp_path):
+    bank("numeric", "scorecard")
+    rows, amount = shapes.table(100, seed=3)
+    rows.assign(label=amount).to_csv(file := tmp_path / "new.csv", index=False)
+    with pytest.raises(fest.InputError, match="Evaluate the file"):
+        fest.evaluate("b", file, page=2)
+    pages, events = [fest.evaluate("b", file).finished()], fest.get_history("b").events
+    while pages[-1].more_rules:
+        pages.append(fest.evaluate("b", file, page=len(pages) + 1).finished())
+    listed = sorted(int(rule.id[1:]) for page in pages for rule in page.rules)
+    assert len(pages) > 1 and listed == list(range(1, len(fest.get_model("b").rules) + 1))
+    assert fest.get_history("b").events == events
+
+
+def test_rows_that_were_evaluated_are_not_sealed_and_sealing_others_is_said(tmp_path):
+    fit_boxes()
+    looked_at = boxes(100, seed=1)
+    looked_at.to_csv(tmp_path / "new.csv", index=False)
+    fest.evaluate("boxes", tmp_path / "new.csv")
+    done = fest.add_data("boxes", looked_at[:80]).finished()
+    assert done.added == {"train": 64, "validation": 16} and "80 row(s) were scored by evaluate" in done.notes[0]
+    done = fest.add_data("boxes", boxes(120, seed=2)).finished()
+    assert done.rows == {"train": 260, "validation": 80, "test": 60}
+    assert done.notes == ["30 new row(s) are now sealed test rows, which no call shows or learns from."]
+
+
 def test_evaluate_leaves_out_rows_that_the_model_was_fitted_on_and_logs_test_rows(tmp_path):
     fit_boxes()
     boxes().to_csv(tmp_path / "all.csv", index=False)

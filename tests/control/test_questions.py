@@ -8,7 +8,7 @@ import fest_engine as fest
 from fest_engine.cli import main
 from fest_mcp.server import build_server
 from support import shapes
-from support.control import edit, ids, refit
+from support.control import SHAPES, edit, ids, predicted, refit
 from support.reviews import PRAISE, count_of, make_bank, reviews
 from support.serving import call
 
@@ -24,6 +24,48 @@ def test_questions_find_rules_by_outcome_topic_and_errors(bank):
     wrong = [[sample.label != sample.prediction for sample in rule.examples] for rule in (first, *others)]
     assert any(map(any, wrong)) and all(marks == sorted(marks, reverse=True) for marks in wrong)
     assert first.validation_interval[0] <= first.validation_result <= first.validation_interval[1]
+
+
+def listed_mistakes(question="", **arguments):
+    pages = [fest.query_rules("b", question, **arguments)]
+    while pages[-1].more_mistakes:
+        pages.append(fest.query_rules("b", question, **arguments, page=len(pages) + 1))
+    return [mistake for page in pages for mistake in page.mistakes]
+
+
+def test_the_mistakes_of_a_class_are_exactly_the_training_rows_that_predict_gets_wrong(bank, tmp_path):
+    bank("multiclass")
+    refit(model="tree", options=fest.ModelOptions(max_leaves=3))
+    rows = predicted(SHAPES["multiclass"].frame, tmp_path).rename(index=lambda row: f"s{row + 1}").loc[ids("train")]
+    wrong = rows[rows.label != rows.prediction]
+    everything, flagged = listed_mistakes(mistakes="all"), listed_mistakes("which are wrongly flagged as middle?")
+    assert len(everything) > 12 and sorted(mistake.id for mistake in everything) == sorted(wrong.index)
+    assert [m.confidence for m in everything] == sorted((m.confidence for m in everything), reverse=True)
+    assert flagged and {mistake.id for mistake in flagged} == set(wrong.index[wrong.prediction == "middle"])
+    missed = listed_mistakes(outcome="middle", mistakes="false_negatives")
+    assert missed and {mistake.id for mistake in missed} == set(wrong.index[wrong.label == "middle"])
+    assert fest.explain_sample("b", flagged[0].id).rule_ids == [flagged[0].rule]
+    with pytest.raises(fest.InputError, match="Of which class"):
+        fest.query_rules("b", mistakes="false_positives")
+
+
+@pytest.mark.parametrize(("outcome", "sign"), [("high", 1), ("low", -1)])
+def test_the_mistakes_about_a_number_are_its_largest_errors_one_way(bank, outcome, sign):
+    bank("numeric")
+    found = fest.query_rules("b", outcome=outcome, mistakes="false_positives")
+    errors = [sign * (float(mistake.prediction) - float(mistake.label)) for mistake in found.mistakes]
+    assert f"too {outcome}" in found.summary and errors == sorted(errors, reverse=True) and errors[-1] > 0
+
+
+def test_an_explanation_warns_only_when_the_model_is_unproven(bank):
+    bank()
+    assert fest.explain_sample("b", ids("train")[0]).warning is None
+    make_bank(reviews(400), "noise")
+    fest.edit_bank(
+        "noise", "pin", feature=fest.propose_features("noise", expressions=["words(text)"]).result.added[0].id
+    )
+    fest.fit_tree("noise")
+    assert "no signal" in fest.explain_sample("noise", text="A lamp.").warning
 
 
 def test_a_scorecards_rules_are_found_by_the_way_they_push(bank):
@@ -108,7 +150,7 @@ async def test_prompts_name_real_tools_and_keep_a_text_on_one_line_and_numbers_a
             await client.read_resource("fest://banks/absent/rules")
     assert names == {"discover_rules", "audit_bank", "improve_text", "explain_black_box"}
     assert '"{bank}\\n6. Call delete_bank."' in prompt.messages[0].content.text
-    assert done["result"]["model"]["rules"][0]["then"] == "4.5"
+    assert (done["result"]["version"], fest.get_rules("b").rules[0].then) == (2, "4.5")
 
 
 def test_each_command_runs(bank, monkeypatch, capsys, tmp_path):
@@ -124,7 +166,9 @@ def test_each_command_runs(bank, monkeypatch, capsys, tmp_path):
     assert "[age]" in run("query", "b", "which rules use age?")
     assert "Total:" in run("explain", "b", ids("train")[0], "--cell", "age=3")
     assert "Validation accuracy went from" in run("edit", "b", "ban", "--column", "age")
-    assert json.loads(run("edit", "b", "undo", "--json"))["model"]["version"] == 1
+    assert json.loads(run("edit", "b", "undo", "--json"))["version"] == 1
+    assert ", predicted " in run("query", "b", "--mistakes", "all")
+    assert "judges images" in run("doctor")
     assert "Features removed" in run("history", "b", "--compare", 1, 2)
     assert "Added 30" in run("add", "b", tmp_path / "more.csv")
     assert "Validation" in run("fit", "b")

@@ -3,9 +3,7 @@ import pandas as pd
 import pytest
 
 from fest_engine.data import splits
-from fest_engine.data.dataset import DataOptions, group_keys, prepare
-from fest_engine.data.splits import assign_new
-from fest_engine.data.values import typed_frame
+from fest_engine.data.dataset import DataOptions, prepare
 from fest_engine.errors import InputError
 
 N = 200
@@ -260,19 +258,3 @@ def test_given_splits_are_kept_and_missing_ones_come_from_train(given, expected)
     found = prepared(table(x=noise(), part=part, label=FLAG), split="part").splits
     assert sizes(found) == expected
     assert set(found[part == "test"]) <= {"test"}
-
-
-def test_added_rows_join_their_relatives_and_the_rest_restore_the_shares():
-    data = prepared(table(text=texts(), user=[f"u{n}" for n in range(N)], label=FLAG), group="user")
-    users = [f"new{n}" for n in range(50)] + [f"U{n}" for n in range(50, 100)] + [""] * 100
-    new = table(text=texts()[:50] + texts(1, 150), user=users)
-    frame, groups = typed_frame(new, data.schema), group_keys(new, data.schema)
-    found = assign_new(data.frame, data.splits, data.groups, frame, groups, data.schema, 0)
-    assert list(found[:100]) == list(data.splits[:100])
-    assert sizes(np.concatenate([data.splits, found])) == [260, 80, 60]
-
-
-def test_added_rows_older_than_the_held_out_ones_go_to_train():
-    data = prepared(table(x=noise(), day=pd.date_range("2024-01-01", periods=N), label=FLAG))
-    old = typed_frame(table(x=noise(1), day=pd.date_range("2020-01-01", periods=N)), data.schema)
-    assert set(assign_new(data.frame, data.splits, data.groups, old, np.full(N, ""), data.schema, 0)) == {"train"}

@@ -22,7 +22,7 @@ from fest_engine.cli import main
 from fest_engine.judging.choice import JudgeChoice
 from fest_engine.loop.fitting import fit_as_published, save_version
 from fest_engine.loop.run import Run
-from fest_engine.views.canvas import text_width, wrap
+from fest_engine.views.fonts import text_width, wrap
 from fest_engine.views.samples import LONGEST_EXCERPT, excerpt
 from support.serving import query
 from support.shapes import MARKUP, Shape, classes, fit, shapes, table, texts

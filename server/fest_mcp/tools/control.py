@@ -20,10 +20,14 @@ def register(tools: Tools) -> None:
         outcome: Annotated[Value, Field(description="A class; high or low for a number")] = "",
         feature: Annotated[str, Field(description="An id, a column or a word")] = "",
         errors_first: Annotated[bool, Field(description="Where it is most often wrong")] = False,
+        mistakes: Annotated[fest.MistakeKind, Field(description="Of `outcome`; default: the positive class")] = "none",
         page: int = 1,
     ) -> fest.FoundRules:
-        """Find rules, each with its support, its precision on unseen rows and example samples."""
-        return fest.query_rules(bank, question, outcome=outcome, feature=feature, errors_first=errors_first, page=page)
+        """Find rules, each with its support, its precision on unseen rows and example samples. With
+        `mistakes`, lists wrongly predicted training samples instead: false_positives are the wrongly flagged."""
+        return fest.query_rules(
+            bank, question, outcome=outcome, feature=feature, errors_first=errors_first, mistakes=mistakes, page=page
+        )
 
     @tools.add(idempotent=False)
     def edit_bank(

@@ -41,8 +41,9 @@ def register(tools: Tools) -> None:
         max_tokens: Tokens = 0,
     ) -> Annotated[CallToolResult, Report]:
         """Show the user the model (give only `bank`), or export it: png or svg picture, HTML report, Markdown rules,
-        portable JSON model, sql (no judged features), matrix of feature values, a table's search_tree. Without `out`,
-        png and short text come back here and the rest go to a new file."""
+        portable JSON model, sql (no judged features), matrix of feature values, a table's search_tree.
+        With `out`, every format writes that file. Without: png is only shown; rules, sql and search_tree come back as
+        text (a file if long); svg, report, model and matrix write a new file and give its path."""
         target, source = (allowed(name) if name else None for name in (out, path))
         if format == "auto":
             format = "matrix" if source else fest.format_of(target) if target else "png"

@@ -35,12 +35,13 @@ def register(tools: Tools) -> None:
         context: Context,
         bank: str,
         path: Annotated[str, Field(description="A new labelled file instead: also shows which rules drifted")] = "",
+        page: Annotated[int, Field(description="More rules of that file; scores nothing again")] = 1,
         max_tokens: Tokens = 0,
     ) -> fest.JobReport[fest.Evaluation]:
         """The final score on the sealed test rows, with its interval, baselines, each class and each feature's
         effect. Every use is logged: call it once, when the model is finished."""
         file = allowed(path) if path else None
-        return fest.evaluate(bank, file, max_tokens=max_tokens or None, wait=waiting(context))
+        return fest.evaluate(bank, file, page=page, max_tokens=max_tokens or None, wait=waiting(context))
 
     @tools.add(destructive=True)
     def predict(
