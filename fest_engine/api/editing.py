@@ -17,7 +17,6 @@ from fest_engine.editing.drafting import judged_feature, named
 from fest_engine.editing.requests import ARGUMENTS, Action, Request, answer_choices
 from fest_engine.errors import InputError
 from fest_engine.loop.fitting import save_version
-from fest_engine.loop.rows import WorkingRows
 from fest_engine.loop.run import Run
 from fest_engine.models.comparison import ScoreChange, score_change
 from fest_engine.models.version import Version
@@ -96,8 +95,8 @@ def _edit(run: Run, request: dict[str, Any], seen: int) -> Edited:
             after: Version | None = go_back(run, asked.version)
         else:
             edit, after = withdraw_edit(run, asked.edit) if asked.action == "undo" else make_edit(run, asked)
-        # Read afresh, since the edit may have changed a label. Both models are scored on the same rows.
-        rows, change = WorkingRows(bank, run.asker), None
+        # Both models are scored on the same rows, with the labels as the edit left them.
+        rows, change = run.rows, None
         if before and after:
             change = score_change(before.held_out, after.held_out, rows.validation, rows.validation_target)
         with bank.db.writing():
@@ -182,6 +181,11 @@ def _changes(bank: Bank, edit: Edit | None, first_event: int) -> list[str]:
         made, get = bank.edits.made(), bank.features.get
         changes += [f"Withdrew {made[number].id}: {made[number].summary[:200]}" for number in edit.withdrew]
         changes += [f"{named(get(new))} takes the place of {old}" for old, new in edit.replacements.items()]
+        changes += [
+            f"Your {len(given)} answer(s) to {old} were about its wording, so {new} has the judge's."
+            for old, new in edit.replacements.items()
+            if (given := bank.answers.corrections(old))
+        ]
         if any(bank.samples.split_of(sample) == "validation" for sample in edit.labels):
             changes.insert(0, "A validation label changed. Correcting only those the model gets wrong flatters it.")
     for event in bank.history.events(action="banned"):

@@ -21,6 +21,7 @@ class Doubt(BaseModel):
     probability: list[float | None]
     """One for each side of a pair. None is unknown."""
     evidence: str
+    """Empty when it is the whole text."""
     text: str
     """The label is left out, so that it cannot sway the answer."""
     images: list[str]
@@ -47,12 +48,13 @@ def spot_check(run: Run, feature: Feature) -> SpotCheck:
     for row in [row for row in np.argsort(certainty, kind="stable") if np.isnan(theirs[row])][:SAMPLES_CHECKED]:
         read = [items(schema, view.iloc[[row]], feature.columns)[0] for view in sheet.views]
         titles = [f"{name}: " for name in schema.pair] if schema.pair else [""]
+        evidence = sheet.evidence.get((feature.id, 0, int(row)), "")
         doubts.append(
             Doubt(
                 sample_id=frame.index[row],
                 judge_said="unknown" if np.isnan(values[row]) else spell_answer(values[row], schema),
                 probability=[None if np.isnan(side) else round(side, 3) for side in sides[row]],
-                evidence=sheet.evidence.get((feature.id, 0, int(row)), "")[:200],
+                evidence="" if evidence == read[0].text.strip() else evidence[:200],
                 text="\n".join(
                     t + shorten(i.text, LONGEST_TEXT // len(read)) for t, i in zip(titles, read, strict=True)
                 ),

@@ -224,7 +224,8 @@ def contradicts(new: Edit, old: Edit, gone: set[str]) -> bool:
 
 def check_varies(run: Run, edit: Edit) -> None:
     """A model cannot use a feature that never changes."""
-    for feature in map(run.bank.features.get, sorted(edit.needs)):
+    in_use = current.final.features.keys() if (current := run.bank.current()) else set()
+    for feature in map(run.bank.features.get, sorted(edit.needs - in_use)):
         count = run.rows.judged_count(run.judge) if feature.kind == "judged" else len(run.rows.train)
         values = run.rows.problem([feature], np.arange(count)).filled
         if not np.ptp(values):

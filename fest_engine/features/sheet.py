@@ -42,6 +42,9 @@ class Sheet:
     def rows(self) -> list[Rows]:
         return [Rows(view) for view in self.views]
 
+    def views_of(self, rows: np.ndarray) -> list[pd.DataFrame]:
+        return [view.iloc[rows] for view in self.views]
+
     def matrix(
         self, features: Sequence[Feature], rows: np.ndarray | None = None, side: int | None = None
     ) -> np.ndarray:
@@ -71,10 +74,8 @@ class Sheet:
         asks, places = [], []
         for feature in features:
             missing = rows[~self._known[feature.id][rows]]
-            for side, view in enumerate(self.views if len(missing) else []):
-                for row, asked in zip(
-                    missing.tolist(), questions(self.schema, view.iloc[missing], feature), strict=True
-                ):
+            for side, view in enumerate(self.views_of(missing) if len(missing) else []):
+                for row, asked in zip(missing.tolist(), questions(self.schema, view, feature), strict=True):
                     if asked[0].statement.strip() and (asked[0].item.text.strip() or asked[0].item.images):
                         asks += [Ask(one, feature.id, self._numbers[row] if self._numbers else None) for one in asked]
                         places.append((feature.id, side, row, len(asked)))

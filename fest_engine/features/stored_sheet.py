@@ -24,6 +24,11 @@ class StoredSheet(Sheet):
     def frame(self) -> pd.DataFrame:
         return self._bank.samples.numbered(self.numbers.tolist()).frame
 
+    def views_of(self, rows: np.ndarray) -> list[pd.DataFrame]:
+        if "frame" in vars(self) or len(rows) == len(self):
+            return super().views_of(rows)
+        return self._part(self.numbers[rows]).views
+
     def _measure(self, feature: Feature) -> np.ndarray:
         # An image's file can change behind the bank's back.
         if not len(self) or any(self._readable[column] == "image" for column in feature.columns):

@@ -81,7 +81,8 @@ class WorkingRows:
 
     def items(self, sheet: Sheet, count: int) -> list[Item]:
         """What a statement about the whole sample reads on the first rows."""
-        return [item for view in sheet.views for item in items(self.schema, view[:count], whole_sample(self.schema))]
+        views = sheet.views_of(np.arange(len(sheet))[:count])
+        return [item for view in views for item in items(self.schema, view, whole_sample(self.schema))]
 
     def judged_count(self, judge: Judge) -> int:
         """How many of the training rows judged features are fitted on."""

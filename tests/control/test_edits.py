@@ -205,7 +205,9 @@ def test_labels_are_corrected_and_come_back_in_any_order(bank):
     sample = ids("validation")[0]
     loaded = fest.explain_sample("b", sample).label
     first, second = (name for name in ("low", "middle", "top") if name != loaded)
-    assert "flatters" in edit("label", samples={sample: first}).changes[0]
+    right = fest.get_rules("b").validation
+    done = edit("label", samples={sample: first})
+    assert "flatters" in done.changes[0] and done.validation.before == pytest.approx(right.value - 1 / right.rows)
     edit("label", samples={sample: second})
     edit("undo", edit="e1")
     assert fest.explain_sample("b", sample).label == second

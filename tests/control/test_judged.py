@@ -49,11 +49,13 @@ def test_a_stored_sample_and_a_callers_answer_cost_no_request(frame, judge):
     assert len(judge.requests) == asked
     advised = fest.explain_sample("b", text="A dull stay.", wanted="good")
     assert (advised.is_wanted, advised.would_change_it[0].startswith(f"[{GREAT}] yes")) == (False, True)
+    assert advised.would_change_it[0].endswith("% likely)")
     assert fest.explain_sample("b", text="A great stay.", wanted="good").is_wanted
 
 
 def test_a_reworded_statement_is_judged_and_a_banned_one_stays_out(frame):
-    edit("reword", feature=GREAT, to="It is dull.")
+    edit("answer", feature=GREAT, samples={ids("train")[0]: "yes"})
+    assert "Your 1 answer(s) to f1" in edit("reword", feature=GREAT, to="It is dull.").changes[-1]
     assert used() == ["f2"]
     edit("ban", feature="f2")
     fest.propose_features("b", ["The stay was dull."])
