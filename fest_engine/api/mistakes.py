@@ -41,7 +41,8 @@ def find_mistakes(bank: Bank, version: Version, kind: MistakeKind, outcome: str,
             names = f"are wrongly predicted as {name}", f"are {name} but predicted otherwise"
         else:
             given = (found.predicted > target) == side
-            missed, names = ~given, ("are predicted too high", "are predicted too low")[:: 1 if side else -1]
+            missed, ways = ~given, ("are predicted too low", "are predicted too high")
+            names = ways[side], ways[1 - side]
         wrong &= {"false_positives": given, "false_negatives": missed}.get(kind, given | missed)
         which = {"false_positives": names[0], "false_negatives": names[1]}.get(kind, " or ".join(names))
     rows = np.flatnonzero(wrong)

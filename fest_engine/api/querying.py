@@ -117,7 +117,7 @@ def query_rules(
 def _mistakes(bank: Bank, version: Version, kind: MistakeKind, outcome: str, page: int) -> FoundRules:
     found = find_mistakes(bank, version, kind, outcome, page)
     return FoundRules(
-        summary=f"{found.summary} The model was fitted on them. Its validation {version.validation}.",
+        summary=f"{found.summary} The model's validation {version.validation}.",
         version=version.number,
         model=version.final.model.kind,
         how_to_add_up="",

@@ -48,7 +48,9 @@ def read_question(question: str, schema: Schema) -> Reading:
         outcome = next((LEVELS[word] for word in asked if word in LEVELS), "")
     spent = {*words(outcome), *words(schema.label), *ERRORS, *LEVELS, *ABOUT_RULES, *ENGLISH_STOP_WORDS}
     topics, mistakes = [word for word in asked if word not in spent], MISTAKES.get(phrase, "none")
-    if phrase and schema.target == "multiclass" and not outcome:
+    # "Which ham is wrongly flagged?" names the true class, so only "as ham" settles which way round it is.
+    either_way = phrase.endswith("ly") and outcome and not mentions(question, f"as {outcome}")
+    if either_way or (phrase and schema.target == "multiclass" and not outcome):
         mistakes = "all"
     return Reading(outcome, topics, bool(ERRORS & {*asked} - {*words(outcome)}), mistakes)
 

@@ -82,7 +82,7 @@ class RowLookup:
         query = "SELECT value FROM json_each(?) WHERE value IN (SELECT key FROM evaluated)"
         marks = self._marks(frame)
         found = [key for (key,) in self._db.execute(query, [_listed(np.concatenate(marks))])]
-        return np.isin(_short(np.stack(marks)), found).any(0)
+        return np.logical_or.reduce(np.isin(_short(np.stack(marks)), found))
 
     def _marks(self, frame: pd.DataFrame) -> list[np.ndarray]:
         """What a row is known again by: the file as a whole, and its own inputs unless they repeat by chance."""

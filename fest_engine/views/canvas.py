@@ -84,7 +84,7 @@ class Canvas:
         image = self._shapes(width, height, SMOOTHING * scale).reduce(SMOOTHING)
         draw = ImageDraw.Draw(image)
         for text in self._texts:
-            parts = [(run, font, font.getlength(run)) for run, font in runs(text.text, text.size * scale, text.bold)]
+            parts = runs(text.text, text.size * scale, text.bold)
             x = text.x * scale - SHARE_BEFORE_ANCHOR[text.anchor] * sum(length for *_, length in parts)
             for run, font, length in parts:
                 draw.text((x, round(text.baseline * scale)), run, text.colour, font, anchor="ls")

@@ -50,9 +50,16 @@ def _file_for(character: str, bold: bool) -> str:
     return next((file for file in _other_files() if _has(file, character)), _usual_file(bold))
 
 
-def runs(text: str, size: float, bold: bool) -> list[tuple[str, ImageFont.FreeTypeFont]]:
-    """The stretches of a line that one font can draw."""
-    return [("".join(run), _font(file, size)) for file, run in groupby(text, lambda letter: _file_for(letter, bold))]
+def runs(text: str, size: float, bold: bool) -> list[tuple[str, ImageFont.FreeTypeFont, float]]:
+    """The stretches of a line that one font can draw, with their lengths in pixels."""
+    stretches = [("".join(run), file) for file, run in groupby(text, lambda letter: _file_for(letter, bold))]
+    room = text_width(text, size, bold) + size / 4
+    # Pillow's basic layout rounds each letter to whole pixels, which can push a long line out of its box.
+    for share in (1, 0.98, 0.96, 0.94, 0.92):
+        found = [(run, font := _font(file, size * share), font.getlength(run)) for run, file in stretches]
+        if sum(length for *_, length in found) <= room:
+            break
+    return found
 
 
 @cache

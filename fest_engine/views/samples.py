@@ -126,8 +126,14 @@ def _mark(marked: np.ndarray, text: str, sought: str, *, whole_words: bool) -> N
         end = start + len(sought)
         while prefix and text[end : end + 1].isalnum():
             end += 1
-        if not whole_words or not (text[start - 1 : start].isalnum() or text[end : end + 1].isalnum()):
+        before, after = text[max(0, start - 2) : start][::-1], "" if prefix else text[end : end + 2]
+        if not whole_words or not (_goes_on(before) or _goes_on(after)):
             marked[start:end] = True
+
+
+def _goes_on(beside: str) -> bool:
+    """Whether these two characters, read away from a match, belong to its word. The "I" of "I'm" is not counted."""
+    return beside.lstrip("'’")[:1].isalnum()
 
 
 def excerpt(text: str, marked: np.ndarray) -> list[Span]:

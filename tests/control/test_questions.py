@@ -44,6 +44,7 @@ def test_the_mistakes_of_a_class_are_exactly_the_training_rows_that_predict_gets
     assert flagged and {mistake.id for mistake in flagged} == set(wrong.index[wrong.prediction == "middle"])
     missed = listed_mistakes(outcome="middle", mistakes="false_negatives")
     assert missed and {mistake.id for mistake in missed} == set(wrong.index[wrong.label == "middle"])
+    assert len(listed_mistakes("which middle ones are wrongly flagged?")) == len(flagged) + len(missed)
     assert fest.explain_sample("b", flagged[0].id).rule_ids == [flagged[0].rule]
     with pytest.raises(fest.InputError, match="Of which class"):
         fest.query_rules("b", mistakes="false_positives")

@@ -2,6 +2,7 @@ import io
 import json
 import re
 import sys
+from functools import partial
 from html import unescape
 from pathlib import Path
 from xml.etree import ElementTree
@@ -12,7 +13,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
-from PIL import Image
+from PIL import Image, ImageFont
 
 import fest_engine as fest
 from fest_engine.api.exporting import SUFFIXES
@@ -22,6 +23,7 @@ from fest_engine.cli import main
 from fest_engine.judging.choice import JudgeChoice
 from fest_engine.loop.fitting import fit_as_published, save_version
 from fest_engine.loop.run import Run
+from fest_engine.views import fonts
 from fest_engine.views.fonts import text_width, wrap
 from fest_engine.views.samples import LONGEST_EXCERPT, excerpt
 from support.serving import query
@@ -144,7 +146,7 @@ def test_a_judges_evidence_is_marked_only_for_a_yes_and_costs_no_request(judged_
 def test_a_word_list_marks_whole_words_and_prefixes():
     written, amount = texts(100)
     frame = pd.DataFrame({"text": written, "label": classes(amount, ["calm", "worried"], 0.5)})
-    frame.loc[frame.label == "worried", "text"] += " İ am Worrying, unworried: my myth"
+    frame.loc[frame.label == "worried", "text"] += " İ am Worrying, unworried: my myth, MY's"
     fit("words", Shape(frame, ['count(text, "worr*", "my")']), "tree")
     assert set(re.findall("<mark>(.*?)</mark>", fest.render_view("words"))) == {"Worrying", "my"}
 
@@ -170,6 +172,13 @@ def test_wrapped_lines_fit_and_lose_nothing(text, width):
     lines = wrap(text, width, 13)
     assert all(text_width(line.rstrip(), 13) <= width for line in lines)
     assert "".join("".join(lines).split()) == "".join(text.split())
+
+
+@pytest.mark.parametrize("size", [13, 14.5, 15.6, 17.7])
+def test_a_line_keeps_its_width_where_pillow_has_only_its_basic_layout(monkeypatch, size):
+    monkeypatch.setattr(fonts, "_font", partial(ImageFont.truetype, layout_engine=ImageFont.Layout.BASIC))
+    line = 'one_of(clarity, "IF", "VVS1", "VVS2") and the writer feels overwhelmed'
+    assert sum(length for *_, length in fonts.runs(line, size, False)) <= text_width(line, size) + size / 4
 
 
 def test_markup_in_names_stays_text_in_markdown_and_svg(bank):
