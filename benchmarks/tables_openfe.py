@@ -19,6 +19,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import fest_engine as fest
 from fest_engine.bank import open_bank
+from fest_engine.proposing.tables.columns import COLUMN_REASON
 from tables_data import TABLES, split_table
 from tables_runs import BANK, MINUTES, empty_home, feature_values, make_bank, print_table, spread, without_gaps
 
@@ -49,8 +50,9 @@ def compare(options: argparse.Namespace, name: str, seed: int) -> dict[str, obje
         seconds = time.process_time() - started
         tested = fest.evaluate(BANK).finished().score
         with open_bank(BANK) as bank:
-            # What was picked by looking at the labels is what the search found. The rest are the columns.
-            formulas = [feature.definition for feature in bank.features.having("active") if feature.fitted_choices]
+            proposed = bank.history.events(action="proposed")
+            found = {event.feature for event in proposed if event.detail["reason"] != COLUMN_REASON}
+            formulas = [feature.definition for feature in bank.features.having("active") if feature.id in found]
         ours = feature_values(frame, formulas[:MOST_FORMULAS])
     theirs, their_seconds = openfe_features(options, name, seed)
     trains, target = (frame.pop("split") == "train").to_numpy(), frame.pop(table.label)

@@ -16,6 +16,7 @@ from fest_engine.models.cuts import standardised
 from fest_engine.models.predictor import Predictor
 from fest_engine.models.problem import Problem
 from fest_engine.models.ranking import Ranked, rank
+from fest_engine.proposing.tables.columns import COLUMN_REASON
 
 MOST_STATEMENTS = 60
 MEASURED_FINALISTS = 36
@@ -106,7 +107,7 @@ class Race:
         ranked = rank(problem, len(contenders), self._rows.scores(self._model, count), keep)
         ahead = [entry for entry in ranked if entry.gain >= least_gain]
         kept = {place for entry in ahead for place in (entry.position, entry.partner) if place is not None}
-        kept |= {place for place, feature in enumerate(contenders) if feature.pinned}
+        kept |= {place for place, feature in enumerate(contenders) if feature.pinned or self._confirmed(feature)}
         with self._run.bank.db.writing():
             for place, feature in enumerate(contenders):
                 if place not in kept:
@@ -117,6 +118,13 @@ class Race:
                     self._features.move(feature, "candidate", "fest", "it works together with a new feature")
         going_on = [self._features.get(problem.features[place].id) for place in _best_first(ahead, kept)]
         return [feature for feature in going_on if feature.status == "candidate"]
+
+    def _confirmed(self, feature: Feature) -> bool:
+        """The formula search has its own trials, which include models that this race does not."""
+        if feature.kind != "formula":
+            return False
+        events = self._run.bank.history.events(action="proposed", feature=feature.id)
+        return any(event.actor == "miner" and event.detail["reason"] != COLUMN_REASON for event in events)
 
     def _partners(self, contenders: list[Feature], count: int) -> list[Feature]:
         """Features that a contender might only work together with, and whose values here cost nothing."""

@@ -98,6 +98,10 @@ def test_equivalent_formulas_share_a_key(equivalents):
     assert len({parse(source, COLUMNS).key for source in equivalents}) == 1
 
 
+def test_the_order_of_a_ranking_matters():
+    assert parse('rank(city, "a", "b", "c")', COLUMNS).key != parse('rank(city, "b", "a", "c")', COLUMNS).key
+
+
 def test_different_formulas_have_different_keys():
     different = ["a", "-a", "a * b / b", "a + b - b", "a - b", "b - a", "a / b", "b / a", "1 / (1 / a)", "a < b"]
     different += ["a <= b", "a > b", "a^b", "b^a", "overlap(text, reply)", "overlap(reply, text)"]

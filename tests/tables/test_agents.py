@@ -9,7 +9,8 @@ from fest_engine.bank import open_bank
 from fest_engine.data.schema import Schema
 from fest_engine.endpoint import Endpoint
 from fest_engine.loop.agent_search import search_tree
-from fest_engine.proposing.tables.agents import STRATEGIES, Situation
+from fest_engine.proposing.tables import tree_search
+from fest_engine.proposing.tables.agents import STRATEGIES, EmbeddedAgent, Situation
 from fest_engine.proposing.tables.downstream import feedback
 from fest_engine.proposing.tables.llm_agents import LlmAgent
 from fest_engine.proposing.tables.table import Table
@@ -77,6 +78,23 @@ def test_a_search_that_runs_out_of_time_still_ends_with_a_model():
     fitted = fest.evolve(make_bank(seesaw()), max_minutes=1e-9, **WITH_A_TREE).finished()
     assert fitted.stopped_because.startswith("the time budget was used up, and node 0 won")
     assert fitted.validation.verdict == "signal"
+
+
+def test_a_search_whose_process_ended_goes_on_to_the_same_tree(monkeypatch):
+    monkeypatch.setattr(tree_search, "LAYERS", 3)
+    monkeypatch.setattr(tree_search, "EXPANSIONS", 1)
+    bank = make_bank(seesaw())
+    job = fest.evolve(bank, **WITH_A_TREE).job_id
+    whole = nodes_of(bank)
+    with open_bank(bank) as opened:
+        unfinished = opened.jobs.get(int(job.rpartition(":")[2])).model_copy(update={"status": "running"})
+        number = opened.jobs.start_or_join(unfinished).number
+        for event in opened.history.events(action="searched")[:7]:
+            opened.history.record(event.actor, "searched", **event.detail | {"job": number})
+    taken, step = [], EmbeddedAgent.step
+    monkeypatch.setattr(EmbeddedAgent, "step", lambda agent, situation: taken.append(agent) or step(agent, situation))
+    assert fest.get_job(f"{bank}:{number}").status == "done"
+    assert nodes_of(bank) == whole and len(taken) == len(whole) - 7 == 6
 
 
 @pytest.mark.parametrize("model", ["forest", "tree", "knn", "mlp"])

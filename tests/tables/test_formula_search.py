@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from fest_engine.features.expressions import parse
+from fest_engine.features.expressions import Rows, parse
 from fest_engine.proposing.tables import mine_table
 from fest_engine.proposing.tables.columns import COLUMN_REASON, MOST_NUMBERS
 from fest_engine.proposing.tables.screening import gains, halve
@@ -11,6 +11,10 @@ from support.tables import brief_of, noise, uniform
 
 def formulas(brief):
     return [proposal for proposal in mine_table(brief) if proposal.reason != COLUMN_REASON]
+
+
+def sources(brief):
+    return [proposal.definition for proposal in formulas(brief)]
 
 
 def columns_read(brief):
@@ -25,9 +29,9 @@ def test_a_formula_of_three_columns_is_found_priced_and_explained():
     assert "cross-validation" in best.reason
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_no_formula_is_found_in_noise(seed):
-    assert formulas(brief_of(uniform("abcdef", 200, seed), noise(200, seed + 10))) == []
+@pytest.mark.parametrize(("rows", "seed"), [(200, 0), (200, 1), (200, 2), (200, 3), (1500, 4)])
+def test_no_formula_is_found_in_noise(rows, seed):
+    assert formulas(brief_of(uniform("abcdef", rows, seed), noise(rows, seed + 10))) == []
 
 
 def test_no_formula_is_wrapped_around_a_column_that_decides_alone():
@@ -47,9 +51,47 @@ def test_a_number_is_compared_with_the_mean_of_its_group():
     city = np.arange(600) % 15
     label = frame.price + 0.5 * noise(600)
     frame = frame.assign(price=frame.price + 7 * city, city=pd.Series(city).map("city {}".format))
-    assert "price - group_mean(price, city)" in [
-        p.definition for p in formulas(brief_of(frame, label, city="category"))
-    ]
+    assert "price - group_mean(price, city)" in sources(brief_of(frame, label, city="category"))
+
+
+def test_each_of_several_causes_of_a_rare_class_gets_its_formula():
+    frame = uniform("abcdef", 1500)
+    found = columns_read(brief_of(frame, (frame.a * frame.b > 55) | (frame.c / frame.d > 5)))
+    assert {"a", "b"} in found and {"c", "d"} in found
+
+
+def test_a_weighted_sum_joins_columns_of_different_units():
+    frame = uniform(["grams", "metres", "other"]) * [1000, 1, 1]
+    found = sources(brief_of(frame, frame.metres - frame.grams / 2000 + 0.05 * noise(400)))
+    assert {"metres - 0.0005 * grams", "grams - 2000 * metres"} & set(found)
+
+
+def test_a_categorys_values_are_ranked_by_what_they_add_to_the_numbers():
+    grade = np.arange(600) % 5
+    frame = uniform(["size"], 600).assign(grade=np.array(list("dbeac"))[grade])
+    frame["size"] -= grade  # The higher grades are smaller, so that their mean labels are in the opposite order.
+    found = sources(brief_of(frame, 2 * frame["size"] + grade + 0.2 * noise(600), grade="category"))
+    assert any('rank(grade, "d", "b", "e", "a", "c")' in source for source in found)
+
+
+def test_two_conditions_that_only_matter_together_become_one_feature():
+    frame = uniform("abcd", 600).round()
+    label = 4 * ((frame.a > 6) & (frame.c <= 3)) + 0.2 * frame.b + noise(600)
+    assert "a > 6 and c <= 3" in sources(brief_of(frame, label))
+
+
+def test_a_peak_on_a_map_becomes_a_distance():
+    frame = uniform(["east", "north", "other"], 600)
+    distance = np.hypot(frame.east - 3, frame.north - 6)
+    brief = brief_of(frame, 10 * np.exp(-distance) + 0.2 * noise(600))
+    found = [parse(source, brief.schema.readable).evaluate(Rows(frame), {}) for source in sources(brief)]
+    assert max(np.corrcoef(values, distance)[0, 1] for values in found) > 0.98
+
+
+def test_values_that_were_rounded_show_in_their_frequency():
+    frame, estimated = uniform(["weight", "other"], 600), np.arange(600) % 2
+    frame["weight"] = np.where(estimated, frame.weight.round(1), frame.weight + noise(600, 3) / 100)
+    assert "frequency(weight)" in sources(brief_of(frame, estimated + 0.5 * noise(600)))
 
 
 def test_awkward_columns_give_only_expressions_that_parse():
@@ -64,10 +106,10 @@ def test_awkward_columns_give_only_expressions_that_parse():
         end=pd.date_range("2021-01-01", periods=rows, freq="5h"),
     )
     brief = brief_of(frame, frame["and"] / frame["x [kg]"], colour="category", start="date", end="date")
-    sources = {parse(proposal.definition, brief.schema.readable).source for proposal in mine_table(brief)}
+    found = {parse(proposal.definition, brief.schema.readable).source for proposal in mine_table(brief)}
     expected = {"`a ``b```", "missing(gaps)", "missing(colour)", 'colour == "say \\"hi\\""', "weekday(start)"}
-    assert expected | {"days_between(start, end)", "`and` / `x [kg]`"} <= sources
-    assert "year(start)" not in sources
+    assert expected | {"days_between(start, end)", "`and` / `x [kg]`"} <= found
+    assert "year(start)" not in found
 
 
 def test_a_wide_table_offers_its_strongest_columns_at_a_price():

@@ -109,7 +109,7 @@ def _call(call: Call) -> str:
         name, arguments = MIRRORED[name], arguments[::-1]
     elif name in SYMMETRIC:
         arguments.sort()
-    elif call.function.repeats:
+    elif call.function.repeats and not call.function.ordered:
         start = len(call.function.parameters) - 1
         arguments[start:] = sorted(set(arguments[start:]))
     elif name == "^" and arguments[1] == "0.5":

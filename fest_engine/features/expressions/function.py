@@ -40,7 +40,8 @@ class Function:
     phrase: str = ""
     """Its plain-language name: {0} and {1} are arguments, {list} is the quoted ones, {where} names the column."""
     repeats: bool = False
-    """The last parameter takes any number of values, in any order."""
+    """The last parameter takes any number of values, in any order unless it is `ordered`."""
+    ordered: bool = False
     yes_no: bool = False
     fit: Callable[..., Any] | None = None
     """Learns a JSON value from the arguments and `target=`, which `compute` and `sql` then get first."""

@@ -56,7 +56,7 @@ class _Translator:
         argument = call.arguments[index]
         if isinstance(argument, Text):
             return call.normalised(index)
-        if call.function.fit and call.function.parameter(index) == "number":
+        if call.function.fit and call.function.parameters[index:] == ("number", "category"):
             return "NULL"  # It was only needed for fitting, and may have no SQL.
         return self._unchecked(argument) if call.function.keeps_infinity else self.checked(argument)
 

@@ -73,14 +73,17 @@ def column_features(schema: Schema, view: pd.DataFrame, goal: np.ndarray) -> lis
     ]
 
 
+def common_values(cells: pd.Series) -> pd.Series:
+    """The number of rows with each value that is worth naming, the commonest first."""
+    counts = cells[cells != ""].value_counts()
+    return counts[(counts >= FEWEST_ROWS) & (counts.index.str.len() <= LONGEST_VALUE)]
+
+
 def _category_tests(column: str, cells: pd.Series, goal: np.ndarray) -> dict[str, float]:
     """Each with its price: tests of the commonest values, and of the sets of values at either end of the goal."""
-    counts = cells[cells != ""].value_counts()
-    common = counts[(counts >= FEWEST_ROWS) & (counts.index.str.len() <= LONGEST_VALUE)]
-    tests = {
-        f"{column} == {quote_text(value)}": 0.0 for value in common.index[: 1 if len(counts) == 2 else MOST_VALUES]
-    }
-    if len(counts) > MOST_VALUES:
+    common, different = common_values(cells), cells[cells != ""].nunique()
+    tests = {f"{column} == {quote_text(value)}": 0.0 for value in common.index[: 1 if different == 2 else MOST_VALUES]}
+    if different > MOST_VALUES:
         tests[f"group_count({column})"] = 0
     if len(common) < 4:
         return tests

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from fest_engine.features.expressions import OPERATIONS
-from fest_engine.proposing.tables.screening import halve
+from fest_engine.proposing.tables.screening import FIRST_ROWS, halve
 
 ARITHMETIC = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide}
 RESHAPINGS = ("log", "sqrt", "square")
@@ -19,8 +19,10 @@ SHORT_FINALISTS = 3
 # However many rows there are, an operation has to add this share of a formula's gain to be worth reading.
 SHARE_PER_OPERATION = 0.03
 # A table does not give its units. Terms that differ more than this in size or in spread hardly share one.
-SIZE_RATIO, SPREAD_RATIO = 5, 8
+SIZE_RATIO, SPREAD_RATIO = 5, 4
 NEARLY_ALL = 0.98
+MOST_CODES = 4
+LEAST_VARIATION = 0.025
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +38,12 @@ class Term:
     form: str = "x"
     """The term without its columns. Only terms of one form are added up: `a * b - c * d`, but not `a * b - c`."""
     operations: int = 0
+    yes_no: bool = False
 
     @property
     def source(self) -> str:
+        if len(self.above) == 1 and not self.below:
+            return self.above[0]
         above, below = (" * ".join(f"({factor})" for factor in side) for side in (self.above, self.below))
         return f"{above} / ({below})" if below else above
 
@@ -47,15 +52,30 @@ class Term:
         known = self.values[np.isfinite(self.values)].astype(float)
         return (float(np.sqrt(np.mean(known**2))), float(known.std())) if len(known) else (0, 0)
 
+    @property
+    def spread(self) -> float:
+        return self.size_and_spread[1]
+
+    @cached_property
+    def is_quantity(self) -> bool:
+        """A few different values are more likely codes or answers, which are not added to a quantity or divided by."""
+        return len(np.unique(self.values[:FIRST_ROWS])) > MOST_CODES
+
+    @property
+    def can_scale(self) -> bool:
+        """A factor that hardly varies, such as a temperature in kelvins, only disguises the other one."""
+        size, spread = self.size_and_spread
+        return spread > LEAST_VARIATION * size
+
     @cached_property
     def can_divide(self) -> bool:
-        return bool(max((self.values > 0).mean(), (self.values < 0).mean()) >= NEARLY_ALL)
+        return self.is_quantity and bool(max((self.values > 0).mean(), (self.values < 0).mean()) >= NEARLY_ALL)
 
     def joined(self, symbol: str, other: Term) -> Term:
         above, below = {
             "*": (self.above + other.above, self.below + other.below),
             "/": (self.above + other.below, self.below + other.above),
-        }.get(symbol, ((f"{self.source} {symbol} ({other.source})",), ()))
+        }.get(symbol, ((f"({self.source}) {symbol} ({other.source})",), ()))
         return Term(
             above,
             below,
@@ -84,12 +104,24 @@ def reshaped(column: Term) -> list[Term]:
             operations=column.operations + 1,
         )
         for name in RESHAPINGS
-        if name != "log" or column.values.min() >= 1
+        if name != "log" or column.values.min() > 0
     ]
+
+
+def joins(lefts: list[Term], rights: list[Term]) -> list[Term]:
+    """Every way to join one of each that is worth a look."""
+    with np.errstate(all="ignore"):
+        return [
+            lefts[first].joined(symbol, rights[second])
+            for symbol in ARITHMETIC
+            for first, second in _pairs(lefts, symbol, rights)
+        ]
 
 
 def grow(columns: list[Term], operands: list[Term], goal: np.ndarray) -> list[Term]:
     """A few short formulas that tell most about the goal, and each longer one that beats all shorter ones."""
+    # A logarithm that changes its sign would turn a product upside down.
+    operands = [term for term in operands if term.form != "log" or term.values.min() >= 0]
     finalists: list[Term] = []
     beam, record = columns, 0.0
     for level in range(LEVELS):
@@ -108,7 +140,7 @@ def grow(columns: list[Term], operands: list[Term], goal: np.ndarray) -> list[Te
     return finalists[::-1]
 
 
-def _best_joins(lefts: list[Term], symbol: str, rights: list[Term], goal: np.ndarray) -> list[tuple[float, Term]]:
+def _pairs(lefts: list[Term], symbol: str, rights: list[Term]) -> list[tuple[int, int]]:
     pairs, seen = [], set()
     for first, left in enumerate(lefts):
         for second, right in enumerate(rights):
@@ -116,7 +148,11 @@ def _best_joins(lefts: list[Term], symbol: str, rights: list[Term], goal: np.nda
             if _may_join(left, symbol, right) and (right.above, right.below, left.above, left.below) not in seen:
                 seen.add((left.above, left.below, right.above, right.below))
                 pairs.append((first, second))
-    if not pairs:
+    return pairs
+
+
+def _best_joins(lefts: list[Term], symbol: str, rights: list[Term], goal: np.ndarray) -> list[tuple[float, Term]]:
+    if not (pairs := _pairs(lefts, symbol, rights)):
         return []
     firsts, seconds = np.array(pairs).T
     left_values, right_values = (np.array([term.values for term in side]) for side in (lefts, rights))
@@ -142,5 +178,6 @@ def _may_join(left: Term, symbol: str, right: Term) -> bool:
         return False
     if symbol in "+-":
         measures = zip(left.size_and_spread, right.size_and_spread, (SIZE_RATIO, SPREAD_RATIO), strict=True)
-        return left.form == right.form and all(one / ratio < other < one * ratio for one, other, ratio in measures)
-    return symbol == "*" or right.can_divide
+        alike = left.form == right.form and left.is_quantity == right.is_quantity
+        return alike and all(one / ratio < other < one * ratio for one, other, ratio in measures)
+    return left.can_scale and right.can_scale and (symbol == "*" or right.can_divide)

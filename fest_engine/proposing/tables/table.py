@@ -6,6 +6,7 @@ import pandas as pd
 from fest_engine.data.schema import Schema
 from fest_engine.features.expressions import Expression, Rows, parse
 from fest_engine.models.problem import outcomes
+from fest_engine.proposing.tables.formulas import Term
 from fest_engine.proposing.tables.screening import filled
 
 LARGEST = 1e30
@@ -24,3 +25,10 @@ class Table:
         expression = self.parse(source)
         values = expression.evaluate(self._rows, expression.fit(self._rows))
         return np.clip(filled(values[None])[0], -LARGEST, LARGEST)
+
+    def term(self, source: str, price: float) -> Term:
+        expression = self.parse(source)
+        values, columns = self.values(source).astype(np.float32), frozenset(expression.columns)
+        return Term(
+            (expression.source,), (), values, columns, price, operations=expression.size, yes_no=expression.yes_no
+        )

@@ -33,6 +33,9 @@ def _fold_quoted(value: str) -> str:
     return folded
 
 
+_VALUE = Quoted('"value"', _fold_quoted)
+
+
 def _folded(cells: Cells) -> pd.Categorical:
     codes, spellings = pd.factorize(cells.values.fillna(""))
     return pd.Categorical([_fold(spelling) for spelling in spellings]).take(codes)
@@ -76,13 +79,28 @@ def _test(name: str, *, among: bool, repeats: bool = False) -> Function:
 
     return Function(
         name,
-        ("category", Quoted('"value"', _fold_quoted)),
+        ("category", _VALUE),
         lambda cells, *values: _look_up(table(values), cells),
         lambda column, *values: _look_up_sql(table(values), column),
         "{0} is one of {list}",
         repeats=repeats,
         yes_no=True,
     )
+
+
+def _ranking(values: tuple[str, ...]) -> Table:
+    return {"groups": {value: values.index(value) + 1 for value in values}, "other": None}
+
+
+_RANK = Function(
+    "rank",
+    ("category", _VALUE),
+    lambda cells, *values: _look_up(_ranking(values), cells),
+    lambda column, *values: _look_up_sql(_ranking(values), column),
+    "place of {0} in {list}",
+    repeats=True,
+    ordered=True,
+)
 
 
 def _known(number: float) -> float | None:
@@ -115,12 +133,13 @@ STATISTICS = {"mean": "mean", "median": "median", "min": "lowest", "max": "highe
 
 FAMILY = Family(
     "category",
-    'categories: c == "value"; c != "value"; one_of(c, "a", "b"); group_count(c); '
+    'categories: c == "value"; c != "value"; one_of(c, "a", "b"); rank(c, "low", "mid", "high"); group_count(c); '
     "group_mean group_median group_min group_max group_std (x, c)",
     [
         _test("category ==", among=True),
         _test("category !=", among=False),
         _test("one_of", among=True, repeats=True),
+        _RANK,
         Function("group_count", ("category",), _look_up, _look_up_sql, "rows with the same {0}", fit=_count_groups),
         *(_group_statistic(statistic, word) for statistic, word in STATISTICS.items()),
     ],

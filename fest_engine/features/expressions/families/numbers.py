@@ -8,6 +8,7 @@ import numpy as np
 
 from fest_engine.features.expressions.function import Family, Function, Parameter, Values, finite
 from fest_engine.features.expressions.rows import Cells
+from fest_engine.features.expressions.sql import sql_number
 
 
 def _operation(name: str, arity: int, compute: Callable[..., Any], sql: str, **traits: Any) -> Function:
@@ -41,6 +42,23 @@ def _or(a: Values, b: Values) -> Values:
 
 def _missing(x: Values | Cells) -> Any:
     return x.missing if isinstance(x, Cells) else np.isnan(x)
+
+
+def _count_values(x: Values, target: object) -> list[Any]:
+    """Each value that occurs more than once, and how often."""
+    values, counts = np.unique(x[np.isfinite(x)], return_counts=True)
+    return np.column_stack([values, counts])[counts > 1].tolist()
+
+
+def _frequency(repeated: list[Any], x: Values) -> Values:
+    counts = dict(repeated)
+    return np.where(np.isnan(x), np.nan, [counts.get(value, 1) for value in x.tolist()])
+
+
+def _frequency_sql(repeated: list[Any], x: str) -> str:
+    cases = "".join(f" WHEN {sql_number(value)} THEN {sql_number(count)}" for value, count in repeated)
+    other = f"CASE WHEN {x} IS NOT NULL THEN 1.0 END"
+    return f"CASE {x}{cases} ELSE {other} END" if cases else other
 
 
 COMPARISONS = {
@@ -88,6 +106,10 @@ OPERATIONS: dict[str, Callable[..., Values]] = {function.name: function.compute 
 FAMILY = Family(
     "number",
     "numbers: + - * / ^ < <= > >= == != and or not; sqrt square cube exp log reciprocal sigmoid abs sin cos tan (x); "
-    "min max (x, y); missing(x); `any column name`",
-    [*_OPERATIONS, Function("missing", ("any",), _missing, "({} IS NULL)".format, "{0} is missing", yes_no=True)],
+    "min max (x, y); missing(x); frequency(x); `any column name`",
+    [
+        *_OPERATIONS,
+        Function("missing", ("any",), _missing, "({} IS NULL)".format, "{0} is missing", yes_no=True),
+        Function("frequency", ("number",), _frequency, _frequency_sql, "rows with the same {0}", fit=_count_values),
+    ],
 )

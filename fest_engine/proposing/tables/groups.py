@@ -1,0 +1,63 @@
+"""Categories as numbers: their values in order, and the means of their groups."""
+
+from itertools import product
+from math import lgamma
+
+import numpy as np
+import pandas as pd
+
+from fest_engine.features.expressions import quote_column, quote_text
+from fest_engine.proposing.tables.columns import FEWEST_ROWS, LONGEST_LIST, common_values, strongest_categories
+from fest_engine.proposing.tables.confirming import additive_errors
+from fest_engine.proposing.tables.formulas import Term
+from fest_engine.proposing.tables.screening import gains, main_directions
+from fest_engine.proposing.tables.table import Table
+
+MOST_GROUPINGS = 4
+GROUP_FINALISTS = 3
+MANY_VALUES = 50
+
+
+def rankings(table: Table, columns: list[Term], goal: np.ndarray) -> list[Term]:
+    """A category's values from low to high, by what they add to the numbers. One cut then divides them well."""
+    if not (names := strongest_categories(table.schema, table.view, goal, MOST_GROUPINGS)):
+        return []
+    errors = additive_errors(main_directions(goal)[:, :1])([column.values for column in columns])[:, 0]
+    cells = {name: table.view[name].fillna("").str.strip() for name in names}
+    counts = {name: common for name in names if 2 < len(common := common_values(cells[name])) <= LONGEST_LIST}
+    added, found = dict.fromkeys(counts, np.zeros(len(errors))), {}
+    # Twice over, so that each category is ordered given what the others add.
+    for name in [*counts] * 2:
+        left = pd.Series(errors - sum(added.values()) + added[name], table.view.index)
+        effects = left.groupby(cells[name]).sum()[counts[name].index] / (counts[name] + FEWEST_ROWS)
+        added[name] = cells[name].map(effects).fillna(0).to_numpy(float)
+        found[name] = f"rank({quote_column(name)}, {', '.join(map(quote_text, effects.sort_values().index))})"
+    return [table.term(source, lgamma(len(counts[name]) + 1)) for name, source in found.items()]
+
+
+def group_comparisons(table: Table, columns: list[Term], errors: np.ndarray) -> list[Term]:
+    """A number's mean in a row's category, and how the row compares with that mean."""
+    categories = strongest_categories(table.schema, table.view, errors, MOST_GROUPINGS)
+    found: dict[str, np.ndarray] = {}
+    for column, category in product(columns, categories):
+        source = f"group_mean({column.source}, {quote_column(category)})"
+        found[source] = mean = table.values(source)
+        found[f"{column.source} - {source}"] = column.values - mean
+        if mean.min() > 0:
+            found[f"{column.source} / {source}"] = column.values / mean
+    return _strongest(table, found, errors)
+
+
+def frequencies(table: Table, columns: list[Term], errors: np.ndarray) -> list[Term]:
+    """How common a row's value is, which tells a rounded or default value from a measured one."""
+    sources = [f"frequency({column.source})" for column in columns if len(np.unique(column.values)) > MANY_VALUES]
+    return _strongest(table, {source: table.values(source) for source in sources}, errors)
+
+
+def _strongest(table: Table, found: dict[str, np.ndarray], errors: np.ndarray) -> list[Term]:
+    if not found:
+        return []
+    sources, scores = list(found), gains(np.array(list(found.values())), errors)
+    price = float(np.log(len(found)) + 2)
+    best = np.argsort(-scores)[:GROUP_FINALISTS]
+    return [table.term(sources[place], price) for place in best if scores[place] > price / 2]
