@@ -10,14 +10,20 @@ from fest_engine.models.problem import Problem, is_probability
 from fest_engine.models.scorecard import RIDGE, Scorecard, Term, fit_linear, to_scores
 
 BANDS = 5
+# Of the sizes of a pair's leads, the quantiles at which bands meet.
+PAIR_MARKS = (0.2, 0.55, 0.85)
 STEPS_TRIED = 9
 MOST_CUTS = 6
 # A step's place is picked by looking at the labels; a steady rise has nothing to pick.
 STEP_NATS = 1.5
 # A second piece makes a feature's points rise and fall, which is hard to believe without good evidence.
 SECOND_PIECE_NATS = 3.0
-WEAK_CUE_RIDGE = 6.0
 STRONG_CUE_RIDGE = 0.5
+# Under so heavy a ridge one feature cannot say all that it knows, so look-alikes join it and their noise cancels.
+HEAVY_RIDGE = 50.0
+WEAK_CUE_NATS = 0.5
+# The ridge already holds back what luck gave a mined feature.
+WEAK_CUE_CHARGE = 0.1
 
 
 class Piece(NamedTuple):
@@ -32,23 +38,29 @@ class Piece(NamedTuple):
 
 def fit_scorecards(problem: Problem, penalties: Sequence[float]) -> list[Scorecard]:
     """For each penalty, the scorecard whose every piece gained that many nats when it was added."""
-    pieces = [piece for position in range(len(problem.features)) for piece in pieces_of(problem, position)]
-    chosen = _choose(problem, pieces, min(penalties)) if pieces else []
+    chosen = _choose(problem, min(penalties), RIDGE, problem.costs)
     cards = []
     for penalty in penalties:
         size = next((size for size, (gain, _) in enumerate(chosen) if gain < penalty), len(chosen))
         earned = [piece for _, piece in chosen[:size]]
-        cards.append(_assemble(problem, earned, _ridge(problem, earned, penalty)))
+        cards.append(_assemble(problem, earned, _light_ridge(problem, earned)))
     return cards
 
 
-def _ridge(problem: Problem, pieces: list[Piece], penalty: float) -> float:
-    """Weak cues are worth having only if their points are held back, and strong ones only if they are not."""
-    ridge = max(RIDGE, WEAK_CUE_RIDGE / penalty)
+def fit_weak_cue_scorecards(problem: Problem, ridges: Sequence[float]) -> list[Scorecard]:
+    """One choice of many features that each say a little, with its points held back by each ridge in turn."""
+    # A row of a number weighs about four times as much as a row of a class.
+    scale = 4 if problem.numeric else 1
+    chosen = _choose(problem, WEAK_CUE_NATS, scale * HEAVY_RIDGE, WEAK_CUE_CHARGE * problem.costs)
+    return [_assemble(problem, [piece for _, piece in chosen], scale * ridge) for ridge in ridges]
+
+
+def _light_ridge(problem: Problem, pieces: list[Piece]) -> float:
+    """The points of strong cues must not be held back."""
     if problem.numeric or not pieces:
-        return ridge
+        return RIDGE
     weights, _ = fit_linear(problem, np.column_stack([piece.at(problem.filled[:, piece.position]) for piece in pieces]))
-    return min(ridge, STRONG_CUE_RIDGE / max(float((weights**2).mean()), 1e-3))
+    return min(RIDGE, STRONG_CUE_RIDGE / max(float((weights**2).mean()), 1e-3))
 
 
 def pieces_of(problem: Problem, position: int) -> list[Piece]:
@@ -60,15 +72,12 @@ def pieces_of(problem: Problem, position: int) -> list[Piece]:
         # Bands mirror each other around a tie, so that swapping the two negates every point.
         values = np.concatenate([values, -values])
         leads = np.abs(values[values != 0])
-        marks = np.quantile(leads, [0.25, 0.7], method="lower")
+        marks = np.quantile(leads, PAIR_MARKS, method="lower")
         marks[0] *= len(leads) > 0.8 * len(values)
         half = cuts_after(np.append(leads, 0), np.minimum(marks, np.nextafter(leads.max(), 0)), False, signed=True)
         rise, steps = np.concatenate([np.nextafter(-half[::-1], -np.inf), half]), np.empty(0)
     else:
-        rise, steps = (
-            natural_cuts(values, BANDS - (len(values) < 1000), probability),
-            cut_grid(values, STEPS_TRIED, probability),
-        )
+        rise, steps = natural_cuts(values, BANDS, probability), cut_grid(values, STEPS_TRIED, probability)
     band = np.searchsorted(rise, values)
     levels = np.bincount(band, graded(values, probability), len(rise) + 1) / np.maximum(np.bincount(band), 1)
     if problem.schema.pair:
@@ -84,7 +93,10 @@ def pieces_of(problem: Problem, position: int) -> list[Piece]:
     return standardised
 
 
-def _choose(problem: Problem, pieces: list[Piece], least_gain: float) -> list[tuple[float, Piece]]:
+def _choose(problem: Problem, least_gain: float, ridge: float, costs: np.ndarray) -> list[tuple[float, Piece]]:
+    pieces = [piece for position in range(len(problem.features)) for piece in pieces_of(problem, position)]
+    if not pieces:
+        return []
     columns = np.column_stack([piece.at(problem.filled[:, piece.position]) for piece in pieces]).astype(np.float32)
     squares = columns**2
     positions = np.array([piece.position for piece in pieces])
@@ -95,11 +107,9 @@ def _choose(problem: Problem, pieces: list[Piece], least_gain: float) -> list[tu
     chosen: list[tuple[float, Piece]] = []
     cuts: dict[int, set[float]] = {}
     for _ in range(2 * problem.limits.features):
-        gains, slopes = _gains(problem, columns, squares, taken)
+        gains, slopes = _gains(problem, columns, squares, taken, ridge)
         new = ~np.isin(positions, list(cuts))
-        gains -= (
-            own_costs + np.where(new, problem.costs[positions], SECOND_PIECE_NATS) + 0.5 * (problem.truth.shape[1] - 1)
-        )
+        gains -= own_costs + np.where(new, costs[positions], SECOND_PIECE_NATS) + 0.5 * (problem.truth.shape[1] - 1)
         crowded = [len(cuts.get(piece.position, set()).union(piece.cuts)) > MOST_CUTS for piece in pieces]
         gains[crowded | (new & (len(cuts) >= problem.limits.features)) | (directions * slopes < 0)] = -np.inf
         gains[taken] = -np.inf
@@ -113,9 +123,11 @@ def _choose(problem: Problem, pieces: list[Piece], least_gain: float) -> list[tu
     return chosen
 
 
-def _gains(problem: Problem, columns: np.ndarray, squares: np.ndarray, taken: list[int]) -> tuple[np.ndarray, ...]:
+def _gains(
+    problem: Problem, columns: np.ndarray, squares: np.ndarray, taken: list[int], ridge: float
+) -> tuple[np.ndarray, ...]:
     """What one Newton step on each column would gain, in nats, given those taken; and which way it would go."""
-    weights, intercept = fit_linear(problem, columns[:, taken].astype(float))
+    weights, intercept = fit_linear(problem, columns[:, taken].astype(float), ridge)
     scores = to_scores(columns[:, taken] @ weights + intercept, problem.numeric)
     residual = (problem.truth - scores) * problem.weights[:, None]
     if problem.numeric:
@@ -123,7 +135,7 @@ def _gains(problem: Problem, columns: np.ndarray, squares: np.ndarray, taken: li
         residual, curvature = residual / noise, problem.weights[:, None] / noise
     else:
         curvature = scores * (1 - scores) * problem.weights[:, None]
-    ridge = RIDGE / noise if problem.numeric else RIDGE
+    ridge = ridge / noise if problem.numeric else ridge
     known = columns[:, taken] if problem.schema.pair else np.insert(columns[:, taken], 0, 1, axis=1)
     slopes = residual.T.astype(np.float32) @ columns
     gains = np.zeros(columns.shape[1])

@@ -9,15 +9,19 @@ from sklearn.model_selection import RepeatedKFold
 
 from fest_engine.models.problem import Problem
 from fest_engine.models.scorecard import Scorecard
-from fest_engine.models.scorecard_fitting import fit_scorecards
+from fest_engine.models.scorecard_fitting import fit_scorecards, fit_weak_cue_scorecards
 from fest_engine.models.tree import Tree
 from fest_engine.models.tree_fitting import fit_pair_trees, fit_trees
 
 Model = Tree | Scorecard
 ModelKind = Literal["tree", "scorecard"]
+Fit = Callable[[Problem, Sequence[float]], Sequence[Model]]
 
 FOLDS = 4
-PENALTIES = {"tree": (16.0, 8.0, 5.0, 3.0), "scorecard": (8.0, 4.0, 2.0, 0.7, 0.2)}
+PENALTIES = {"tree": (16.0, 8.0, 5.0, 3.0), "scorecard": (8.0, 4.0, 2.0, 0.7)}
+WEAK_CUE_RIDGES = (40.0, 15.0)
+# With more rows than this, one fold is enough, and no cue is too weak to measure.
+FEW_ROWS = 2500
 # With more rows than this everything is significant, and only what matters should stay.
 ROWS_PER_PENALTY = 4000
 
@@ -31,26 +35,34 @@ class Chosen(NamedTuple):
 
 
 def choose_model(problem: Problem, kind: ModelKind, seed: int) -> Chosen:
-    fit: Callable[[Problem, Sequence[float]], Sequence[Model]] = fit_scorecards
-    if kind == "tree":
-        fit = fit_pair_trees if problem.schema.pair else fit_trees
-    count = len(problem.truth)
-    penalties = [penalty * max(1, count / ROWS_PER_PENALTY) for penalty in PENALTIES[kind]]
+    count, ways = len(problem.truth), _ways_to_fit(problem, kind)
+    options = [(fit, setting) for fit, settings in ways for setting in settings]
     folds = list(
         RepeatedKFold(n_splits=FOLDS, n_repeats=3 if count < 250 else 1, random_state=seed).split(range(count))
     )
-    folds = folds[: 1 if count > 2500 else None]
-    losses, uses = np.zeros((len(penalties), count)), [Counter[str]() for _ in penalties]
+    folds = folds[: 1 if count > FEW_ROWS else None]
+    losses, uses = np.zeros((len(options), count)), [Counter[str]() for _ in options]
     for fitted_on, held_out in folds:
-        unseen = problem.take(held_out)
-        for place, model in enumerate(fit(problem.take(fitted_on), penalties)):
+        seen, unseen = problem.take(fitted_on), problem.take(held_out)
+        for place, model in enumerate(model for fit, settings in ways for model in fit(seen, settings)):
             losses[place, held_out] += problem.nats(held_out, model.apply(unseen.fetch, len(held_out)).scores)
             uses[place].update(model.features)
     # A larger model has to be better by more than a rounding error's worth for each feature it adds.
     best = int(np.argmin(losses.sum(1) + 0.05 * np.array([used.total() for used in uses])))
-    (model,) = fit(problem, [penalties[best]])
+    fit, setting = options[best]
+    (model,) = fit(problem, [setting])
     stability = {feature: uses[best][feature] / len(folds) for feature in model.features}
     return Chosen(model, stability, losses[best] / max(1, len(folds) / FOLDS))
+
+
+def _ways_to_fit(problem: Problem, kind: ModelKind) -> list[tuple[Fit, Sequence[float]]]:
+    count = len(problem.truth)
+    penalties = [penalty * max(1, count / ROWS_PER_PENALTY) for penalty in PENALTIES[kind]]
+    if kind == "tree":
+        return [(fit_pair_trees if problem.schema.pair else fit_trees, penalties)]
+    if count > FEW_ROWS:
+        return [(fit_scorecards, penalties)]
+    return [(fit_scorecards, penalties), (fit_weak_cue_scorecards, WEAK_CUE_RIDGES)]
 
 
 def clearly_better(losses: np.ndarray, than: np.ndarray, standard_errors: float) -> bool:

@@ -1,5 +1,6 @@
 """One text column of the training rows, and how strongly things in it go with what the model has yet to explain."""
 
+import re
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -13,6 +14,8 @@ from fest_engine.embeddings import embed
 from fest_engine.proposing.base import Brief
 
 MOST_TERMS = 12_000
+# Full stops, commas, hyphens and apostrophes are so common that they would drown the others in a list.
+MARK = re.compile(r'[!?:;(\["“’—–…*/&+#@%$£€¥=<>~^|]')
 # scikit-learn's list has some ordinary nouns, verbs and adjectives in it.
 FUNCTION_WORDS = ENGLISH_STOP_WORDS - {
     "amount", "bill", "bottom", "call", "cry", "describe", "detail", "empty", "fill", "find", "fire", "found", "front",
@@ -23,6 +26,10 @@ FUNCTION_WORDS = ENGLISH_STOP_WORDS - {
 
 def is_content(word: str) -> bool:
     return word not in FUNCTION_WORDS and "'" not in word and word.isalpha() and (len(word) > 2 or not word.isascii())
+
+
+def is_mark(term: str) -> bool:
+    return bool(MARK.fullmatch(term))
 
 
 class Corpus:
@@ -39,7 +46,7 @@ class Corpus:
     def _counted(self) -> tuple[np.ndarray, sparse.csc_matrix]:
         def terms(text: str) -> list[str]:
             found = words(text)
-            return [*found, *map(" ".join, pairwise(found))]
+            return [*found, *map(" ".join, pairwise(found)), *MARK.findall(text)]
 
         counter = CountVectorizer(analyzer=terms, min_df=max(3, len(self.texts) // 600), max_features=MOST_TERMS)
         try:
@@ -50,7 +57,7 @@ class Corpus:
 
     @property
     def terms(self) -> np.ndarray:
-        """Words, and pairs of words, that occur in several texts."""
+        """Words, pairs of words and punctuation marks that occur in several texts."""
         return self._counted[0]
 
     @property
@@ -63,9 +70,14 @@ class Corpus:
         return np.array([max(1, len(words(text))) for text in self.texts])
 
     @cached_property
+    def evened_lengths(self) -> np.ndarray:
+        """What to divide counts by, or every word would go with the longer class."""
+        return (self.lengths / np.median(self.lengths)).clip(0.5, None)
+
+    @cached_property
     def term_strengths(self) -> np.ndarray:
-        """Shape (outputs, terms), as z-scores. Length is evened out, or every word would go with the longer class."""
-        evened = sparse.diags((self.lengths / np.median(self.lengths)).clip(0.5, None) ** -0.5) @ self.counts.sqrt()
+        """Shape (outputs, terms), as z-scores."""
+        evened = sparse.diags(self.evened_lengths**-0.5) @ self.counts.sqrt()
         rows = self.by_row(evened.tocsr())
         mean = 0 if self.brief.schema.pair else np.asarray(rows.mean(0)).ravel()
         # Once a model fits well, its errors sit in a few rows, and any rare word of theirs would look telling. Weighing

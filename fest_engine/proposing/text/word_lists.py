@@ -1,31 +1,39 @@
 """Lists of words that go with the label and have one theme."""
 
 from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import product
 
 import numpy as np
 from scipy.stats import norm
 
 from fest_engine.features.expressions import quote_column, quote_text
 from fest_engine.features.feature import Proposal
-from fest_engine.proposing.text.corpus import FUNCTION_WORDS, Corpus, is_content
+from fest_engine.proposing.text.corpus import FUNCTION_WORDS, Corpus, is_content, is_mark
 from fest_engine.proposing.text.knowledge import knowledge
 from fest_engine.proposing.text.style import in_column
 
 LONGEST = 10
-LEAST_STRENGTH = 1.5
-MOST_LUCK = 0.7
+LEAST_STRENGTH = 2.0
+MOST_LUCK = 0.6
 MOST_WORDS = 400
 NEAR_THEME = 0.3
-NEAR_WORD = 0.27
+NEAR_WORD = 0.3
 HEAD_WORDS = 30
-SINGLE_TERMS = 12
+MOST_LISTS = 12
+SINGLE_TERMS = 6
 # Luck is spread over a list's words and partly cancels, so it is not charged in full.
-CHARGE = 0.45
+CHARGE = 0.3
+MARKS = "punctuation marks"
 WORD_CLASSES: dict[str, Callable[[str], bool]] = {
     "small function words": lambda term: term in FUNCTION_WORDS,
     "-ly adverbs": lambda term: is_content(term) and term.endswith("ly") and len(term) > 5,
     "-ed verbs": lambda term: is_content(term) and term.endswith("ed") and len(term) > 4,
+    "-ing verbs": lambda term: is_content(term) and term.endswith("ing") and len(term) > 5,
 }
+
+Group = tuple[str, np.ndarray]
+"""A theme's name, and its terms as positions in the corpus, strongest first."""
 
 
 def mine_word_lists(corpus: Corpus) -> list[Proposal]:
@@ -34,29 +42,41 @@ def mine_word_lists(corpus: Corpus) -> list[Proposal]:
     proposals = [_proposal(corpus, name, entries, 0) for name, entries in grammar.items()]
     if not len(corpus.terms):
         return proposals
-    position = {term: place for place, term in enumerate(corpus.terms)}
-    content = np.array([is_content(term) for term in corpus.terms])
+    classes = {f"some {name}": entries.__contains__ for name, entries in grammar.items()}
+    classes |= (WORD_CLASSES if english else {}) | {MARKS: is_mark}
     signs = (1,) if len(corpus.term_strengths) > 1 else (1, -1)
-    for output, sign in ((output, sign) for output in range(len(corpus.term_strengths)) for sign in signs):
+    for output, sign in product(range(len(corpus.term_strengths)), signs):
         strengths = sign * corpus.term_strengths[output]
         luck = _luck(strengths)
-        telling = (strengths > LEAST_STRENGTH) & (luck < MOST_LUCK)
         order = np.argsort(-strengths, kind="stable")
-        groups = list(_themed(corpus, order[(telling & content)[order]][:MOST_WORDS]))
-        for name, entries in grammar.items():
-            members = [position[entry] for entry in entries if entry in position and telling[position[entry]]]
-            groups.append((f"some {name}", np.array(sorted(members, key=lambda term: -strengths[term]), int)))
-        ranked = order[telling[order]]
-        for name, belongs in WORD_CLASSES.items() if english else ():
-            groups.append((name, np.array([term for term in ranked if belongs(corpus.terms[term])], int)))
-        lists = [(name, _worth_keeping(corpus, members, output, sign)) for name, members in groups if len(members) > 1]
-        lists = [(name, members) for name, members in lists if len(members) > 1]
-        lists += [("", [term]) for term in ranked[:SINGLE_TERMS]]
+        telling = order[((strengths > LEAST_STRENGTH) & (luck < MOST_LUCK))[order]]
+        groups = list(_themed(corpus, _those(corpus, telling, is_content)[:MOST_WORDS]))
+        groups += [(name, _those(corpus, telling, belongs)) for name, belongs in classes.items()]
+        lists = list(_apart(corpus, groups, output, sign))
+        lists += [("", [term]) for term in _those(corpus, telling, lambda term: not is_mark(term))[:SINGLE_TERMS]]
         for name, members in lists:
             # A word picked by luck owes all of its gain to the picking, and a real one about one nat.
             choices = CHARGE * float(sum(1 + luck[term] * strengths[term] ** 2 / 2 for term in members))
             proposals.append(_proposal(corpus, name, corpus.terms[members].tolist(), choices))
     return proposals
+
+
+def _those(corpus: Corpus, terms: np.ndarray, belongs: Callable[[str], bool]) -> np.ndarray:
+    return terms[[belongs(term) for term in corpus.terms[terms]]] if len(terms) else terms
+
+
+def _apart(corpus: Corpus, groups: list[Group], output: int, sign: int) -> Iterator[tuple[str, list[int]]]:
+    """The strongest lists that share no word. Left to overlap, they would all be built on the same few words."""
+    trimmed = cache(lambda members: _worth_keeping(corpus, members, output, sign))
+    taken: set[int] = set()
+    for _ in range(MOST_LISTS):
+        lists = [(*trimmed(tuple(term for term in terms if term not in taken)), name) for name, terms in groups]
+        lists = [entry for entry in lists if len(entry[1]) > 1]
+        if not lists:
+            return
+        _, members, name = max(lists, key=lambda entry: entry[0])
+        taken.update(members)
+        yield name or f'words like "{corpus.terms[members[0]]}"', members
 
 
 def _luck(strengths: np.ndarray) -> np.ndarray:
@@ -65,8 +85,8 @@ def _luck(strengths: np.ndarray) -> np.ndarray:
     return np.minimum(1, len(strengths) * norm.sf(strengths) / at_least_as_strong)
 
 
-def _themed(corpus: Corpus, terms: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
-    """Groups of the terms, strongest first within each: near a known theme, or near one of the strongest words."""
+def _themed(corpus: Corpus, terms: np.ndarray) -> Iterator[Group]:
+    """Groups of the terms, strongest first within each: near a known theme, or (unnamed) near a strong word."""
     if len(terms) < 2:
         return
     themes = {name: seeds.split() for name, seeds in knowledge()["themes"].items()}
@@ -79,27 +99,24 @@ def _themed(corpus: Corpus, terms: np.ndarray) -> Iterator[tuple[str, np.ndarray
     belongs = (nearness >= NEAR_THEME) & (nearness >= 0.8 * nearness.max(1, keepdims=True))
     for name, members in zip(themes, belongs.T, strict=True):
         yield f"{name} words", terms[members]
-    for head, vector in zip(terms[:HEAD_WORDS], vectors, strict=False):
-        yield (
-            f'words like "{corpus.terms[head]}"',
-            np.array([head, *terms[(vectors @ vector >= NEAR_WORD) & (terms != head)]]),
-        )
+    for vector in vectors[:HEAD_WORDS]:
+        yield "", terms[vectors @ vector >= NEAR_WORD]
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
 
 
-def _worth_keeping(corpus: Corpus, members: np.ndarray, output: int, sign: int) -> list[int]:
-    """Each word in turn joins the list if it makes it stronger."""
+def _worth_keeping(corpus: Corpus, terms: tuple[int, ...], output: int, sign: int) -> tuple[float, list[int]]:
+    """Each word in turn joins the list if it makes it stronger. Gives the list's strength too."""
     kept: list[int] = []
-    total, best = np.zeros(len(corpus.texts)), 0.0
-    for term, counts in zip(members[: 3 * LONGEST], corpus.counts[:, members[: 3 * LONGEST]].toarray().T, strict=True):
-        strength = sign * corpus.strengths(np.sqrt(total + counts)[:, None])[output, 0]
+    total, best, tried = np.zeros(len(corpus.texts)), 0.0, list(terms[: 2 * LONGEST])
+    for term, counts in zip(tried, corpus.counts[:, tried].toarray().T, strict=True):
+        strength = sign * corpus.strengths(np.sqrt((total + counts) / corpus.evened_lengths)[:, None])[output, 0]
         if (strength > best or not kept) and len(kept) < LONGEST:
             kept.append(int(term))
             total, best = total + counts, strength
-    return kept
+    return best, kept
 
 
 def _proposal(corpus: Corpus, theme: str, entries: list[str], choices: float) -> Proposal:
@@ -107,11 +124,13 @@ def _proposal(corpus: Corpus, theme: str, entries: list[str], choices: float) ->
     as_count, as_share = np.abs(corpus.strengths(np.sqrt(np.column_stack([counts, counts / corpus.lengths])))).max(0)
     # A count is easier to check by eye, so a share has to be clearly stronger.
     function = "share" if as_share > 1.08 * as_count else "count"
-    name = f'uses of "{entries[0]}"' + " per word" * (function == "share")
-    if theme:
+    arguments, name = entries, f'uses of "{entries[0]}"' + " per word" * (function == "share")
+    if theme == MARKS:
+        function, arguments, name = "count_chars", ["".join(entries)], f"number of the marks {' '.join(entries)}"
+    elif theme:
         name = f"{'share' if function == 'share' else 'number'} of {theme} ({', '.join(entries)})"
     return Proposal(
-        definition=f"{function}({quote_column(corpus.column)}, {', '.join(map(quote_text, entries))})",
+        definition=f"{function}({quote_column(corpus.column)}, {', '.join(map(quote_text, arguments))})",
         judged=False,
         name=name + in_column(corpus.column),
         reason="its words go with what the model has yet to explain" if choices else "a general class of words",
