@@ -32,7 +32,7 @@ def estimate_spending(bank: str, preset: PresetName = "default", max_tokens: int
                 everyone += rows.items(rows.train, len(batch_rows(rows, run.preset.batch(1))))
                 tokens += judge.estimate_tokens(everyone, 2 * PUBLISHED_STATEMENTS)
             else:
-                everyone += rows.items(rows.train, rows.judged_count(judge))
+                everyone += rows.items(rows.train, rows.judged_count)
                 tokens += judge.estimate_tokens(everyone, JUDGED_FINALISTS)
                 tokens += judge.estimate_tokens(rows.items(rows.train, STAGE_ROWS[-3]), MOST_STATEMENTS // 2)
     tokens, cap = USUAL_ROUNDS * tokens, max_tokens or settings.max_tokens

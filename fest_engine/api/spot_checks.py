@@ -35,7 +35,7 @@ class SpotCheck(BaseModel):
 
 def spot_check(run: Run, feature: Feature) -> SpotCheck:
     """Of the training rows that the feature is fitted on. Those already answered by the caller are left out."""
-    schema, frame = run.bank.schema, run.rows.train.frame[: run.rows.judged_count(run.judge)]
+    schema, frame = run.bank.schema, run.rows.train.frame[: run.rows.judged_count]
     sheet = Sheet(schema, frame, run.asker, of_bank=True)
     values = sheet.matrix([feature])[:, 0]
     sides = np.hstack([sheet.known([feature], side) for side in range(len(sheet.views))])

@@ -226,7 +226,7 @@ def check_varies(run: Run, edit: Edit) -> None:
     """A model cannot use a feature that never changes."""
     in_use = current.final.features.keys() if (current := run.bank.current()) else set()
     for feature in map(run.bank.features.get, sorted(edit.needs - in_use)):
-        count = run.rows.judged_count(run.judge) if feature.kind == "judged" else len(run.rows.train)
+        count = run.rows.count_for([feature])
         values = run.rows.problem([feature], np.arange(count)).filled
         if not np.ptp(values):
             raise InputError(f"{named(feature)} is the same on all {count} training rows, so no model can use it.")

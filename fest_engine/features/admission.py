@@ -6,7 +6,7 @@ from collections.abc import Callable
 from fest_engine.data.schema import Schema
 from fest_engine.errors import InputError
 from fest_engine.features.expressions import Rows, parse
-from fest_engine.features.feature import Feature, Proposal
+from fest_engine.features.feature import LEAD_IN_ODDS, Feature, Proposal
 from fest_engine.features.statements import RELATION, whole_sample, wordings
 
 LONGEST_STATEMENT = 400
@@ -16,7 +16,7 @@ def admit(
     proposal: Proposal, schema: Schema, training_rows: Callable[[], Rows], longest_word_list: int
 ) -> tuple[Feature, str]:
     """The feature, without an id yet, and a key that is equal for proposals that are plainly the same."""
-    common = {"id": "", "parent": proposal.parent, "fitted_choices": proposal.fitted_choices}
+    common: dict[str, object] = {"id": "", "parent": proposal.parent, "fitted_choices": proposal.fitted_choices}
     if not proposal.judged:
         expression = parse(proposal.definition, schema.readable)
         if expression.word_list_length > longest_word_list:
@@ -51,6 +51,7 @@ def admit(
     elif proposal.column and not schema.pair:
         named = [_column(proposal.column, schema, ("text", "image", "category"))]
         name, columns = name if named == columns else f"{proposal.column}: {name}", named
+    common["state"] = {LEAD_IN_ODDS: True} if schema.pair else {}
     feature = Feature.model_validate(
         common | {"name": proposal.name or name, "kind": "judged", "definition": statement, "columns": columns}
     )

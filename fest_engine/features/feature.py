@@ -6,6 +6,8 @@ from pydantic import BaseModel
 
 FeatureKind = Literal["judged", "measured", "formula"]
 FeatureStatus = Literal["candidate", "active", "merged", "dropped", "banned"]
+LEAD_IN_ODDS = "lead_in_odds"
+"""Set in the state of a pair's statement. A stored one without it has cuts on the difference of probabilities."""
 
 
 class Proposal(BaseModel):
@@ -37,5 +39,5 @@ class Feature(BaseModel):
     """An expression that only gives 0 or 1."""
     fitted_choices: float = 0
     state: dict[str, Any] = {}
-    """What an expression learned from training rows, such as group means."""
+    """What an expression learned from training rows, such as group means; or how a statement is compared."""
     parent: str | None = None

@@ -10,9 +10,10 @@ import pandas as pd
 from fest_engine.bank.samples import sample_number
 from fest_engine.data.schema import Schema
 from fest_engine.features.expressions import Rows, parse
-from fest_engine.features.feature import Feature
+from fest_engine.features.feature import LEAD_IN_ODDS, Feature
 from fest_engine.features.statements import questions
 from fest_engine.judging.asking import Ask, Asker
+from fest_engine.models.problem import log_odds
 
 
 class Sheet:
@@ -48,7 +49,7 @@ class Sheet:
     def matrix(
         self, features: Sequence[Feature], rows: np.ndarray | None = None, side: int | None = None
     ) -> np.ndarray:
-        """Shape (rows, features), NaN where unknown. For a pair: one side, or the first minus the second."""
+        """Shape (rows, features), NaN where unknown. For a pair: one side, or the first one's lead."""
         rows = np.arange(len(self)) if rows is None else rows
         for feature in features:
             if feature.id not in self._values:
@@ -63,7 +64,7 @@ class Sheet:
         found = np.full((len(self), len(features)), np.nan, order="F")
         for place, feature in enumerate(features):
             if (values := self._values.get(feature.id)) is not None:
-                found[:, place] = values[0] - values[1] if self.schema.pair and side is None else values[side or 0]
+                found[:, place] = _lead(feature, *values) if self.schema.pair and side is None else values[side or 0]
         return found
 
     def _measure(self, feature: Feature) -> np.ndarray:
@@ -93,8 +94,15 @@ class Sheet:
                         self.give(feature, row, corrections[number])
 
     def give(self, feature: Feature, row: int, value: float) -> None:
-        """Put someone's own answer in place of the judge's. For a pair, it is the difference itself."""
+        """Put someone's own answer in place of the judge's. For a pair: 1 or -1 for a winner, or 0."""
         if feature.id not in self._values:
             self.matrix([feature], np.zeros(0, int))
         self._known[feature.id][row] = True
         self._values[feature.id][:, row] = [max(value, 0), max(-value, 0)] if self.schema.pair else value
+
+
+def _lead(feature: Feature, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """For a statement, from -1 to 1. In odds, 90% against 99% is a real lead, and so is 1% against 10%."""
+    if feature.state.get(LEAD_IN_ODDS):
+        return (log_odds(first) - log_odds(second)) / (2 * log_odds(np.ones(1)))
+    return first - second

@@ -37,7 +37,7 @@ def fit(run: Run, model: ModelChoice) -> Version:
     measured = [feature for feature in active if feature.kind != "judged"]
     problems = []
     if len(measured) < len(active):
-        problems.append(rows.problem(active, np.arange(rows.judged_count(run.judge))))
+        problems.append(rows.problem(active, np.arange(rows.judged_count)))
     insisted = any(feature.pinned for feature in active if feature.kind == "judged")
     # Measured features can use every row, which may be worth more than the judged ones.
     if not problems or (measured and not insisted and len(rows.train) > 1.3 * len(problems[0].truth)):

@@ -97,7 +97,8 @@ def propose(run: Run, round_number: int, statements: int) -> Added:
     rows, version = run.rows, run.bank.current()
     batch = run.preset.batch(round_number)
     predictor = version.held_out if version and not run.preset.published else None
-    count = rows.judged_count(run.judge) if predictor and predictor.judge else len(rows.train)
+    in_use = list(predictor.features.values()) if predictor else []
+    count = rows.count_for(in_use)
     if run.preset.published:
         count = min(count, batch.stop * rows_per_contrast(rows))
     residual = outcomes(rows.target[:count], rows.schema) - rows.scores(predictor, count)
@@ -108,7 +109,7 @@ def propose(run: Run, round_number: int, statements: int) -> Added:
         target=rows.target[:count],
         residual=residual,
         contrasts=contrasts(rows, range(len(batch)) if predictor else batch, errors) if rows.schema.judgeable else [],
-        in_use=list(predictor.features.values()) if predictor else [],
+        in_use=in_use,
         tried=run.bank.features.having(),
         round=round_number,
         seed=run.seed,

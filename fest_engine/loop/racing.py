@@ -26,6 +26,8 @@ STAGE_ROWS = (24, 32, 40, 48, 64, 80, 96, 128, 160, 192, 256, 384, 512)
 # In nats. A statement has to promise more, since judging it on every row is dear.
 LEAST_GAIN = 1.0
 LEAST_JUDGED_GAIN = 2.4
+NEVER_TRUE_NATS = 6.0
+FAINTLY_TRUE = 0.2
 DROPPED_PARTNERS = 60
 SAME_ANSWERS = 0.985
 
@@ -41,7 +43,7 @@ class Race:
     def full_price(self) -> float:
         """The nominal seconds that one judged feature takes to get into a model."""
         validation = self._rows.items(self._rows.validation, len(self._rows.validation))
-        return self._seconds(self._rows.judged_count(self._run.judge)) + 0.8 * self._run.judge.seconds(validation)
+        return self._seconds(self._rows.judged_count) + 0.8 * self._run.judge.seconds(validation)
 
     def places(self, allowance: float) -> int:
         """How many statements a race with this allowance can give a fair start."""
@@ -52,8 +54,7 @@ class Race:
     def score(self, allowance: float, *, judged: bool = True) -> list[Standing]:
         candidates = self._features.having("candidate")
         if measured := [feature for feature in candidates if feature.kind != "judged"]:
-            judged_model = self._model and self._model.judge
-            count = self._rows.judged_count(self._run.judge) if judged_model else len(self._rows.train)
+            count = self._rows.count_for(self._model.features.values() if self._model else ())
             self._admit(self._heat(measured, count, MEASURED_FINALISTS, LEAST_GAIN), count)
         if judged and (statements := [feature for feature in candidates if feature.kind == "judged"]):
             self._race(statements, allowance)
@@ -62,13 +63,11 @@ class Race:
     def review(self) -> list[Standing]:
         """The standings of the features that are already active."""
         active = self._features.having("active")
-        judged = any(feature.kind == "judged" for feature in active)
-        count = self._rows.judged_count(self._run.judge) if judged else len(self._rows.train)
-        problem = self._rows.problem(active, np.arange(count))
+        problem = self._rows.problem(active, np.arange(self._rows.count_for(active)))
         return [standing(problem, place, "kept") for place in range(len(active))]
 
     def _race(self, alive: list[Feature], allowance: float) -> None:
-        last, reached = self._rows.judged_count(self._run.judge), 0
+        last, reached = self._rows.judged_count, 0
         # A first taste shows how fast this judge really is, before the plan is fixed.
         self._rows.train.matrix(alive[:1], np.arange(1))
         left = self._run.allowance()
@@ -85,7 +84,8 @@ class Race:
             within = [n for n in further if len(alive) * (self._seconds(n) - self._seconds(reached)) <= each]
             reached = self._judge(alive, reached, max(within, default=further[0]))
             keep = max(finalists, math.ceil(len(alive) / 2))
-            alive = self._heat(alive, reached, *((finalists, LEAST_JUDGED_GAIN) if stage == 1 else (keep, -np.inf)))
+            promise = LEAST_GAIN if 2 * reached >= last else LEAST_JUDGED_GAIN
+            alive = self._heat(alive, reached, *((finalists, promise) if stage == 1 else (keep, -np.inf)))
             if not alive:
                 return
         self._judge(alive, reached, last)
@@ -104,6 +104,7 @@ class Race:
         """The contenders that go on. The others are dropped."""
         partners = self._partners(contenders, count)
         problem = self._rows.problem(contenders + partners, np.arange(count), weighted=False)
+        problem.costs[: len(contenders)] += NEVER_TRUE_NATS * self._never_true(contenders, count)
         ranked = rank(problem, len(contenders), self._rows.scores(self._model, count), keep)
         ahead = [entry for entry in ranked if entry.gain >= least_gain]
         kept = {place for entry in ahead for place in (entry.position, entry.partner) if place is not None}
@@ -125,6 +126,17 @@ class Race:
             return False
         events = self._run.bank.history.events(action="proposed", feature=feature.id)
         return any(event.actor == "miner" and event.detail["reason"] != COLUMN_REASON for event in events)
+
+    def _never_true(self, contenders: list[Feature], count: int) -> np.ndarray:
+        """Which statements the judge denies of every row.
+
+        How firmly it denies one can still go with the label, but a rule built on that does not mean what it says.
+        """
+        if contenders[0].kind != "judged":
+            return np.zeros(len(contenders))
+        sides = range(2 if self._rows.schema.pair else 1)
+        answers = np.vstack([self._rows.train.matrix(contenders, np.arange(count), side) for side in sides])
+        return ~(answers > FAINTLY_TRUE).any(0)
 
     def _partners(self, contenders: list[Feature], count: int) -> list[Feature]:
         """Features that a contender might only work together with, and whose values here cost nothing."""

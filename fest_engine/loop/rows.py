@@ -1,6 +1,6 @@
 """The training and validation rows that the steps work on. Test rows are not reachable from here."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -12,15 +12,16 @@ from fest_engine.features.sheet import Sheet
 from fest_engine.features.statements import items, whole_sample
 from fest_engine.features.stored_sheet import StoredSheet
 from fest_engine.judging.asking import Asker
-from fest_engine.judging.base import Item, Judge
+from fest_engine.judging.base import Item
 from fest_engine.models.predictor import Predictor
 from fest_engine.models.problem import Limits, Problem, outcomes
 
 MOST_TRAINING_ROWS = 20_000
 MOST_VALIDATION_ROWS = {"judgeable": 600, "table": 5000}
-# Judged features are fitted on as many rows as take this long a feature, within the bounds.
-SECONDS_PER_JUDGED_FEATURE = 10
-JUDGED_ROWS = (900, 2000)
+# Enough to weigh a dozen features. Past that, answers are better spent on trying more statements.
+JUDGED_ROWS = 700
+JUDGED_ROWS_PER_CLASS = 40
+MOST_JUDGED_ROWS = 2000
 
 
 class WorkingRows:
@@ -84,11 +85,12 @@ class WorkingRows:
         views = sheet.views_of(np.arange(len(sheet))[:count])
         return [item for view in views for item in items(self.schema, view, whole_sample(self.schema))]
 
-    def judged_count(self, judge: Judge) -> int:
+    @property
+    def judged_count(self) -> int:
         """How many of the training rows judged features are fitted on."""
-        fewest, most = (min(bound, len(self.train)) for bound in JUDGED_ROWS)
-        if fewest == most:
-            return most
-        return int(
-            np.clip(most * SECONDS_PER_JUDGED_FEATURE / judge.seconds(self.items(self.train, most)), fewest, most)
-        )
+        wanted = max(JUDGED_ROWS, JUDGED_ROWS_PER_CLASS * len(self.schema.classes))
+        return min(wanted, MOST_JUDGED_ROWS, len(self.train))
+
+    def count_for(self, features: Iterable[Feature]) -> int:
+        """How many of the training rows these features have values on."""
+        return self.judged_count if any(feature.kind == "judged" for feature in features) else len(self.train)

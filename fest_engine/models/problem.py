@@ -56,7 +56,7 @@ class Problem:
     schema: Schema
     features: list[Feature]
     values: np.ndarray
-    """Shape (n, features), NaN where unknown. For a pair, the first side minus the second."""
+    """Shape (n, features), NaN where unknown. For a pair, the first side's lead."""
     truth: np.ndarray
     weights: np.ndarray
     """They undo any over-sampling of rare classes, and average 1."""

@@ -14,6 +14,10 @@ from fest_engine.models.scorecard_fitting import pieces_of
 OWN_SHARE = 0.25
 # In nats. A few rows cannot show which of several strong look-alikes is best, so all stay ahead of lucky noise.
 MOST_DOUBT = 2.0
+# A judge's answers are noisy, so look-alike statements add up: the more so, the more there is left to explain.
+MOST_JUDGED_DOUBT = 8.0
+# Statements are ranked on few rows, where some seem to add this much by luck.
+JUDGED_LUCK = 1.0
 MOST_PAIRED = 160
 
 
@@ -31,12 +35,16 @@ class _Remainder:
     def __init__(self, problem: Problem, columns: np.ndarray) -> None:
         self._columns, self._unexplained = columns, (columns**2).sum(0)
         self._residual = (problem.truth - problem.mean).astype(np.float32)
-        self._least_noise = 0.1 * problem.variance
+        self._variance = problem.variance
         self._basis = np.zeros((len(columns), 0), np.float32)
+
+    @property
+    def share_left(self) -> float:
+        return float((self._residual**2).sum(1).mean()) / self._variance
 
     def gains(self) -> np.ndarray:
         count, outputs = self._residual.shape
-        noise = max(float((self._residual**2).sum(1).mean()), self._least_noise) / max(1, outputs - 1)
+        noise = max(self.share_left, 0.1) * self._variance / max(1, outputs - 1)
         explained = ((self._residual.T @ self._columns) ** 2).sum(0)
         return explained / (np.maximum(self._unexplained, 0) + 0.05 * count) / (2 * noise)
 
@@ -61,12 +69,16 @@ def rank(problem: Problem, contenders: int, predicted: np.ndarray, most: int) ->
     alone, with_model = _Remainder(problem, columns), _Remainder(problem, columns)
     own = alone.gains()
     together, partners = _synergies(problem, contenders, positions, own)
-    benefit_of_doubt = np.minimum(OWN_SHARE * own, MOST_DOUBT)
+    judged = problem.features[0].kind == "judged"
     for column in (predicted - predicted.mean(0)).T:
         with_model.account_for(column / max(float(column.std()), 1e-6))
     ranked: list[Ranked] = []
     while len(ranked) < most and np.isfinite(costs).any():
-        single = np.maximum(OWN_SHARE * alone.gains(), benefit_of_doubt) + (1 - OWN_SHARE) * with_model.gains()
+        doubt, added = np.minimum(OWN_SHARE * own, MOST_DOUBT), with_model.gains()
+        if judged:
+            ceiling = max(MOST_DOUBT, MOST_JUDGED_DOUBT * with_model.share_left)
+            doubt, added = own * ceiling / (own + ceiling), np.maximum(added - JUDGED_LUCK, 0)
+        single = np.maximum(OWN_SHARE * alone.gains(), doubt) + (1 - OWN_SHARE) * added
         merit = np.maximum(single, together[positions]) - costs
         best = int(merit.argmax())
         position = int(positions[best])

@@ -15,7 +15,7 @@ from fest_engine.proposing.text.style import in_column
 
 LONGEST = 10
 LEAST_STRENGTH = 2.0
-MOST_LUCK = 0.6
+MOST_LUCK = 0.4
 MOST_WORDS = 400
 NEAR_THEME = 0.3
 NEAR_WORD = 0.3
