@@ -44,7 +44,7 @@ async def main():
 
         banned = await call(client, "edit_bank", bank="reviews", action="ban", words=["Chicago"], reason="a shortcut")
         print(banned["summary"])
-        show_rules((await call(client, "describe_bank", bank="reviews"))["bank"]["model"])
+        show_rules(banned["model"])
         print((await call(client, "edit_bank", bank="reviews", action="undo"))["summary"])
         print("\nThe history, as a resource:")
         print((await client.read_resource("fest://banks/reviews/history")).contents[0].text[:600], "…")

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from fest_engine.api.jobs import FOREVER, JobReport, Wait, run_job
-from fest_engine.api.reports import DOUBTS
+from fest_engine.api.reports import DOUBTS, ModelReport, model_report
 from fest_engine.api.spot_checks import SpotCheck, spot_check
 from fest_engine.api.worker import job_step
 from fest_engine.bank import Bank, open_bank
@@ -22,6 +22,7 @@ from fest_engine.models.comparison import ScoreChange, score_change
 from fest_engine.models.version import Version
 
 MOST_CHANGES = 12
+LONGEST_MODEL = 12_000
 MOST_EDITS_LISTED = 12
 
 
@@ -35,7 +36,7 @@ class Edited(BaseModel):
     changes: list[str] = []
     """What else followed: features banned with it, word lists trimmed, earlier edits withdrawn."""
     edits_in_force: list[str] = []
-    version: int | None = None
+    model: ModelReport | None = None
     spot_check: SpotCheck | None = None
     next_step: str
 
@@ -112,7 +113,7 @@ def _edit(run: Run, request: dict[str, Any], seen: int) -> Edited:
                 features_left=_only_in(before, after),
                 changes=_changes(bank, edit if asked.action != "undo" else None, first_event),
                 edits_in_force=edits_in_force(bank),
-                version=after.number if after else None,
+                model=_brief_report(after) if after and asked.action != "answer" else None,
                 next_step=_next_step(asked, before, after),
             )
             # Stored with the edit itself, so that a restart cannot make it twice.
@@ -121,6 +122,14 @@ def _edit(run: Run, request: dict[str, Any], seen: int) -> Edited:
     if asked.action == "answer":
         result.spot_check = spot_check(run, bank.features.get(asked.feature))
     return result
+
+
+def _brief_report(version: Version) -> ModelReport:
+    report = model_report(version)
+    while len(report.model_dump_json()) > LONGEST_MODEL and (longest := report.rules or report.features):
+        longest.pop()
+        report.left_out = "Not all rules are listed; query_rules finds the rest."
+    return report
 
 
 def _only_in(version: Version | None, other: Version | None) -> list[str]:
@@ -201,8 +210,5 @@ def _next_step(asked: Request, before: Version | None, after: Version | None) ->
     elif asked.action == "ban":
         step = "Report the change with its interval. evolve or propose_features may win some back; undo reverts it."
     if before and after and before.final != after.final:
-        step += (
-            f" Rule ids may have moved: query_rules shows the rules, and get_history(compare=[{before.number}, "
-            f"{after.number}]) how they changed."
-        )
+        step += f" Rule ids may have moved: get_history(compare=[{before.number}, {after.number}]) shows what changed."
     return step

@@ -90,7 +90,7 @@ def test_a_ban_reports_its_cost_takes_near_duplicates_and_can_be_undone(bank):
     done = edit("ban", feature="age", reason="not known in time")
     after = fest.get_rules("b")
     assert (done.validation.before, done.validation.after) == (before.validation.value, after.validation.value)
-    assert done.version == after.version and len(done.model_dump_json()) < 1500
+    assert done.model == after
     assert done.validation.high < 0 and "a real cost" in done.summary
     add("log(age)")
     refit()
@@ -103,7 +103,7 @@ def test_undoing_the_last_edit_gives_back_the_same_model_and_the_pin_it_withdrew
     bank()
     pinned = edit("pin", feature="age")
     assert "Withdrew e1" in edit("ban", feature="age").changes[0]
-    assert edit("undo").version == pinned.version
+    assert edit("undo").model == pinned.model
     assert feature("age").pinned
     edit("roll_back", version=3)
     assert feature("age").status == "banned"
@@ -168,7 +168,7 @@ def test_a_few_corrected_labels_keep_the_rules_and_move_their_values_but_many_st
 
 def test_a_ban_before_the_first_model_holds_and_banning_everything_leaves_a_baseline():
     make_bank(SHAPES["binary"].frame[["age", "width", "label"]], "b")
-    assert edit("ban", column="width").version is None
+    assert edit("ban", column="width").model is None
     add("age")
     refit()
     edit("ban", feature="age")
