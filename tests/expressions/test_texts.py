@@ -65,6 +65,12 @@ def test_two_texts_are_compared_as_documented(function, expected):
     assert measure(f"{function}(text, reply)", text, reply) == expected
 
 
+def test_order_and_spelling_are_compared_apart():
+    assert measure("same_order(text, reply)", "dog bites man", "man bites dog") == pytest.approx(1 / 3)
+    assert measure("same_order(text, reply)", "the dog bites", "The dog, then, bites") == pytest.approx(6 / 7)
+    assert measure("spelling_overlap(text, reply)", "walks", "walked") == pytest.approx(2 / 5)
+
+
 def test_a_phrase_never_runs_into_the_next_row():
     frame = pd.DataFrame({"text": ["thank", "you thank"], "reply": ["thank you", "thank you"]})
     assert values('has(text, "thank you")', frame) == [0, 0]

@@ -17,6 +17,7 @@ MARKS = {
     "slashes": "/", "ampersands and plus signs": "&+", "hash signs": "#", "at signs": "@",
 }  # fmt: skip
 RELATIONS = ("overlap", "phrase_overlap", "unshared_words", "unshared_numbers", "unshared_names")
+MUTUAL_RELATIONS = ("same_order", "spelling_overlap")
 REASON = "a general measure of style"
 
 
@@ -35,6 +36,7 @@ def relation_measures(columns: list[str]) -> list[Proposal]:
     found = [f"{relation}({first}, {second})" for first, second in quoted for relation in RELATIONS]
     for first, second in (pair for pair in quoted if pair[0] < pair[1]):
         found += [f"abs(words({first}) - words({second}))"]
+        found += [f"{relation}({first}, {second})" for relation in MUTUAL_RELATIONS]
         found += [f"{relation}({first}, {second}) + {relation}({second}, {first})" for relation in RELATIONS]
     return [Proposal(definition=definition, judged=False, reason="how the two texts relate") for definition in found]
 

@@ -1,6 +1,7 @@
 """What one text has in common with another of the same row."""
 
 from collections.abc import Callable
+from difflib import SequenceMatcher
 from typing import Any
 
 import numpy as np
@@ -34,6 +35,21 @@ def _overlap(a: Cells, b: Cells, width: int = 1) -> Values:
     return np.bincount(rows[np.isin(in_a, in_b)], minlength=len(a)) / np.bincount(rows, minlength=len(a))
 
 
+def _same_order(a: Cells, b: Cells) -> list[float]:
+    pairs = zip(map(words, a.strings), map(words, b.strings), strict=True)
+    return [SequenceMatcher(None, first, second).ratio() if first or second else np.nan for first, second in pairs]
+
+
+def _letter_runs(text: str) -> set[str]:
+    letters = " ".join(words(text))
+    return {letters[start : start + 3] for start in range(len(letters) - 2)}
+
+
+def _spelling_overlap(a: Cells, b: Cells) -> list[float]:
+    pairs = zip(map(_letter_runs, a.strings), map(_letter_runs, b.strings), strict=True)
+    return [len(first & second) / len(first | second) if first or second else np.nan for first, second in pairs]
+
+
 def _unshared_words(a: Cells, b: Cells) -> Integers:
     _, in_a, in_b = _runs(a, b, 1)
     return np.bincount(np.setdiff1d(in_a, in_b) % len(a), minlength=len(a))
@@ -65,6 +81,8 @@ COMPARISONS = [
     _comparison(
         "phrase_overlap", "share of the word pairs in {0} that are also in {1}", lambda a, b: _overlap(a, b, 2)
     ),
+    _comparison("same_order", "share of words that {0} and {1} have in the same order", _same_order),
+    _comparison("spelling_overlap", "share of three-letter runs common to {0} and {1}", _spelling_overlap),
     _comparison("unshared_words", "words in {0} that are not in {1}", _unshared_words),
     _comparison("unshared_numbers", "numbers in {0} that are not in {1}", _unshared_numbers),
     _comparison("unshared_names", "names in {0} that are not in {1}", _unshared_names),
