@@ -5,6 +5,7 @@ import re
 import sys
 
 import fest_engine as fest
+import replay
 from harness import load_set, make_bank, print_header, print_row, set_folders, use_home
 
 PLAIN_PUNCTUATION = str.maketrans({"“": '"', "”": '"', "‘": "'", "’": "'", "…": "..."})
@@ -27,7 +28,9 @@ def main():
     parser.add_argument("--shuffle-labels", action="store_true")
     parser.add_argument("--plain-punctuation", action="store_true")
     parser.add_argument("--home", help="keep the banks here")
+    replay.add_options(parser)
     given = parser.parse_args()
+    replay.obey(given)
     use_home(given.home)
     print_header(
         "set", "metric", "validation", "test", "95% interval", "TF-IDF", "model", "answers", "seconds", "verdict"

@@ -1,13 +1,15 @@
 """Answers asked for by the default search and by the paper preset: python benchmarks/cost.py FOLDER [SET ...]
 
 Both get one pool of statements and one judge, and no measured features. Each has a bank of its own, so each is
-charged for every answer it asks for; the judge's model remembers what it has computed, which only saves time.
+charged for every answer it asks for.
 """
 
 import argparse
+import sys
 from unittest.mock import patch
 
 import fest_engine as fest
+import replay
 from fest_engine.loop import proposing
 from fest_engine.proposing.miner import Miner
 from harness import load_set, make_bank, print_header, print_row, set_folders, use_home
@@ -36,8 +38,12 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder")
     parser.add_argument("sets", nargs="*")
-    parser.add_argument("--minutes", type=float, nargs="+", default=[5], help="budgets to try the default search with")
+    parser.add_argument(
+        "--minutes", type=float, nargs="+", default=[5, 1, 0.5], help="budgets to try the default search with"
+    )
+    replay.add_options(parser)
     given = parser.parse_args()
+    replay.obey(given)
     use_home()
     print_header("set", "search", "test score", "answers", "times fewer than the paper preset")
     for folder in set_folders(given.folder, given.sets):
@@ -47,6 +53,7 @@ def main():
             with patch.object(proposing, "proposers", lambda run, pool=pool: [pool]):
                 answers = fest.evolve(bank, preset=preset, max_minutes=minutes).cost.judgements
             name = preset if preset == "paper" else f"{preset}, {minutes:g} min"
+            print(name, answers, *(f.name for f in fest.get_rules(bank).features), sep="\n    ", file=sys.stderr)
             found.append((name, fest.evaluate(bank).finished().score.value, answers))
         for name, score, answers in found:
             print_row(folder.name, name, score, answers, f"{found[-1][2] / max(1, answers):.1f}")

@@ -6,6 +6,7 @@ import sys
 import numpy as np
 
 import fest_engine as fest
+import replay
 from fest_engine.bank import open_bank
 from fest_engine.bank.jobs import Job
 from fest_engine.glore import RULES, score_glore
@@ -38,7 +39,9 @@ def main():
     parser.add_argument("--minutes", type=float, default=5)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--caller", action="store_true", help="state the true traits, as a caller would, and fit those")
+    replay.add_options(parser)
     given = parser.parse_args()
+    replay.obey(given)
     use_home()
     print_header("world", "fresh", "held-out phrasings", "IoU", "consistency", "IoU by embedding", "cosine", "seconds")
     for name in given.worlds:

@@ -18,6 +18,7 @@ MOST_REMEMBERED = 500_000
 
 class Entailment:
     def __init__(self, name: str) -> None:
+        self.name = name
         encoder = load_model(name, CrossEncoder, model_kwargs={"dtype": precision()})
         self._tokenizer = encoder.tokenizer
         self._device = encoder.device

@@ -86,8 +86,11 @@ class Run:
 
         It follows the plan, which makes a run reproducible, unless the clock shows that the plan will not fit.
         """
-        planned = JUDGING_SHARE * self.budget - self.job.checkpoint.get("planned", 0)
-        return max(0, min(planned, (0.93 * self.budget - self.elapsed) / self.job.checkpoint.get("slowness", 1)))
+        by_the_clock = (0.93 * self.budget - self.elapsed) / self.job.checkpoint.get("slowness", 1)
+        return max(0, min(self.planned_allowance(), by_the_clock))
+
+    def planned_allowance(self) -> float:
+        return max(0, JUDGING_SHARE * self.budget - self.job.checkpoint.get("planned", 0))
 
     def charge(self, nominal: float, taken: float) -> None:
         """Book some judging against the plan, and learn how far this judge is from its nominal speed."""
