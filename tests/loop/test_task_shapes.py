@@ -1,11 +1,13 @@
 """Unattended runs with so little time that only measured features are tried."""
 
 import random
+import re
 
 import pandas as pd
 import pytest
 
 import fest_engine as fest
+from fest_engine.bank import open_bank
 from fest_engine.loop import run
 from support.reviews import BLAME, PRAISE, make_bank, review, reviews
 
@@ -28,6 +30,18 @@ def test_the_miner_finds_a_themed_word_list_and_the_same_seed_repeats_it():
     assert first == second
     assert first.validation.value == 1
     assert first.features[0].name.startswith(("number of praise words", "number of criticism words"))
+
+
+def test_mined_lists_share_no_word_and_marks_make_one_list():
+    frame, rng = reviews(400), random.Random(0)
+    marked = [text + rng.choice(["", " $", " (", " /"]) * (label == "bad") for text, label in frame.to_numpy()]
+    make_bank(frame.assign(text=marked))
+    fest.evolve("bank")
+    with open_bank("bank") as bank:
+        mined = [feature.definition for feature in bank.features.having() if feature.fitted_choices]
+    assert 'count_chars(text, "$(/")' in mined
+    entries = [entry for found in mined if found.count(",") > 1 for entry in re.findall('"(.+?)"', found)]
+    assert set(PRAISE) <= set(entries) and len(entries) == len(set(entries))
 
 
 def test_shuffled_labels_are_reported_as_no_signal():

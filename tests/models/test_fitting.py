@@ -82,6 +82,18 @@ def test_a_scorecard_adds_up_many_weak_cues_with_calibrated_confidence():
     assert np.maximum(card, 1 - card).mean() == pytest.approx(right.mean(), abs=0.04)
 
 
+def test_on_few_rows_a_scorecard_averages_noisy_look_alikes():
+    rng = np.random.default_rng(4)
+    trait = rng.normal(size=(4200, 1))
+    values = np.hstack([trait + 1.5 * rng.normal(size=(4200, 10)), rng.normal(size=(4200, 30))])
+    problem = make_problem(values, rng.random(4200) < expit(2 * trait[:, 0]))
+    train, unseen = problem.take(np.arange(200)), problem.take(np.arange(200, 4200))
+    chosen, (sparse,) = choose_model(train, "scorecard", 0).model, fit_scorecards(train, [2])
+    assert sum(problem.position[feature] < 10 for feature in chosen.features) >= 7
+    right = [((scores_of(card, unseen) > 0.5) == unseen.truth).mean() for card in (chosen, sparse)]
+    assert right[0] > right[1] + 0.01
+
+
 def test_a_goal_sets_the_recall_or_the_flag_rate():
     rng = np.random.default_rng(2)
     chances = rng.beta(1, 9, (4000, 1))

@@ -15,6 +15,8 @@ from fest_engine.proposing.text.style import in_column
 
 LONGEST = 10
 LEAST_STRENGTH = 2.0
+# A word needs less evidence of its own where telling words of like meaning vouch for it.
+LEAST_STRENGTH_IN_A_THEME = 1.5
 MOST_LUCK = 0.4
 MOST_WORDS = 400
 NEAR_THEME = 0.3
@@ -50,7 +52,8 @@ def mine_word_lists(corpus: Corpus) -> list[Proposal]:
         luck = _luck(strengths)
         order = np.argsort(-strengths, kind="stable")
         telling = order[((strengths > LEAST_STRENGTH) & (luck < MOST_LUCK))[order]]
-        groups = list(_themed(corpus, _those(corpus, telling, is_content)[:MOST_WORDS]))
+        plausible = _those(corpus, order[strengths[order] > LEAST_STRENGTH_IN_A_THEME], is_content)[:MOST_WORDS]
+        groups = [group for group in _themed(corpus, plausible) if np.isin(group[1], telling).sum() > 1]
         groups += [(name, _those(corpus, telling, belongs)) for name, belongs in classes.items()]
         lists = list(_apart(corpus, groups, output, sign))
         lists += [("", [term]) for term in _those(corpus, telling, lambda term: not is_mark(term))[:SINGLE_TERMS]]
@@ -126,7 +129,11 @@ def _proposal(corpus: Corpus, theme: str, entries: list[str], choices: float) ->
     function = "share" if as_share > 1.08 * as_count else "count"
     arguments, name = entries, f'uses of "{entries[0]}"' + " per word" * (function == "share")
     if theme == MARKS:
-        function, arguments, name = "count_chars", ["".join(entries)], f"number of the marks {' '.join(entries)}"
+        function, arguments, name = (
+            "count_chars",
+            ["".join(sorted(entries))],
+            f"number of the marks {' '.join(entries)}",
+        )
     elif theme:
         name = f"{'share' if function == 'share' else 'number'} of {theme} ({', '.join(entries)})"
     return Proposal(
