@@ -7,7 +7,7 @@ from fest_engine.data.schema import Schema
 from fest_engine.errors import InputError
 from fest_engine.features.expressions import Rows, parse
 from fest_engine.features.feature import LEAD_IN_ODDS, Feature, Proposal
-from fest_engine.features.statements import RELATION, whole_sample, wordings
+from fest_engine.features.statements import RELATION, statement_name, whole_sample
 
 LONGEST_STATEMENT = 400
 
@@ -42,9 +42,7 @@ def admit(
             f"The statement {statement[:60]!r} has {len(statement)} characters. "
             f"Write one claim of 3 to {LONGEST_STATEMENT} characters, such as 'The writer asks for help.'"
         )
-    first, *others = wordings(statement)
-    name = f"{first} (or {len(others)} other wording{'s' * (len(others) > 1)})" if others else statement
-    columns = whole_sample(schema)
+    name, columns = statement_name(statement), whole_sample(schema)
     if related := RELATION.fullmatch(statement):
         columns = [_column(column, schema, ("text",)) for column in related.groups()]
         name = f"The {columns[0]} implies the {columns[1]}."

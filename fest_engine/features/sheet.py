@@ -1,18 +1,20 @@
 """Rows, and the values of features on them, worked out when first needed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import islice
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 from fest_engine.bank.samples import sample_number
 from fest_engine.data.schema import Schema
 from fest_engine.features.expressions import Rows, parse
 from fest_engine.features.feature import LEAD_IN_ODDS, Feature
-from fest_engine.features.statements import questions
+from fest_engine.features.statements import poles, questions
 from fest_engine.judging.asking import Ask, Asker
+from fest_engine.judging.base import Answer
 from fest_engine.models.problem import log_odds
 
 
@@ -75,15 +77,15 @@ class Sheet:
         asks, places = [], []
         for feature in features:
             missing = rows[~self._known[feature.id][rows]]
+            counts = [len(pole) for pole in poles(feature.definition)]
             for side, view in enumerate(self.views_of(missing) if len(missing) else []):
                 for row, asked in zip(missing.tolist(), questions(self.schema, view, feature), strict=True):
                     if asked[0].statement.strip() and (asked[0].item.text.strip() or asked[0].item.images):
                         asks += [Ask(one, feature.id, self._numbers[row] if self._numbers else None) for one in asked]
-                        places.append((feature.id, side, row, len(asked)))
+                        places.append((feature.id, side, row, counts))
         answers = iter(self.asker.ask(asks))
-        for identifier, side, row, count in places:
-            # An unknown wording outranks a no, since it might have been the yes.
-            best = max(islice(answers, count), key=lambda a: 0.5 if a.probability is None else a.probability)
+        for identifier, side, row, counts in places:
+            best = _weighed(*(_likeliest(islice(answers, count)) for count in counts))
             self._values[identifier][side, row] = np.nan if best.probability is None else best.probability
             self.evidence[identifier, side, row] = best.evidence
         for feature in features:
@@ -99,6 +101,21 @@ class Sheet:
             self.matrix([feature], np.zeros(0, int))
         self._known[feature.id][row] = True
         self._values[feature.id][:, row] = [max(value, 0), max(-value, 0)] if self.schema.pair else value
+
+
+def _likeliest(answers: Iterable[Answer]) -> Answer:
+    """An unknown wording outranks a no, since it might have been the yes."""
+    return max(answers, key=lambda answer: 0.5 if answer.probability is None else answer.probability)
+
+
+def _weighed(answer: Answer, opposite: Answer | None = None) -> Answer:
+    """A judge that is unsure of both of two opposites still tends to doubt the wrong one more."""
+    if opposite is None:
+        return answer
+    if answer.probability is None or opposite.probability is None:
+        return Answer(None)
+    odds = log_odds(np.array([answer.probability, opposite.probability]))
+    return Answer(float(expit((odds[0] - odds[1]) / 2)), (answer, opposite)[odds.argmax()].evidence)
 
 
 def _lead(feature: Feature, first: np.ndarray, second: np.ndarray) -> np.ndarray:

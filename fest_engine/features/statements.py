@@ -9,6 +9,7 @@ from fest_engine.features.feature import Feature
 from fest_engine.judging.base import Item, Question
 
 RELATION = re.compile(r"\{([^{}]+)\} implies \{([^{}]+)\}\.?")
+RATHER_THAN = " | rather than: "
 
 
 def relation(premise: str, conclusion: str) -> str:
@@ -21,8 +22,28 @@ def either(wordings: list[str]) -> str:
     return " | ".join(wordings)
 
 
+def rather_than(statement: str, opposite: str) -> str:
+    """The statement that holds as far as the first is better borne out than its opposite."""
+    return f"{statement}{RATHER_THAN}{opposite}"
+
+
+def poles(statement: str) -> list[list[str]]:
+    """The wordings of a statement, and then those of its opposite if it names one."""
+    if RELATION.fullmatch(statement):
+        return [[statement]]
+    return [[wording.strip() for wording in pole.split(" | ")] for pole in statement.split(RATHER_THAN, 1)]
+
+
 def wordings(statement: str) -> list[str]:
-    return [wording.strip() for wording in statement.split(" | ")]
+    """Everything that the judge is asked."""
+    return [wording for pole in poles(statement) for wording in pole]
+
+
+def statement_name(statement: str) -> str:
+    (first, *others), *opposite = poles(statement)
+    notes = [f"or {len(others)} other wording{'s' * (len(others) > 1)}"] * bool(others)
+    notes += [f"rather than: {pole[0]}" for pole in opposite]
+    return f"{first} ({'; '.join(notes)})" if notes else first
 
 
 def whole_sample(schema: Schema) -> list[str]:

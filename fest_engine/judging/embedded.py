@@ -91,7 +91,8 @@ class EmbeddedJudge:
         "is averaged over the sentences, which suits feelings and style: 'The writer feels overwhelmed.' Any other is "
         "true if some sentence implies it, which suits facts: 'Pets are allowed.' It cannot count, and does not see "
         "spelling, length or punctuation: use expressions for those. Wording matters, so try a few, the sample's own "
-        "voice among them: 'I cannot cope.' Wordings joined by ' | ' make one feature, true if any of them is."
+        "voice among them: 'I cannot cope.' Wordings joined by ' | ' make one feature, true if any of them is. "
+        "'It is indoors. | rather than: It is outdoors.' weighs two opposites, which suits indirect wording."
     )
 
     def __init__(self, reader: Reader, language: str) -> None:

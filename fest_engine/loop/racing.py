@@ -104,7 +104,8 @@ class Race:
         """The contenders that go on. The others are dropped."""
         partners = self._partners(contenders, count)
         problem = self._rows.problem(contenders + partners, np.arange(count), weighted=False)
-        problem.costs[: len(contenders)] += NEVER_TRUE_NATS * self._never_true(contenders, count)
+        never_true = self._never_true(contenders, count)
+        problem.costs[: len(contenders)] += NEVER_TRUE_NATS * never_true
         ranked = rank(problem, len(contenders), self._rows.scores(self._model, count), keep)
         ahead = [entry for entry in ranked if entry.gain >= least_gain]
         kept = {place for entry in ahead for place in (entry.position, entry.partner) if place is not None}
@@ -112,8 +113,9 @@ class Race:
         with self._run.bank.db.writing():
             for place, feature in enumerate(contenders):
                 if place not in kept:
-                    self._settle(problem, place, f"dropped: {_why_behind(problem, place, count)}")
-                    self._features.move(feature, "dropped", "fest", _why_behind(problem, place, count))
+                    reason = _why_behind(problem, place, count, never_true=never_true[place])
+                    self._settle(problem, place, f"dropped: {reason}")
+                    self._features.move(feature, "dropped", "fest", reason)
             for feature in (problem.features[place] for place in kept):
                 if feature.status == "dropped":
                     self._features.move(feature, "candidate", "fest", "it works together with a new feature")
@@ -133,7 +135,7 @@ class Race:
         How firmly it denies one can still go with the label, but a rule built on that does not mean what it says.
         """
         if contenders[0].kind != "judged":
-            return np.zeros(len(contenders))
+            return np.zeros(len(contenders), bool)
         sides = range(2 if self._rows.schema.pair else 1)
         answers = np.vstack([self._rows.train.matrix(contenders, np.arange(count), side) for side in sides])
         return ~(answers > FAINTLY_TRUE).any(0)
@@ -178,9 +180,11 @@ class Race:
         return self.standings[-1]
 
 
-def _why_behind(problem: Problem, place: int, count: int) -> str:
+def _why_behind(problem: Problem, place: int, count: int, *, never_true: bool) -> str:
     if not np.ptp(problem.filled[:, place]):
         return f"it has the same value on all {count} rows tried"
+    if never_true:
+        return f"the judge found it true of none of the {count} rows tried"
     return f"on {count} rows it added less to the model than other features"
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from fest_engine.data.schema import Schema
 from fest_engine.features.feature import Feature
-from fest_engine.features.statements import wordings
+from fest_engine.features.statements import poles
 from fest_engine.models.rule import Condition, Rule
 from fest_engine.models.scorecard import Scorecard
 from fest_engine.models.tree import Node
@@ -56,9 +56,10 @@ class Branch:
     def question(self) -> list[str]:
         """The feature's name, or each wording of a statement that has several."""
         assert self.feature
-        first, *others = wordings(self.feature.definition)
-        spelled_out = self.feature.kind == "judged" and others and self.feature.name.startswith(first)
-        return [first, *(f"or: {other}" for other in others)] if spelled_out else [self.feature.name]
+        (first, *others), *opposite = poles(self.feature.definition)
+        if self.feature.kind != "judged" or not (others or opposite) or not self.feature.name.startswith(first):
+            return [self.feature.name]
+        return [first, *(f"or: {other}" for other in others), *(f"rather than: {' / '.join(p)}" for p in opposite)]
 
     def walk(self, depth: int = 0) -> Iterator[tuple[int, Branch]]:
         yield depth, self

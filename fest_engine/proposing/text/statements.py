@@ -97,7 +97,7 @@ def _rewordings(corpus: Corpus) -> list[Proposal]:
             for start, new in (pair, pair[::-1])
             if old.startswith(start)
         ]
-        forms += [general[place] for place in np.argsort(-corpus.embed(general) @ corpus.embed([old])[0])[:2]]
+        forms += [general[place] for place in np.argsort(-corpus.embed(general) @ corpus.embed([old])[0])[:3]]
         found.append([_statement(form, f"another wording of {feature.id}", parent=feature.id) for form in forms])
     return list(filter(None, chain.from_iterable(zip_longest(*found))))
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fest_engine.features.statements import either
+from fest_engine.features.sameness import is_negated
+from fest_engine.features.statements import either, rather_than
 from fest_engine.judging.embedded import nli_model, reader_for
 from fest_engine.models.problem import log_odds
 from fest_engine.proposing.text.corpus import Corpus
@@ -19,6 +20,9 @@ MOST_WORDINGS = 4
 # In log-odds. A sentence counts as told apart from the rest once it is about this far above them.
 MARGIN = 1.0
 COMPLETE = 0.97
+# Two sides are set against each other only if each is summed up this well by this few wordings.
+USABLE = 0.8
+BRIEF_WORDINGS = 2
 
 
 class Summary(NamedTuple):
@@ -27,15 +31,23 @@ class Summary(NamedTuple):
 
 
 def summarise(corpus: Corpus, sentences: Sequence[str], split: Split) -> list[str]:
-    """For each side the best set of wordings, and the best single statement. At first, one that covers its side."""
+    """The two sides set against each other, each one's best wordings, and the best single statement.
+
+    At first only one is given, if it covers its side.
+    """
     sides = [[sentences[place] for place in sorted(side)[:MOST_PER_SIDE]] for side in split.sides]
     others = [sentence for place, sentence in enumerate(sentences) if place not in split.sides[0] + split.sides[1]]
     grown = [_Cover(corpus, own, opposite, others).grow() for own, opposite in (sides, sides[::-1]) if own]
     grown = [steps for steps in grown if steps]
     best = sorted((steps[-1] for steps in grown), reverse=True) + sorted(steps[0] for steps in grown)[-1:]
-    if best and best[0].merit > COMPLETE and corpus.brief.round <= 1:
-        best = best[:1]
-    return list(dict.fromkeys(either(summary.wordings) for summary in best))
+    found = [either(summary.wordings) for summary in best]
+    brief = sorted((steps[:BRIEF_WORDINGS][-1] for steps in grown), reverse=True)
+    if len(brief) == 2 and brief[1].merit > USABLE:
+        # A phrasing that was never seen is often unlike both sides, but less unlike its own.
+        brief.sort(key=lambda side: is_negated(side.wordings[0]))
+        found.insert(0, rather_than(*(either(side.wordings) for side in brief)))
+    settled = best and best[0].merit > COMPLETE and corpus.brief.round <= 1
+    return found[:1] if settled else list(dict.fromkeys(found))
 
 
 class _Cover:
