@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -66,6 +68,12 @@ def test_a_weighted_sum_joins_columns_of_different_units():
     assert {"metres - 0.0005 * grams", "grams - 2000 * metres"} & set(found)
 
 
+def test_a_product_and_a_column_are_added_up_among_many_columns():
+    frame = pd.DataFrame(np.random.default_rng(0).poisson(4, (1000, 300)).astype(float)).add_prefix("c")
+    found = sources(brief_of(frame, frame.c17 * frame.c42 + 4 * frame.c91 + 3 * noise(1000) > 30))
+    assert re.fullmatch(r"c17 \* c42 \+ [34](\.\d)? \* c91", found[0])
+
+
 def test_a_categorys_values_are_ranked_by_what_they_add_to_the_numbers():
     grade = np.arange(600) % 5
     frame = uniform(["size"], 600).assign(grade=np.array(list("dbeac"))[grade])
@@ -74,10 +82,18 @@ def test_a_categorys_values_are_ranked_by_what_they_add_to_the_numbers():
     assert any('rank(grade, "d", "b", "e", "a", "c")' in source for source in found)
 
 
+def test_rankings_too_long_to_add_up_are_left_out():
+    grades = np.random.default_rng(0).integers(10, size=(3, 600))
+    names = np.array([f"{grade} {'x' * 145}" for grade in range(10)])
+    frame = uniform("a", 600).assign(**{column: names[grade] for column, grade in zip("pqr", grades, strict=True)})
+    found = sources(brief_of(frame, grades.sum(0) + noise(600), **dict.fromkeys("pqr", "category")))
+    assert found and all(source.count("rank(") <= 1 for source in found)
+
+
 def test_two_conditions_that_only_matter_together_become_one_feature():
     frame = uniform("abcd", 600).round()
-    label = 4 * ((frame.a > 6) & (frame.c <= 3)) + 0.2 * frame.b + noise(600)
-    assert "a > 6 and c <= 3" in sources(brief_of(frame, label))
+    label = 4 * ((frame.a > 3) & (frame.c <= 3)) + 0.2 * frame.b + noise(600)
+    assert "a > 3 and c <= 3" in sources(brief_of(frame, label))
 
 
 def test_a_peak_on_a_map_becomes_a_distance():

@@ -42,7 +42,7 @@ def confirm(
     """The candidates that gain more than their price for a small tree or for an additive model."""
     goal, start = main_directions(truth), [term.values for term in known]
     confirmed: dict[str, Confirmed] = {}
-    for model, losses in (("tree", _tree_losses(start, goal, seed)), ("additive model", _additive_losses(goal))):
+    for model, losses in (("tree", _tree_losses(start, goal, seed)), ("additive model", _additive_losses(start, goal))):
         columns, before = start, losses(start)
         trials = [(losses([*start, candidate.values]), candidate) for candidate in candidates if not stop()]
         trials.sort(key=lambda trial: -_profit(before, trial[0], trial[1].price))
@@ -56,7 +56,7 @@ def confirm(
 
 
 def forest_share(known: list[Term], added: list[Term], truth: np.ndarray, seed: int) -> float:
-    """Of a forest's held-out squared error, what the added terms remove together; nothing if that could be chance."""
+    """Of a forest's cross-validated squared error, what the added terms remove; nothing if that could be chance."""
     goal, random = main_directions(truth), np.random.default_rng(seed)
     draws = [random.permutation(len(goal)) % 2 for _ in range(FOREST_DRAWS)]
 
@@ -114,9 +114,11 @@ def _held_out(
     return predicted
 
 
-def _additive_losses(goal: np.ndarray) -> Losses:
-    errors = additive_errors(goal)
-    return lambda columns: (errors(columns) ** 2).sum(1)
+def _additive_losses(start: list[np.ndarray], goal: np.ndarray) -> Losses:
+    # Bent lines follow a sharp step badly, and any blurred copy of that column would seem to help them.
+    values = np.column_stack(start)
+    errors, step = additive_errors(goal), grow_tree(values, goal, 2).apply(values)
+    return lambda columns: (errors([step, *columns]) ** 2).sum(1)
 
 
 def additive_errors(goal: np.ndarray) -> Callable[[list[np.ndarray]], np.ndarray]:

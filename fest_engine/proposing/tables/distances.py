@@ -32,7 +32,7 @@ def distances(columns: list[Term], errors: np.ndarray) -> list[Term]:
     def compute(alive: np.ndarray, count: int) -> np.ndarray:
         return np.hypot(*(values[axis, :count] - values[axis, rows[alive], None] for axis in axes[alive].T))
 
-    price = float(np.log(len(rows)) + 2)
+    price = 2 * columns[0].price + float(np.log(CENTRES))
     # A distance that tells no more than one of its two columns is only that column, blurred.
     alone = gains(values, errors)[axes].max(1).clip(0)
     best, merits = halve(compute, lambda alive, gained: gained - alone[alive], len(rows), errors, FINALISTS)

@@ -10,7 +10,7 @@ from scipy.stats import skew
 from fest_engine.features.expressions import quote_column
 from fest_engine.features.feature import Proposal
 from fest_engine.proposing.base import Brief
-from fest_engine.proposing.tables.columns import named, strongest_numbers
+from fest_engine.proposing.tables.columns import MOST_NUMBERS, named, strongest_numbers
 from fest_engine.proposing.tables.conditions import conjunction
 from fest_engine.proposing.tables.confirming import confirm, forest_share, grow_tree
 from fest_engine.proposing.tables.distances import deviations, distances
@@ -18,19 +18,22 @@ from fest_engine.proposing.tables.formulas import Term, grow, joins, reshaped
 from fest_engine.proposing.tables.groups import frequencies, group_comparisons, rankings
 from fest_engine.proposing.tables.screening import SAME_ORDER, gains, main_directions, ranks
 from fest_engine.proposing.tables.splits import better_splits
-from fest_engine.proposing.tables.sums import slants, sums_of_weaker, weighted_sums
+from fest_engine.proposing.tables.sums import product_plus_column, slants, sums_of_weaker, weighted_sums
 from fest_engine.proposing.tables.table import Table
 
 SEARCH_ROWS = 2000
 FEWEST_ROWS = 40
 MOST_COLUMNS = 24
 MOST_SLANTED = 12
+MOST_FACTORS = 4
 MOST_KNOWN = 20
 REGIONS, SEARCHED_REGIONS = 4, 2
 MOST_FINALISTS = 24
 # Short formulas that clearly help are what a longer one has to beat. Lesser ones fill what room is then left.
 MOST_CLEAR, ROOM = 4, 10
 LONG_TAIL = 1
+# In characters. Lists of long category values add up, and the parser has a limit.
+LONGEST = 2000
 
 
 def search_formulas(brief: Brief, plain: list[Proposal]) -> list[Proposal]:
@@ -70,6 +73,8 @@ class _Search:
         simple = [term for term in clear if term.operations == 1]
         pool += joins(simple, self._columns) + deviations(simple)
         room -= len(clear) + len(confirmed)
+        # The strongest of hundreds of columns owe much to luck, and a lenient test would let their formulas through.
+        room *= len(named(self._table.schema, "number")) <= MOST_NUMBERS
         short = clear + self._splitting([*known, *clear, *confirmed], pool, room, strictly=False)
         if not (share := forest_share(known, short, self._truth, self._seed)):
             return list((confirmed | self._confirmed(known, clear)).values())
@@ -91,9 +96,15 @@ class _Search:
         strongest = _strongest(others, self._truth, MOST_KNOWN)
         return [self._table.term(source, prices.get(source, 0)) for source in sources] + strongest
 
+    def _parts(self, known: list[Term]) -> list[Term]:
+        """Those fit to be part of a formula. A count of rows is not: it grows when it is fitted on all rows."""
+        banned = {feature.definition for feature in self._brief.tried if feature.status == "banned"}
+        short = [term for term in known if term.operations <= 1 and term.source not in banned]
+        return [term for term in short if not self._table.parse(term.source).learns]
+
     def _addends(self) -> list[Term]:
         ranked = {column for term in self._ranked for column in term.columns}
-        tests = [term for term in self._known if term.operations == 1 and not term.is_quantity]
+        tests = [term for term in self._parts(self._known) if term.operations and not term.is_quantity]
         tests = [
             replace(term, price=term.price + self._columns[0].price) for term in tests if not term.columns & ranked
         ]
@@ -117,7 +128,8 @@ class _Search:
         yield from (group_comparisons(table, columns, errors), frequencies(table, columns, errors))
         yield from (self._ranked, self._distances[:2])
         for goal in (truth, errors):
-            yield conjunction([term for term in known if term.operations <= 1], goal)
+            yield conjunction(self._parts(known), goal)
+        yield product_plus_column(_strongest(columns, truth, MOST_FACTORS), truth)
         # A long sum hides what a scorecard shows, so it has to tell as much alone as the whole model does.
         to_beat = gains((truth - errors).T, truth).max()
         for term in weighted_sums(self._addends(), self._trend):
@@ -130,7 +142,9 @@ class _Search:
     def _new(self, candidates: list[Term], known: list[Term]) -> list[Term]:
         """On all rows, and without those that were tried or that order the rows as an earlier one does."""
         orders, kept = list(ranks(np.array([term.values for term in known]))), []
-        for candidate in (self._table.term(term.source, term.price) for term in candidates):
+        for candidate in (
+            self._table.term(term.source, term.price) for term in candidates if len(term.source) <= LONGEST
+        ):
             order = ranks(candidate.values)
             if candidate.source not in self._tried and order.any() and np.abs(orders @ order).max() < SAME_ORDER:
                 orders.append(order)

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from fest_engine.proposing.tables.confirming import LEAVES, grow_tree
-from fest_engine.proposing.tables.formulas import Term
-from fest_engine.proposing.tables.screening import main_directions, nats, ranks
+from fest_engine.proposing.tables.formulas import Term, joins
+from fest_engine.proposing.tables.screening import gains, main_directions, nats, ranks
 
 MOST_TERMS = 4
 # A term has to remove this share of the error that the terms before it leave.
@@ -16,6 +16,8 @@ WEIGHT_NATS = 1.5
 TAILS = (0.002, 0.998)
 # A weight this close to 1 is left out, since `a - b` is easier to read than `a - 1.1 * b`.
 NEARLY_ONE = 0.1
+# What a column may count for beside a product, by their spreads.
+SHARES = np.geomspace(0.3, 2, 9)
 LEFT_OUT, GROUPS = 2, 24
 # A column with this rank correlation says much the same as the one left out.
 ALIKE = 0.9
@@ -31,10 +33,8 @@ def weighted_sums(operands: list[Term], goal: np.ndarray, groups: np.ndarray | N
     values = np.clip(values, *np.quantile(values, TAILS, axis=1, keepdims=True, method="nearest"))
     sizes = np.maximum(values.std(1), 1e-30)
     values = _within(values.T / sizes, groups).T
-    products, overlaps = (
-        values @ values.T / len(goal),
-        values @ main_directions(_within(goal, groups))[:, 0] / len(goal),
-    )
+    products = values @ values.T / len(goal)
+    overlaps = values @ main_directions(_within(goal, groups))[:, 0] / len(goal)
     prices = np.array([term.price + WEIGHT_NATS for term in operands])
     shared = np.array([[bool(one.columns & other.columns) for other in operands] for one in operands])
 
@@ -88,6 +88,20 @@ def slants(terms: list[Term]) -> list[Term]:
         for sign in (1, -1)
         if one.spread and other.spread
     ]
+
+
+def product_plus_column(columns: list[Term], goal: np.ndarray) -> list[Term]:
+    """The best such as `a * b + 4 * c`. Its weight is tried out, since a product's tail misleads least squares."""
+    products = [term for term in joins(columns, columns) if term.form != "x" and np.isfinite(term.values).all()]
+    sums = [
+        _written([product, column], np.array([1 / product.spread, sign * share / column.spread]))
+        for product in products
+        for column in columns
+        if column.is_quantity and product.spread and not column.columns & product.columns
+        for share in SHARES
+        for sign in (1, -1)
+    ]
+    return [sums[gains(np.array([term.values for term in sums]), goal).argmax()]] if sums else []
 
 
 def _written(terms: list[Term], weights: np.ndarray) -> Term:
