@@ -1,7 +1,7 @@
 """The embedded judge beside the transformers zero-shot pipeline: python benchmarks/judge_speed.py SET_FOLDER
 
-Both use the same model. The pipeline is timed on a tenth of the texts. With --accuracy it answers them all, and a
-linear model is cross-validated on each one's answers.
+Both use the same model. The pipeline answers only the first tenth of the texts, or --peer-texts of them. A linear model is
+fitted on FEST's answers for the other texts, and scored on those first ones with each judge's answers.
 """
 
 import argparse
@@ -10,7 +10,6 @@ from pathlib import Path
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import cross_val_score
 from transformers import pipeline
 
 from fest_engine.judging.base import Item, Question
@@ -25,7 +24,7 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("--texts", type=int, default=1000)
     parser.add_argument("--features", type=int, default=20)
-    parser.add_argument("--accuracy", action="store_true")
+    parser.add_argument("--peer-texts", type=int)
     given = parser.parse_args()
     rows = load_set(given.folder, given.texts)[0]
     statements = (knowledge()["basic_statements"] + knowledge()["statements"])[: given.features]
@@ -44,16 +43,17 @@ def main():
         found = peer(texts, statements, hypothesis_template="{}", multi_label=True, batch_size=given.features)
         return np.array([[one["scores"][one["labels"].index(statement)] for statement in statements] for one in found])
 
-    print_header("judge", "texts", "answers a second", "cross-validated accuracy")
-    for name, judge, count in (
-        ("FEST", ours, len(rows)),
-        ("pipeline", theirs, len(rows) // (1 if given.accuracy else 10)),
-    ):
+    def timed(judge, count):
         started = time.perf_counter()
         answers = judge(rows.text[:count].tolist())
-        rate = answers.size / (time.perf_counter() - started)
-        fitted = cross_val_score(LogisticRegression(C=0.1), log_odds(answers), rows.label[:count]).mean()
-        print_row(name, count, f"{rate:.1f}", float(fitted) if count == len(rows) else "")
+        return log_odds(answers), answers.size / (time.perf_counter() - started)
+
+    shared = given.peer_texts or len(rows) // 10
+    found = {"FEST": timed(ours, len(rows)), "pipeline": timed(theirs, shared)}
+    model = LogisticRegression(C=0.1).fit(found["FEST"][0][shared:], rows.label[shared:])
+    print_header("judge", "texts", "answers a second", f"accuracy on {shared} texts")
+    for name, (answers, rate) in found.items():
+        print_row(name, len(answers), f"{rate:.1f}", model.score(answers[:shared], rows.label[:shared]))
 
 
 if __name__ == "__main__":
