@@ -1,7 +1,7 @@
 """The embedded judge beside the transformers zero-shot pipeline: python benchmarks/judge_speed.py SET_FOLDER
 
-Both use the same model. The pipeline answers only the first tenth of the texts, or --peer-texts of them. A linear model is
-fitted on FEST's answers for the other texts, and scored on those first ones with each judge's answers.
+Both use the same model. The pipeline answers only the first tenth of the texts, or --peer-texts of them. A linear
+model is fitted on FEST's answers for the other texts, and scored on those first ones with each judge's answers.
 """
 
 import argparse

@@ -17,7 +17,6 @@ from fest_engine.proposing.tables.downstream import Downstream
 
 Option = typer.Option
 DEMO_SAMPLES = 400
-DEMO_MINUTES = 0.8
 
 
 def register(app: typer.Typer) -> None:
@@ -34,7 +33,7 @@ def demo() -> None:
         out.print(f"{samples.frame.text[0]}  → {samples.frame.label[0]}\n", style="italic")
         fest.create_bank("demo", samples.frame, fest.data_options(label="label", task=samples.task))
         with progress_bar() as wait:
-            fest.evolve("demo", model="tree", max_minutes=DEMO_MINUTES, wait=wait)
+            fest.evolve("demo", model="tree", wait=wait)
             tested = fest.evaluate("demo", wait=wait).finished()
         show_model("demo")
         out.print(tested.summary)

@@ -138,7 +138,7 @@ class Race:
             return np.zeros(len(contenders), bool)
         sides = range(2 if self._rows.schema.pair else 1)
         answers = np.vstack([self._rows.train.matrix(contenders, np.arange(count), side) for side in sides])
-        return ~(answers > FAINTLY_TRUE).any(0)
+        return np.count_nonzero(answers > FAINTLY_TRUE, axis=0) == 0
 
     def _partners(self, contenders: list[Feature], count: int) -> list[Feature]:
         """Features that a contender might only work together with, and whose values here cost nothing."""

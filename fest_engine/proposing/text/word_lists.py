@@ -44,7 +44,9 @@ def mine_word_lists(corpus: Corpus) -> list[Proposal]:
     proposals = [_proposal(corpus, name, entries, 0) for name, entries in grammar.items()]
     if not len(corpus.terms):
         return proposals
-    classes = {f"some {name}": entries.__contains__ for name, entries in grammar.items()}
+    classes: dict[str, Callable[[str], bool]] = {
+        f"some {name}": entries.__contains__ for name, entries in grammar.items()
+    }
     classes |= (WORD_CLASSES if english else {}) | {MARKS: is_mark}
     signs = (1,) if len(corpus.term_strengths) > 1 else (1, -1)
     for output, sign in product(range(len(corpus.term_strengths)), signs):
