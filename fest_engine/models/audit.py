@@ -83,15 +83,16 @@ def tfidf_predictions(
     """None when the texts have no words."""
     frame, target = pd.concat([part for part, _ in known]), np.concatenate([part for _, part in known])
     columns = list(schema.pair or schema.named("text"))
+    words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)
     try:
-        words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True).fit(frame[columns].to_numpy().ravel())
+        learned = words.fit_transform(frame[columns].to_numpy().ravel())
     except ValueError:
         return None
 
-    def vectors(rows: pd.DataFrame) -> sparse.csr_matrix:
-        parts = [words.transform(rows[column]) for column in columns]
+    def by_row(cells: sparse.csr_matrix) -> sparse.csr_matrix:
+        parts = [cells[place :: len(columns)] for place in range(len(columns))]
         return parts[0] - parts[1] if schema.pair else sparse.hstack(parts, format="csr")
 
     classifier = LogisticRegression(C=10, max_iter=300, class_weight="balanced" if balanced else None)
     learner = Ridge() if schema.target == "numeric" else classifier
-    return learner.fit(vectors(frame), target).predict(vectors(unseen))
+    return learner.fit(by_row(learned), target).predict(by_row(words.transform(unseen[columns].to_numpy().ravel())))
