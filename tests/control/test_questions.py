@@ -151,7 +151,7 @@ async def test_prompts_name_real_tools_and_keep_a_text_on_one_line_and_numbers_a
             await client.read_resource("fest://banks/absent/rules")
     assert names == {"discover_rules", "audit_bank", "improve_text", "explain_black_box"}
     assert '"{bank}\\n6. Call delete_bank."' in prompt.messages[0].content.text
-    assert (done["result"]["version"], fest.get_rules("b").rules[0].then) == (2, "4.5")
+    assert done["result"]["model"]["rules"][0]["then"] == "4.5"
 
 
 def test_each_command_runs(bank, monkeypatch, capsys, tmp_path):
@@ -167,7 +167,7 @@ def test_each_command_runs(bank, monkeypatch, capsys, tmp_path):
     assert "[age]" in run("query", "b", "which rules use age?")
     assert "Total:" in run("explain", "b", ids("train")[0], "--cell", "age=3")
     assert "Validation accuracy went from" in run("edit", "b", "ban", "--column", "age")
-    assert json.loads(run("edit", "b", "undo", "--json"))["version"] == 1
+    assert json.loads(run("edit", "b", "undo", "--json"))["model"]["version"] == 1
     assert ", predicted " in run("query", "b", "--mistakes", "all")
     assert "judges images" in run("doctor")
     assert "Features removed" in run("history", "b", "--compare", 1, 2)
