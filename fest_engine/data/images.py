@@ -36,6 +36,9 @@ def load_image(path: str | Path, longest_side: int) -> Image.Image:
         raise InputError(too_large) from error
     except (OSError, ValueError, SyntaxError, EOFError) as error:
         raise InputError(f"The image {path} cannot be read. Save it again as JPEG, PNG or WebP.") from error
+    if max(image.size) > longest_side * min(image.size):
+        # A thumbnail of a sliver, such as a dividing line, would have no pixels.
+        return image.resize((longest_side, 1) if image.width > image.height else (1, longest_side))
     image.thumbnail((longest_side, longest_side))
     return image
 

@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
@@ -80,6 +80,8 @@ def test_an_image_that_is_saved_again_is_measured_again(tmp_path):
 
 @settings(max_examples=25)
 @given(st.integers(1, 300), st.integers(1, 300), st.integers(0, 99), st.sampled_from([1, 2, 256]))
+@example(width=1, height=256, seed=0, levels=1)
+@example(width=300, height=1, seed=0, levels=256)
 def test_any_image_has_finite_measures(tmp_path_factory, width, height, seed, levels):
     pixels = np.random.default_rng(seed).integers(0, levels, (height, width, 4)) * 255 // max(1, levels - 1)
     Image.fromarray(pixels.astype(np.uint8)).save(path := tmp_path_factory.mktemp("any") / "a.png")
