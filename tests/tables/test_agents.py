@@ -150,3 +150,14 @@ def test_only_the_sound_parts_of_a_reply_are_used(server, reply, added, deleted)
     agent = LlmAgent(Endpoint(server.settings(), 100_000), "combiner")
     step = agent.step(Situation(table, [root], root, np.ones((30, 1))))
     assert (step.added, step.deleted) == (added, deleted)
+
+
+@pytest.mark.parametrize(
+    "written", ["`Left-Weight` * log(log)", "`Left-Weight * log(log)`", "Left-Weight * log(`log`)"]
+)
+def test_an_agent_may_misplace_its_backticks(server, written):
+    server.queue(chat(f"Add: {written}"))
+    frame, root = uniform(["Left-Weight", "Left", "log"], 30), node(0, None, 0.5, features=["Left"])
+    table = Table(Schema(label="y", target="numeric", columns=dict.fromkeys(frame, "number")), frame, noise(30))
+    agent = LlmAgent(Endpoint(server.settings(), 100_000), "combiner")
+    assert agent.step(Situation(table, [root], root, np.ones((30, 1)))).added == ["`Left-Weight` * log(log)"]

@@ -1,12 +1,13 @@
 """The LLM endpoint as LFG's agents, and as a proposer of formulas in the default search."""
 
 import re
+from contextlib import suppress
 
 import numpy as np
 
 from fest_engine.endpoint import Endpoint
 from fest_engine.errors import InputError
-from fest_engine.features.expressions import function_help
+from fest_engine.features.expressions import Expression, function_help, quote_column
 from fest_engine.features.feature import Proposal
 from fest_engine.prompts import render
 from fest_engine.proposing.base import Brief
@@ -66,11 +67,17 @@ class LlmAgent:
         return step
 
 
+def _meant(content: str, table: Table) -> Expression:
+    """Models put Markdown's backticks around a whole formula, and leave out those that a column's name needs."""
+    with suppress(InputError):
+        return table.parse(content)
+    names = "|".join(map(re.escape, sorted(table.schema.columns, key=len, reverse=True)))
+    bare = content.replace("`", "")
+    return table.parse(re.sub(rf'(?<![\w"])({names})(?![\w"(])', lambda name: quote_column(name[0]), bare))
+
+
 def _change(step: Step, verb: str, content: str, table: Table, present: dict[str, str]) -> None:
-    # Backticks around a whole formula are Markdown's, unless a column has that very name.
-    if content.count("`") == 2 and content[0] == content[-1] == "`" and content[1:-1] not in table.schema.columns:
-        content = content[1:-1]
-    expression = table.parse(content)
+    expression = _meant(content, table)
     if verb == "delete":
         if expression.key not in present or present[expression.key] in step.added or len(present) == 1:
             raise InputError("It is not among the features that can go.")
