@@ -15,6 +15,8 @@ from fest_engine.errors import ConfigurationError
 ENGLISH_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 MOST_REMEMBERED = 100_000
+# Without a tokenizer's files, transformers makes an empty one in silence, and every word is unknown to it.
+MODEL_FILES = ("model.safetensors", "tokenizer.json", "tokenizer_config.json")
 
 # Tokenizers are not safe across threads, and two models at once would only fight for the cores.
 MODEL_LOCK = threading.RLock()
@@ -27,7 +29,7 @@ _remembered: dict[str, dict[str, np.ndarray]] = {}
 def is_downloaded(name: str) -> bool:
     from huggingface_hub import try_to_load_from_cache
 
-    return isinstance(try_to_load_from_cache(name, "model.safetensors"), str)
+    return all(isinstance(try_to_load_from_cache(name, file), str) for file in MODEL_FILES)
 
 
 def load_model(name: str, loader: Callable[..., Loaded], **options: Any) -> Loaded:
@@ -40,13 +42,17 @@ def load_model(name: str, loader: Callable[..., Loaded], **options: Any) -> Load
     else:
         transformers_logging.enable_progress_bar()
         logger.warning("Downloading the model %s (first use only)", name)
+    missing = ConfigurationError(
+        f"The model {name} is not on this computer in full, and could not be downloaded from huggingface.co. "
+        f"Connect to the internet for the first run, or run `hf download {name}` elsewhere and copy its cache."
+    )
     try:
-        return loader(name, local_files_only=downloaded, **options)
+        loaded = loader(name, local_files_only=downloaded, **options)
     except OSError as error:
-        raise ConfigurationError(
-            f"The model {name} is not on this computer and could not be downloaded from huggingface.co. "
-            f"Connect to the internet for the first run, or run `hf download {name}` elsewhere and copy its cache."
-        ) from error
+        raise missing from error
+    if not is_downloaded(name):
+        raise missing
+    return loaded
 
 
 @cache

@@ -76,7 +76,7 @@ def _parts() -> tuple[Any, Any, Any]:
     device = torch.accelerator.current_accelerator(check_available=True) or "cpu"
 
     def load(name: str, **options: Any) -> tuple[Any, Any, Any]:
-        # The weights come last, because having them is what marks a model as downloaded.
+        # The weights come last, because a model that has them and its tokenizer counts as downloaded.
         return (
             AutoTokenizer.from_pretrained(name, **options),
             SiglipImageProcessorPil.from_pretrained(name, **options),
