@@ -11,6 +11,7 @@ from fest_engine.features.feature import Proposal
 from fest_engine.features.sheet import Sheet
 from fest_engine.judging.asking import Asker
 from fest_engine.judging.base import Answer
+from fest_engine.proposing.text.statements import other_wordings
 from support.reviews import FILLER, PRAISE, make_bank, reviews
 from support.scripted_server import ScriptedServer
 
@@ -74,3 +75,8 @@ def test_a_statement_that_is_never_true_needs_more_than_a_weak_link_to_the_label
         fest.score_features("bank")
     with open_bank("bank") as bank:
         assert bank.features.get("It is about food.").status == status
+
+
+def test_a_feeling_is_reworded_but_an_action_is_not():
+    assert other_wordings("The writer is lonely.") == ["The writer feels lonely."]
+    assert other_wordings("The writer is selling something.") == []

@@ -1,5 +1,6 @@
 """Statements worth a judge's time."""
 
+import re
 from collections.abc import Iterator
 from itertools import chain, permutations, zip_longest
 
@@ -28,6 +29,7 @@ REWORDINGS = (
     ("This text is about ", "The text mentions "),
     ("This text is about ", "The writer talks about "),
 )
+FEELS_AN_ACTION = re.compile(r" feels \w+ing\b")
 
 
 def mine_statements(corpus: Corpus, columns: list[str]) -> list[Proposal]:
@@ -85,18 +87,23 @@ def _basic() -> list[Proposal]:
     return [_statement(statement, "a basic question about tone") for statement in knowledge()["basic_statements"]]
 
 
+def other_wordings(statement: str) -> list[str]:
+    forms = [
+        new + statement.removeprefix(start)
+        for pair in REWORDINGS
+        for start, new in (pair, pair[::-1])
+        if statement.startswith(start)
+    ]
+    return [form for form in forms if not FEELS_AN_ACTION.search(form)]
+
+
 def _rewordings(corpus: Corpus) -> list[Proposal]:
     found, general = [], knowledge()["statements"]
     for feature in (
         feature for feature in corpus.brief.in_use if feature.kind == "judged" and "{" not in feature.definition
     ):
         old = feature.definition
-        forms = [
-            new + old.removeprefix(start)
-            for pair in REWORDINGS
-            for start, new in (pair, pair[::-1])
-            if old.startswith(start)
-        ]
+        forms = other_wordings(old)
         forms += [general[place] for place in np.argsort(-corpus.embed(general) @ corpus.embed([old])[0])[:3]]
         found.append([_statement(form, f"another wording of {feature.id}", parent=feature.id) for form in forms])
     return list(filter(None, chain.from_iterable(zip_longest(*found))))
