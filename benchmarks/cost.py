@@ -39,7 +39,7 @@ def main():
     parser.add_argument("folder")
     parser.add_argument("sets", nargs="*")
     parser.add_argument(
-        "--minutes", type=float, nargs="+", default=[5, 1, 0.5], help="budgets to try the default search with"
+        "--minutes", type=float, nargs="+", default=[5, 1], help="budgets to try the default search with"
     )
     replay.add_options(parser)
     given = parser.parse_args()
