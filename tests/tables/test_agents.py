@@ -161,3 +161,12 @@ def test_an_agent_may_misplace_its_backticks(server, written):
     table = Table(Schema(label="y", target="numeric", columns=dict.fromkeys(frame, "number")), frame, noise(30))
     agent = LlmAgent(Endpoint(server.settings(), 100_000), "combiner")
     assert agent.step(Situation(table, [root], root, np.ones((30, 1)))).added == ["`Left-Weight` * log(log)"]
+
+
+def test_mending_backticks_leaves_quoted_values_alone(server):
+    server.queue(chat('Add: `rent type == "low rent type here"`'))
+    frame = uniform("a", 30).assign(**{"rent type": ["low rent type here", "other"] * 15})
+    schema = Schema(label="y", target="numeric", columns={"a": "number", "rent type": "category"})
+    root, agent = node(0, None, 0.5, features=["a"]), LlmAgent(Endpoint(server.settings(), 100_000), "combiner")
+    step = agent.step(Situation(Table(schema, frame, noise(30)), [root], root, np.ones((30, 1))))
+    assert step.added == ['`rent type` == "low rent type here"']

@@ -72,8 +72,8 @@ def _meant(content: str, table: Table) -> Expression:
     with suppress(InputError):
         return table.parse(content)
     names = "|".join(map(re.escape, sorted(table.schema.columns, key=len, reverse=True)))
-    bare = content.replace("`", "")
-    return table.parse(re.sub(rf'(?<![\w"])({names})(?![\w"(])', lambda name: quote_column(name[0]), bare))
+    value_or_name = re.compile(rf'("[^"]*")|(?<!\w)({names})(?![\w(])')
+    return table.parse(value_or_name.sub(lambda found: found[1] or quote_column(found[2]), content.replace("`", "")))
 
 
 def _change(step: Step, verb: str, content: str, table: Table, present: dict[str, str]) -> None:
