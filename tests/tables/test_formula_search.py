@@ -104,10 +104,17 @@ def test_a_peak_on_a_map_becomes_a_distance():
     assert max(np.corrcoef(values, distance)[0, 1] for values in found) > 0.98
 
 
-def test_values_that_were_rounded_show_in_their_frequency():
+def test_values_that_were_rounded_are_told_from_measured_ones():
     frame, estimated = uniform(["weight", "other"], 600), np.arange(600) % 2
     frame["weight"] = np.where(estimated, frame.weight.round(1), frame.weight + noise(600, 3) / 100)
-    assert "frequency(weight)" in sources(brief_of(frame, estimated + 0.5 * noise(600)))
+    assert "multiple_of(weight, 0.1)" in sources(brief_of(frame, estimated + 0.5 * noise(600)))
+
+
+def test_default_values_show_in_their_frequency():
+    frame, filled_in = uniform(["weight", "other"], 600), np.arange(600) % 2
+    defaults = np.resize(1.013 + 0.4171 * np.arange(19), 600)
+    frame["weight"] = np.where(filled_in, defaults, frame.weight + noise(600, 3) / 100)
+    assert "frequency(weight)" in sources(brief_of(frame, filled_in + 0.5 * noise(600)))
 
 
 def test_awkward_columns_give_only_expressions_that_parse():

@@ -1,4 +1,4 @@
-"""Categories as numbers: their values in order, and the means of their groups."""
+"""Rows that share a value: categories in order, the means of their groups, and common or round numbers."""
 
 from itertools import product
 from math import lgamma
@@ -16,6 +16,7 @@ from fest_engine.proposing.tables.table import Table
 MOST_GROUPINGS = 4
 GROUP_FINALISTS = 3
 MANY_VALUES = 50
+ROUND_DIGITS = 3
 
 
 def rankings(table: Table, columns: list[Term], goal: np.ndarray) -> list[Term]:
@@ -48,10 +49,15 @@ def group_comparisons(table: Table, columns: list[Term], errors: np.ndarray) -> 
     return _strongest(table, found, errors)
 
 
-def frequencies(table: Table, columns: list[Term], errors: np.ndarray) -> list[Term]:
-    """How common a row's value is, which tells a rounded or default value from a measured one."""
-    sources = [f"frequency({column.source})" for column in columns if len(np.unique(column.values)) > MANY_VALUES]
-    return _strongest(table, {source: table.values(source) for source in sources}, errors)
+def roundness(table: Table, columns: list[Term], errors: np.ndarray) -> list[Term]:
+    """Whether a row's value is round, or common, which tells an estimated or default value from a measured one."""
+    sources = []
+    for column in (column for column in columns if len(np.unique(column.values)) > MANY_VALUES):
+        units = 10.0 ** (np.floor(np.log10(column.spread)) - np.arange(ROUND_DIGITS))
+        sources += [f"multiple_of({column.source}, {step:g})" for step in np.outer(units, (5, 1)).ravel()]
+        sources.append(f"frequency({column.source})")
+    found = {source: table.values(source) for source in sources}
+    return _strongest(table, {source: values for source, values in found.items() if np.ptp(values)}, errors)
 
 
 def _strongest(table: Table, found: dict[str, np.ndarray], errors: np.ndarray) -> list[Term]:

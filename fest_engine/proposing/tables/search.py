@@ -15,7 +15,7 @@ from fest_engine.proposing.tables.conditions import conjunction
 from fest_engine.proposing.tables.confirming import confirm, forest_share, grow_tree
 from fest_engine.proposing.tables.distances import deviations, distances
 from fest_engine.proposing.tables.formulas import Term, grow, joins, reshaped
-from fest_engine.proposing.tables.groups import frequencies, group_comparisons, rankings
+from fest_engine.proposing.tables.groups import group_comparisons, rankings, roundness
 from fest_engine.proposing.tables.screening import SAME_ORDER, gains, main_directions, ranks
 from fest_engine.proposing.tables.splits import better_splits
 from fest_engine.proposing.tables.sums import product_plus_column, slants, sums_of_weaker, weighted_sums
@@ -125,7 +125,7 @@ class _Search:
     def _ideas(self, known: list[Term]) -> Iterator[list[Term]]:
         """A list from each way of looking, the best first."""
         table, columns, truth, errors = self._table, self._columns, self._truth, self._errors
-        yield from (group_comparisons(table, columns, errors), frequencies(table, columns, errors))
+        yield from (group_comparisons(table, columns, errors), roundness(table, columns, errors))
         yield from (self._ranked, self._distances[:2])
         for goal in (truth, errors):
             yield conjunction(self._parts(known), goal)

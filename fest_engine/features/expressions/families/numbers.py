@@ -10,6 +10,9 @@ from fest_engine.features.expressions.function import Family, Function, Paramete
 from fest_engine.features.expressions.rows import Cells
 from fest_engine.features.expressions.sql import sql_number
 
+# In steps. Decimal fractions are inexact in binary, so 0.3 is not quite three times 0.1.
+NEARLY_WHOLE = 1e-6
+
 
 def _operation(name: str, arity: int, compute: Callable[..., Any], sql: str, **traits: Any) -> Function:
     def guarded(*arguments: Values) -> Values:
@@ -38,6 +41,11 @@ def _and(a: Values, b: Values) -> Values:
 
 def _or(a: Values, b: Values) -> Values:
     return _not(_and(_not(a), _not(b)))
+
+
+def _multiple_of(x: Values, step: Values) -> Values:
+    left_over = np.abs(x / step - np.round(x / step))
+    return np.where(np.isnan(left_over), np.nan, left_over < NEARLY_WHOLE)
 
 
 def _missing(x: Values | Cells) -> Any:
@@ -91,6 +99,13 @@ _OPERATIONS = [
     _operation("abs", 1, np.abs, "abs({})", keeps_infinity=True),
     _operation("min", 2, lambda *xs: reduce(np.minimum, xs), "min({all})", repeats=True),
     _operation("max", 2, lambda *xs: reduce(np.maximum, xs), "max({all})", repeats=True),
+    _operation(
+        "multiple_of",
+        2,
+        _multiple_of,
+        f"(SELECT abs(steps - round(steps)) < {NEARLY_WHOLE} FROM (SELECT {{}} * 1.0 / {{}} AS steps))",
+        yes_no=True,
+    ),
     *(
         _operation(symbol, 2, _if_both_known(compare), f"({{}} {symbol} {{}})", yes_no=True)
         for symbol, compare in COMPARISONS.items()
@@ -106,7 +121,7 @@ OPERATIONS: dict[str, Callable[..., Values]] = {function.name: function.compute 
 FAMILY = Family(
     "number",
     "numbers: + - * / ^ < <= > >= == != and or not; sqrt square cube exp log reciprocal sigmoid abs sin cos tan (x); "
-    "min max (x, y); missing(x); frequency(x); `any column name`",
+    "min max (x, y); multiple_of(x, step); missing(x); frequency(x); `any column name`",
     [
         *_OPERATIONS,
         Function("missing", ("any",), _missing, "({} IS NULL)".format, "{0} is missing", yes_no=True),
