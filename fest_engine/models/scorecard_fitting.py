@@ -24,6 +24,9 @@ HEAVY_RIDGE = 50.0
 WEAK_CUE_NATS = 0.5
 # The ridge already holds back what luck gave a mined feature.
 WEAK_CUE_CHARGE = 0.1
+# Features are picked from many on these same rows, so some gain this much by luck, even in cross-validation. Such a
+# piece is only worth reading where there is little else: where it has this share of the whole gain.
+LUCKY_NATS, NOTICEABLE_SHARE = 2.0, 0.015
 
 
 class Piece(NamedTuple):
@@ -106,6 +109,7 @@ def _choose(problem: Problem, least_gain: float, ridge: float, costs: np.ndarray
     taken: list[int] = []
     chosen: list[tuple[float, Piece]] = []
     cuts: dict[int, set[float]] = {}
+    total = 0.0
     for _ in range(2 * problem.limits.features):
         gains, slopes = _gains(problem, columns, squares, taken, ridge)
         new = ~np.isin(positions, list(cuts))
@@ -113,13 +117,17 @@ def _choose(problem: Problem, least_gain: float, ridge: float, costs: np.ndarray
         crowded = [len(cuts.get(piece.position, set()).union(piece.cuts)) > MOST_CUTS for piece in pieces]
         gains[crowded | (new & (len(cuts) >= problem.limits.features)) | (directions * slopes < 0)] = -np.inf
         gains[taken] = -np.inf
+        earned = gains.copy()
         gains[pinned & new] += 1e9
         best = int(gains.argmax())
         if gains[best] < least_gain:
             break
         taken.append(best)
+        total += earned[best]
         chosen.append((float(gains[best]), pieces[best]))
         cuts.setdefault(pieces[best].position, set()).update(pieces[best].cuts)
+    while chosen and chosen[-1][0] < min(LUCKY_NATS, NOTICEABLE_SHARE * total):
+        chosen.pop()
     return chosen
 
 
