@@ -21,7 +21,7 @@ from fest_engine.models.problem import log_odds
 class Sheet:
     def __init__(self, schema: Schema, frame: pd.DataFrame, asker: Asker, *, of_bank: bool, corrected: bool = False):
         """`of_bank`: the frame is indexed by sample id. `corrected`: people's corrections replace answers."""
-        self.schema, self._frame, self.ids, self.asker = schema, frame, frame.index, asker
+        self.schema, self._frame, self.asker = schema, frame, asker
         self.evidence: dict[tuple[str, int, int], str] = {}
         """By feature id, side and position."""
         self._readable = schema.readable
@@ -31,7 +31,11 @@ class Sheet:
         self._known: dict[str, np.ndarray] = {}
 
     def __len__(self) -> int:
-        return len(self.ids)
+        return len(self._frame)
+
+    @cached_property
+    def ids(self) -> pd.Index:
+        return self._frame.index
 
     @cached_property
     def frame(self) -> pd.DataFrame:

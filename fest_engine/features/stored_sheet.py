@@ -15,10 +15,14 @@ from fest_engine.judging.asking import Asker
 
 class StoredSheet(Sheet):
     def __init__(self, bank: Bank, numbers: np.ndarray, asker: Asker, *, corrected: bool = False) -> None:
-        unread = pd.DataFrame(index=pd.Index([sample_id(number) for number in numbers.tolist()], dtype=object))
+        unread = pd.DataFrame(index=pd.RangeIndex(len(numbers)))
         super().__init__(bank.schema, unread, asker, of_bank=False, corrected=corrected)
         self._bank, self.numbers, self._numbers = bank, numbers, numbers.tolist()
         self._parts: dict[bytes, Sheet] = {}
+
+    @cached_property
+    def ids(self) -> pd.Index:
+        return pd.Index([sample_id(number) for number in self.numbers.tolist()], dtype=object)
 
     @cached_property
     def frame(self) -> pd.DataFrame:
@@ -38,7 +42,9 @@ class StoredSheet(Sheet):
             values = super()._measure(feature)
             store.note(feature.id, Measured(self.numbers, values))
             return values
-        places = np.searchsorted(stored.samples[:-1], self.numbers)
+        place_of = np.zeros(max(stored.samples[-1], self.numbers.max()) + 1, int)
+        place_of[stored.samples] = np.arange(len(stored.samples))
+        places = place_of[self.numbers]
         values, missing = stored.values[:, places], stored.samples[places] != self.numbers
         if missing.any():
             values[:, missing] = self._part(self.numbers[missing])._measure(feature)

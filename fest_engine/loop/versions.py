@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from fest_engine.bank import Bank
+from fest_engine.bank.samples import sample_id
 from fest_engine.judging.choice import JudgeChoice
 from fest_engine.loop.rows import WorkingRows
 from fest_engine.models.decision import Goal, choose_decision, confidence_factor
@@ -50,13 +51,13 @@ def build_version(
     """`problem` holds the first training rows; or the published algorithm's `batch`, which is never refitted."""
     predictions = held_out.predict(rows.validation)
     gains = held_out.model.gains(problem)
-    identifiers = rows.train.ids if batch is None else np.tile(rows.train.ids[batch], 2)
+    samples = rows.train.numbers if batch is None else np.tile(rows.train.numbers[batch], 2)
     return Version(
         final=_refitted(bank, rows, held_out, problem, predictions) if batch is None else held_out,
         held_out=held_out,
         validation=held_out.score(rows.validation_target, predictions),
         validation_losses=validation_losses(rows, held_out).round(4).tolist(),
-        rules=_records(rows, held_out, problem, predictions, list(identifiers)),
+        rules=_records(rows, held_out, problem, predictions, samples),
         importances={feature: round(gain / (sum(gains.values()) or 1), 4) for feature, gain in gains.items()},
         training_rows=len(problem.truth),
         last_sample=bank.samples.last_number(),
@@ -81,7 +82,7 @@ def _refitted(bank: Bank, rows: WorkingRows, held_out: Predictor, train: Problem
 
 
 def _records(
-    rows: WorkingRows, held_out: Predictor, problem: Problem, checked: Predictions, identifiers: list[str]
+    rows: WorkingRows, held_out: Predictor, problem: Problem, checked: Predictions, samples: np.ndarray
 ) -> list[RuleRecord]:
     fired = held_out.model.apply(problem.fetch, len(problem.truth)).fired
     target = rows.validation_target
@@ -94,7 +95,7 @@ def _records(
                 training_rows=len(trained),
                 validation_rows=int(met.sum()),
                 validation_result=round(float(results[met].mean()), 4) if met.any() else None,
-                examples=[identifiers[row] for row in trained[:EXAMPLES_PER_RULE]],
+                examples=[sample_id(samples[row]) for row in trained[:EXAMPLES_PER_RULE]],
             )
         )
     return records

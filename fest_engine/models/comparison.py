@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import BaseModel
 
-from fest_engine.models.metrics import METRIC_NAMES, RESAMPLES, Metric, baseline_of, measure, metric_for
+from fest_engine.models.metrics import METRIC_NAMES, Metric, baseline_of, measure, metric_for, resampled
 from fest_engine.models.predictor import Predictor
 
 if TYPE_CHECKING:
@@ -41,10 +41,7 @@ def score_change(before: Predictor, after: Predictor, sheet: Sheet, target: np.n
     old, new = before.predict(sheet).predicted, after.predict(sheet).predicted
     metric, low, high = metric_for(after.data, np.array(after.shares)), 0.0, 0.0
     if (old != new).any():
-        differences = [
-            measure(metric, target[rows], new[rows]) - measure(metric, target[rows], old[rows])
-            for rows in np.random.default_rng(0).integers(len(target), size=(RESAMPLES, len(target)))
-        ]
+        differences = resampled(metric, target, new) - resampled(metric, target, old)
         low, high = np.quantile(differences, [0.025, 0.975]).round(4)
     return ScoreChange(
         metric=metric,

@@ -1,5 +1,6 @@
 """Scores on held-out rows, each with its interval and its baseline."""
 
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
@@ -44,15 +45,36 @@ def metric_for(schema: Schema, shares: np.ndarray) -> Metric:
 
 
 def measure(metric: Metric, target: np.ndarray, predicted: np.ndarray) -> float:
+    return float(_measure(metric, target, predicted, np.ones((1, len(target))))[0])
+
+
+def resampled(metric: Metric, target: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+    """The metric on each bootstrap resample of the rows. They are always the same, so two models can be compared."""
+    return _measure(metric, target, predicted, _resamples(len(target)))
+
+
+@lru_cache(maxsize=1)
+def _resamples(count: int) -> np.ndarray:
+    random = np.random.default_rng(0)
+    return np.array([np.bincount(random.integers(count, size=count), minlength=count) for _ in range(RESAMPLES)], float)
+
+
+def _measure(metric: Metric, target: np.ndarray, predicted: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """`times` has shape (samples, rows): how often each row counts in each sample."""
+    count = len(target)
     if metric == "accuracy":
-        return float((target == predicted).mean())
+        return times @ (target == predicted) / count
     if metric == "r2":
-        return float(1 - ((target - predicted) ** 2).mean() / variance) if (variance := target.var()) else 0.0
-    f1 = [
-        2 * ((target == kind) & (predicted == kind)).sum() / max(1, (target == kind).sum() + (predicted == kind).sum())
-        for kind in ([1] if metric == "f1" else np.unique(target))
-    ]
-    return float(np.mean(f1))
+        centred = target - target.mean()
+        squares = times @ centred**2
+        spread = squares - (times @ centred) ** 2 / count
+        varies = spread > 1e-9 * squares
+        return varies * (1 - times @ (target - predicted) ** 2 / np.where(varies, spread, 1))
+    kinds = [1] if metric == "f1" else np.unique(target)
+    truly, said = target[:, None] == kinds, predicted[:, None] == kinds
+    sizes = times @ truly
+    f1 = 2 * (times @ (truly & said)) / np.maximum(1, sizes + times @ said)
+    return f1.sum(1) / np.maximum(1, np.count_nonzero(sizes, axis=1))
 
 
 def baseline_of(metric: Metric, target: np.ndarray) -> float:
@@ -72,8 +94,7 @@ def score(schema: Schema, shares: np.ndarray, target: np.ndarray, predicted: np.
         bounds = binomtest(hits, either).proportion_ci(method="wilson") if either else (0, 1)
         low, high = (2 * share / (1 + share) for share in bounds)
     else:
-        resamples = np.random.default_rng(0).integers(count, size=(RESAMPLES, count))
-        low, high = np.quantile([measure(metric, target[rows], predicted[rows]) for rows in resamples], [0.025, 0.975])
+        low, high = np.quantile(resampled(metric, target, predicted), [0.025, 0.975])
         if metric == "macro_f1" and value == 1:
             low = binomtest(count, count).proportion_ci(method="wilson").low
     baseline = baseline_of(metric, target)

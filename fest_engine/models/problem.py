@@ -75,11 +75,18 @@ class Problem:
         """What stands in for an unknown value: the median, or no difference between the two of a pair."""
         if self.schema.pair:
             return np.zeros(len(self.features))
-        return np.ma.median(np.ma.masked_invalid(self.values), axis=0).filled(0) if self.features else np.zeros(0)
+        finite = (column[np.isfinite(column)] for column in self.values.T)
+        return np.array([np.median(column) if len(column) else 0.0 for column in finite])
 
     @cached_property
     def filled(self) -> np.ndarray:
         return np.asfortranarray(np.where(np.isnan(self.values), self.typical, self.values))
+
+    @cached_property
+    def levels(self) -> list[np.ndarray]:
+        """For each feature, small whole numbers in the order of its values. They sort several times faster."""
+        places = (np.unique(column, return_inverse=True)[1] for column in self.filled.T)
+        return [place.astype(np.min_scalar_type(place.max())) for place in places]
 
     @cached_property
     def costs(self) -> np.ndarray:

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel
 from scipy.special import expit, softmax
+from sklearn import config_context
 from sklearn.linear_model import LogisticRegression
 
 from fest_engine.models.problem import Problem, log_odds
@@ -128,10 +129,8 @@ def fit_linear(problem: Problem, design: np.ndarray, ridge: float = RIDGE) -> tu
     classes = max(2, outputs)
     target = np.append(problem.truth.argmax(1) if outputs > 1 else problem.truth[:, 0], np.arange(classes))
     design = np.pad(design, ((0, classes), (0, 0)))
-    fitted = LogisticRegression(
-        C=1 / ridge,
-        fit_intercept=not problem.schema.pair,
-        solver="newton-cholesky" if outputs < 8 else "lbfgs",
-        tol=1e-3,
-    ).fit(design, target, sample_weight=np.append(problem.weights, np.full(classes, 0.01)))
+    solver = "newton-cholesky" if outputs < 8 else "lbfgs"
+    fitted = LogisticRegression(C=1 / ridge, fit_intercept=not problem.schema.pair, solver=solver, tol=1e-3)
+    with config_context(assume_finite=True, skip_parameter_validation=True):
+        fitted.fit(design, target, sample_weight=np.append(problem.weights, np.full(classes, 0.01)))
     return fitted.coef_.T, fitted.intercept_

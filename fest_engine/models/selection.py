@@ -22,6 +22,9 @@ PENALTIES = {"tree": (16.0, 8.0, 5.0, 3.0), "scorecard": (8.0, 4.0, 2.0, 0.7)}
 WEAK_CUE_RIDGES = (40.0, 15.0)
 # With more rows than this, one fold is enough, and no cue is too weak to measure.
 FEW_ROWS = 2500
+# With more rows than this, a penalty that luck seldom reaches costs next to nothing, so no others are tried.
+MANY_ROWS = 8000
+BEYOND_LUCK = {"tree": 10.0, "scorecard": 4.5}
 # With more rows than this everything is significant, and only what matters should stay.
 ROWS_PER_PENALTY = 4000
 
@@ -31,12 +34,15 @@ class Chosen(NamedTuple):
     stability: dict[str, float]
     """The share of folds whose model also uses each feature."""
     losses: np.ndarray
-    """Each training row's loss in nats when it was held out."""
+    """Each training row's loss in nats when it was held out. Both are empty where there were no folds."""
 
 
 def choose_model(problem: Problem, kind: ModelKind, seed: int) -> Chosen:
     count, ways = len(problem.truth), _ways_to_fit(problem, kind)
     options = [(fit, setting) for fit, settings in ways for setting in settings]
+    if count > MANY_ROWS:
+        fit, lightest = options[-1]
+        return Chosen(fit(problem, [max(lightest, BEYOND_LUCK[kind])])[0], {}, np.zeros(0))
     folds = list(
         RepeatedKFold(n_splits=FOLDS, n_repeats=3 if count < 250 else 1, random_state=seed).split(range(count))
     )

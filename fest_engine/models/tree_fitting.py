@@ -100,20 +100,21 @@ def _polish(problem: Problem, tree: Tree) -> None:
         if not node.children or len(rows) < 2:
             continue
         low, high = (problem.nats(rows, child.apply(problem.fetch, rows).scores) for child in node.children)
+        saved, all_low, all_high = low - high, low.sum(), high.sum()
         elsewhere = {other.feature for other in tree.root.splits() if other is not node}
         fixed = node is tree.root and node.feature == problem.limits.first_split
         best = (np.inf, 0, 0.0, 0.0, False)
         for position, feature in enumerate(problem.features):
             if fixed and feature.id != node.feature:
                 continue
-            order = np.argsort(problem.filled[rows, position])
-            values = problem.filled[rows[order], position]
+            order = problem.levels[position][rows].argsort(kind="stable")
+            values = problem.filled[:, position][rows[order]]
             extra = 0 if feature.id in elsewhere else problem.costs[position] + NEW_FEATURE_NATS
             extra = np.where(values[1:] > values[:-1], extra, np.inf)
             if is_probability(feature, problem.schema):
                 extra = extra - NATS_PER_LOG_ODDS_OF_GAP * np.diff(log_odds(values))
-            sent_low = np.cumsum((low - high)[order])[:-1]
-            for swapped, losses in ((False, high.sum() + sent_low + extra), (True, low.sum() - sent_low + extra)):
+            sent_low = saved[order].cumsum()[:-1]
+            for swapped, losses in ((False, all_high + sent_low + extra), (True, all_low - sent_low + extra)):
                 place = losses.argmin()
                 best = min(best, (losses[place], position, values[place], values[place + 1], swapped))
         loss, position, under, over, swapped = best

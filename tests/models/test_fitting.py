@@ -3,10 +3,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.special import expit
+from sklearn.metrics import accuracy_score, f1_score, r2_score
 
 from fest_engine.models.cuts import plain_cut
 from fest_engine.models.decision import Goal, choose_decision
-from fest_engine.models.metrics import score
+from fest_engine.models.metrics import measure, resampled, score
 from fest_engine.models.ranking import rank
 from fest_engine.models.scorecard_fitting import fit_scorecards
 from fest_engine.models.selection import choose_model
@@ -92,6 +93,43 @@ def test_on_few_rows_a_scorecard_averages_noisy_look_alikes():
     assert sum(problem.position[feature] < 10 for feature in chosen.features) >= 7
     right = [((scores_of(card, unseen) > 0.5) == unseen.truth).mean() for card in (chosen, sparse)]
     assert right[0] > right[1] + 0.01
+
+
+def test_beside_strong_cues_a_scorecard_takes_little_of_what_luck_picked():
+    taken = 0
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        strong, noise = rng.normal(size=(700, 3)), rng.normal(size=(700, 150))
+        target = rng.random(700) < expit(strong.sum(1))
+        luckiest = np.argsort(-np.abs((target - expit(strong.sum(1))) @ noise))[:9]
+        card = choose_model(make_problem(np.hstack([strong, noise[:, luckiest]]), target), "scorecard", 0).model
+        assert set(card.features) >= {"f0", "f1", "f2"}
+        taken += len(card.features) - 3
+    assert taken <= 12  # Of 45. Cross-validation alone takes most of them.
+
+
+@pytest.mark.parametrize("kind", ["tree", "scorecard"])
+def test_many_rows_need_no_folds_to_tell_a_cue_from_noise(kind):
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(9000, 12))
+    chosen = choose_model(make_problem(values, rng.random(9000) < expit(0.3 * values[:, 4])), kind, 0)
+    assert (chosen.model.features, chosen.stability) == (["f4"], {})
+
+
+@settings(max_examples=25)
+@given(st.integers(0, 10**6), st.sampled_from(["accuracy", "f1", "macro_f1", "r2"]), st.integers(8, 40))
+def test_metrics_agree_with_scikit_learn_on_the_rows_and_on_a_resample(seed, metric, count):
+    target, predicted = np.random.default_rng(seed).integers(2 if metric == "f1" else 6, size=(2, count)).astype(float)
+    target, predicted = (side + 1e9 * (metric == "r2") for side in (target, predicted))
+    reference = {
+        "accuracy": accuracy_score,
+        "f1": lambda truth, said: f1_score(truth, said, zero_division=0),
+        "macro_f1": lambda truth, said: f1_score(truth, said, labels=np.unique(truth), average="macro"),
+        "r2": r2_score,
+    }[metric]
+    rows = np.random.default_rng(0).integers(count, size=count)
+    assert measure(metric, target, predicted) == pytest.approx(reference(target, predicted))
+    assert resampled(metric, target, predicted)[0] == pytest.approx(reference(target[rows], predicted[rows]), abs=1e-5)
 
 
 def test_a_goal_sets_the_recall_or_the_flag_rate():
