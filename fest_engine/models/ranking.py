@@ -102,7 +102,8 @@ def _synergies(problem: Problem, contenders: int, positions: np.ndarray, own: np
     # What was not picked for matching the labels is where a pair of features that are useless alone would hide.
     chosen = np.lexsort((-strength, problem.costs > 0))[:MOST_PAIRED]
     some = replace(problem, features=[problem.features[place] for place in chosen], values=problem.values[:, chosen])
-    synergy = TwoSplits.search(some).synergy(len(chosen))
+    # A number's loss is its squared error over its variance, of which luck removes twice as much as it does nats.
+    synergy = TwoSplits.search(some).synergy(len(chosen)) / (2 if problem.numeric else 1)
     luck = np.log(len(chosen)) + 2 + problem.truth.shape[1]
     together[chosen], partners[chosen] = synergy.max(1) - luck, chosen[synergy.argmax(1)]
     return together, partners
