@@ -161,7 +161,7 @@ class Race:
         active = [feature for feature in self._features.having("active") if judged or feature.kind != "judged"]
         problem = self._rows.problem(active + finalists, np.arange(count))
         columns = np.column_stack([standardised(problem, place) for place in range(len(problem.features))])
-        agreement, kept = columns.T @ columns / count, list(range(len(active)))
+        agreement, kept = (columns.T * problem.weights) @ columns / count, list(range(len(active)))
         with self._run.bank.db.writing():
             for place, feature in enumerate(finalists, len(active)):
                 twins = [other for other in kept if agreement[place, other] >= SAME_ANSWERS]
