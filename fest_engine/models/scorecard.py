@@ -31,6 +31,20 @@ class Term(BaseModel):
     def bands(self, values: np.ndarray) -> np.ndarray:
         return np.where(np.isnan(values), self.unknown_band, np.searchsorted(self.cuts, values))
 
+    def simplified(self) -> Term:
+        """Neighbouring bands that give the same points become one."""
+        differs = np.diff(self.points, axis=0).any(1)
+        if not differs.any():
+            return self
+        band = np.append(0, differs.cumsum())
+        return Term(
+            feature=self.feature,
+            cuts=np.array(self.cuts)[differs].tolist(),
+            unknown_band=band[self.unknown_band],
+            shapes=[(np.bincount(band, shape) / np.bincount(band)).tolist() for shape in self.shapes],
+            points=np.array(self.points)[np.append(True, differs)].tolist(),
+        )
+
 
 class Scorecard(BaseModel):
     kind: Literal["scorecard"] = "scorecard"

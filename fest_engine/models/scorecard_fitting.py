@@ -172,4 +172,5 @@ def _assemble(problem: Problem, pieces: list[Piece], ridge: float) -> Scorecard:
                 shapes=[piece.at(np.append(cuts, np.inf)).tolist() for piece in own],
             )
         )
-    return Scorecard(terms=terms, numeric=problem.numeric, ridge=ridge).refit(problem)
+    card = Scorecard(terms=terms, numeric=problem.numeric, ridge=ridge).refit(problem)
+    return card.model_copy(update={"terms": [term.simplified() for term in card.terms]})

@@ -9,6 +9,7 @@ from fest_engine.models.cuts import plain_cut
 from fest_engine.models.decision import Goal, choose_decision
 from fest_engine.models.metrics import measure, resampled, score
 from fest_engine.models.ranking import rank
+from fest_engine.models.scorecard import Term
 from fest_engine.models.scorecard_fitting import fit_scorecards
 from fest_engine.models.selection import choose_model
 from fest_engine.models.tree_fitting import fit_pair_trees, fit_trees
@@ -36,6 +37,22 @@ def test_a_race_keeps_both_halves_of_xor():
     problem = xor_among_100(0).take(np.arange(64))
     best = rank(problem, 100, np.full((64, 1), 0.5), 2)
     assert {(entry.position, entry.partner) for entry in best} == {(17, 71), (71, 17)}
+
+
+def test_a_race_for_a_number_sees_no_pairs_in_noise():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(200, 80))
+    problem = make_problem(expit(values), values[:, 0] + rng.normal(size=200), kind="numeric", judged=True)
+    ranked = rank(problem, 20, np.tile(problem.mean, (200, 1)), 10)
+    assert ranked[0].position == 0
+    assert not [entry for entry in ranked if entry.gain > 2.4 and entry.partner is not None]
+
+
+def test_neighbouring_bands_with_the_same_points_are_one_rule():
+    term = Term(feature="f", cuts=[1, 2, 3], unknown_band=2, shapes=[[0, 1, 3, 5]], points=[[0], [2], [2], [4]])
+    assert term.simplified() == Term(
+        feature="f", cuts=[1, 3], unknown_band=1, shapes=[[0, 2, 5]], points=[[0], [2], [4]]
+    )
 
 
 @settings(max_examples=15)
