@@ -15,11 +15,13 @@ def is_negated(statement: str) -> bool:
     return sum(word in NEGATIONS or word.endswith("n't") for word in words(statement)) % 2 == 1
 
 
-def same_meanings(new: Sequence[str], known: Sequence[str], language: str = "en") -> list[tuple[int, int]]:
+def same_meanings(
+    new: Sequence[str], known: Sequence[str], language: str = "en", *, loosely: bool = False
+) -> list[tuple[int, int]]:
     """Positions (in `new`, in `known`) of differently spelled statements that mean the same.
 
     Embeddings find the candidates, but they put "is warm" beside "is cold" and "is not warm". So each of the two
-    must also imply the other.
+    must also imply the other; or `loosely`, one of them.
     """
     if not new or not known:
         return []
@@ -35,4 +37,5 @@ def same_meanings(new: Sequence[str], known: Sequence[str], language: str = "en"
     implied = nli_model(reader_for(language, [])).probabilities(
         forwards + [(second, first) for first, second in forwards]
     )
-    return [pair for place, pair in enumerate(close) if min(implied[place], implied[place + len(close)]) >= IMPLIED]
+    deciding = max if loosely else min
+    return [pair for place, pair in enumerate(close) if deciding(implied[place :: len(close)]) >= IMPLIED]

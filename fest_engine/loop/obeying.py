@@ -5,12 +5,16 @@ import pandas as pd
 
 from fest_engine.bank import Bank
 from fest_engine.errors import InputError
+from fest_engine.features.feature import Feature
+from fest_engine.features.sameness import same_meanings
 from fest_engine.features.stored_sheet import StoredSheet
 from fest_engine.judging.asking import Asker
 from fest_engine.loop.run import Run
 from fest_engine.models.selection import ModelKind
 
 NEAR_DUPLICATE = 0.95
+# A judge answers two wordings of one idea only roughly alike, so those that agree this far are compared in meaning.
+ROUGHLY_ALIKE = 0.6
 ROWS_COMPARED = 900
 FEWEST_ROWS_COMPARED = 20
 
@@ -36,7 +40,7 @@ def refuse_shaping_edits(bank: Bank) -> None:
 
 
 def enforce_bans(run: Run) -> None:
-    """Ban whatever has come in that breaks a ban, or that gives nearly the same values as a banned feature."""
+    """Ban whatever has come in that breaks a ban, or that has nearly the values or the meaning of a banned feature."""
     bank = run.bank
     bank.edits.apply_bans()
     banned = [bank.features.get(identifier) for identifier in bank.edits.banned_features()]
@@ -50,6 +54,15 @@ def enforce_bans(run: Run) -> None:
     # Ranks find a rescaled copy, such as its logarithm; values find one whose near-zero answers differ.
     agreement = np.fmax(*(values.corr(method, FEWEST_ROWS_COMPARED).abs() for method in ("pearson", "spearman")))
     for feature, found in zip(active, agreement.fillna(0).to_numpy()[len(banned) :, : len(banned)], strict=True):
+        alike = [other for other, agrees in zip(banned, found, strict=True) if agrees >= ROUGHLY_ALIKE]
         if found.max() >= NEAR_DUPLICATE:
             twin = banned[found.argmax()].id
             bank.edits.ban(feature, "fest", f"its values follow the banned {twin} ({found.max():.2f})", into=twin)
+        elif same := _meaning_the_same(feature, alike, bank.schema.language):
+            bank.edits.ban(feature, "fest", f"it says much the same as the banned {same[0].id}", into=same[0].id)
+
+
+def _meaning_the_same(feature: Feature, others: list[Feature], language: str) -> list[Feature]:
+    others = [other for other in others if other.kind == feature.kind == "judged"]
+    found = same_meanings([feature.definition], [other.definition for other in others], language, loosely=True)
+    return [others[place] for _, place in found]
