@@ -1,9 +1,12 @@
 """Training examples for a caller who proposes features."""
 
+import re
+
 import numpy as np
 from pydantic import BaseModel, Field
 
 from fest_engine.bank import Bank, open_bank
+from fest_engine.data.schema import Schema
 from fest_engine.errors import InputError
 from fest_engine.features.expressions import function_help
 from fest_engine.features.statements import relation
@@ -24,12 +27,16 @@ MOST_PAIRS = 20
 MOST_IMAGES = 12
 CHARACTERS_OF_SAMPLES = 11_000
 MOST_TRIED = 30
+SHORTEST_PART = 40
+# About the length of the note that something was left out.
+NOTE = 30
 
 
 class ShownExample(BaseModel):
     id: str
     label: str
     model_is_wrong: bool | None
+    prediction: str | None = None
     text: str
     images: list[str] = Field([], exclude=True)
 
@@ -53,7 +60,18 @@ def stored_answers(bank: Bank, predictor: Predictor | None) -> Asker:
 
 
 def shorten(text: str, longest: int) -> str:
-    return text if len(text) <= longest + 30 else f"{text[:longest]}… [{len(text) - longest:,} more characters]"
+    return text if len(text) <= longest + NOTE else f"{text[:longest]}… [{len(text) - longest:,} more characters]"
+
+
+def _shorten_columns(text: str, schema: Schema, longest: int) -> str:
+    """The longest parts give way first, so that a long text does not push out the columns after it."""
+    starts = "|".join(map(re.escape, schema.columns))
+    parts = re.split(rf"\n(?=(?:{starts}): )", text) if schema.named("text") else [text]
+    sizes = np.arange(SHORTEST_PART, longest + 1)
+    needed = np.minimum(sizes[:, None] + NOTE, [len(part) for part in parts]).sum(1)
+    if not len(fitting := sizes[needed <= longest + NOTE]):
+        return shorten(text, longest)
+    return "\n".join(shorten(part, fitting[-1]) for part in parts)
 
 
 def get_examples(bank: str, pairs: int = 8, page: int = 1) -> Examples:
@@ -68,10 +86,12 @@ def get_examples(bank: str, pairs: int = 8, page: int = 1) -> Examples:
         rows = WorkingRows(opened, stored_answers(opened, predictor), ROWS_LOOKED_AT)
         summaries = column_summaries(Table(schema, rows.train.views[0], rows.target))
         room = CHARACTERS_OF_SAMPLES - sum(map(len, summaries))
-        errors, wrong = None, {}
+        errors, wrong, predicted = None, {}, {}
         if predictor:
             predictions = predictor.predict(rows.train)
             errors = np.abs(outcomes(rows.target, schema) - predictions.scores).sum(1)
+            if not schema.pair:
+                predicted = dict(zip(rows.train.ids, map(schema.spell, predictions.predicted.round(6)), strict=True))
             if schema.target != "numeric":
                 wrong = dict(zip(rows.train.frame.index, (predictions.predicted != rows.target).tolist(), strict=True))
 
@@ -80,7 +100,8 @@ def get_examples(bank: str, pairs: int = 8, page: int = 1) -> Examples:
                 id=example.id,
                 label=example.label,
                 model_is_wrong=wrong.get(example.id),
-                text=shorten(example.item.text, room // (2 * pairs)),
+                prediction=predicted.get(example.id),
+                text=_shorten_columns(example.item.text, schema, room // (2 * pairs)),
                 images=list(example.item.images),
             )
 

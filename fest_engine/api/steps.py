@@ -199,11 +199,17 @@ def _fit(run: Run, model: ModelChoice) -> Fitted:
         report.summary += f" It is limited to {limits.features} features."
     if waiting := len(run.bank.features.having("candidate")):
         report.summary += f" {waiting} unscored feature(s) were not used: call score_features."
+    if (rows := run.bank.samples.counts()["train"]) > version.training_rows:
+        report.summary += (
+            f" To save time it was fitted on a sample, {version.training_rows:,} of {rows:,} training rows."
+        )
     if model == "auto" and report.model == "scorecard":
         report.summary += " It fits better than a tree; model='tree' gives fewer, simpler rules."
+    elif model == "auto" and before and before.final.model.kind == "scorecard":
+        report.summary += " A scorecard is no longer clearly better; model='scorecard' still gives one."
     return Fitted(
         **dict(report),
-        dropped=[_named(feature) for feature in dropped[:10]],
+        dropped=[_named(feature) for feature in dropped[:10]] + [f"and {len(dropped) - 10} more"] * (len(dropped) > 10),
         next_step="To improve it, call get_examples, which now shows its errors, and propose again. When the "
         "validation score stops rising, call evaluate once.",
     )

@@ -1,15 +1,18 @@
 """Checking a proposal and turning it into a feature."""
 
 import difflib
+import re
 from collections.abc import Callable
 
 from fest_engine.data.schema import Schema
 from fest_engine.errors import InputError
 from fest_engine.features.expressions import Rows, parse
 from fest_engine.features.feature import LEAD_IN_ODDS, Feature, Proposal
-from fest_engine.features.statements import RELATION, statement_name, whole_sample
+from fest_engine.features.statements import RELATION, relation, statement_name, whole_sample
 
 LONGEST_STATEMENT = 400
+# The language has a colon only inside quotes or backticks.
+TITLED = re.compile(r"([^:\"'`]{1,80}):(.+)", re.DOTALL)
 
 
 def admit(
@@ -18,7 +21,10 @@ def admit(
     """The feature, without an id yet, and a key that is equal for proposals that are plainly the same."""
     common: dict[str, object] = {"id": "", "parent": proposal.parent, "fitted_choices": proposal.fitted_choices}
     if not proposal.judged:
-        expression = parse(proposal.definition, schema.readable)
+        titled = TITLED.fullmatch(proposal.definition)
+        expression = parse(titled[2].strip() if titled else proposal.definition, schema.readable)
+        # What it computes stays in the name, so that a title cannot mislead.
+        name = " ".join([*titled[1].split(), f"({expression.describe()})"]) if titled else expression.describe()
         if expression.word_list_length > longest_word_list:
             raise InputError(
                 f"The list in {proposal.definition[:60]!r} has {expression.word_list_length} entries. "
@@ -27,7 +33,7 @@ def admit(
         feature = Feature.model_validate(
             common
             | {
-                "name": proposal.name or expression.describe(),
+                "name": proposal.name or name,
                 "kind": expression.kind,
                 "definition": expression.source,
                 "columns": expression.columns,
@@ -45,7 +51,14 @@ def admit(
     name, columns = statement_name(statement), whole_sample(schema)
     if related := RELATION.fullmatch(statement):
         columns = [_column(column, schema, ("text",)) for column in related.groups()]
+        if columns[0] == columns[1] or not set(columns) <= schema.columns.keys():
+            raise InputError(f"In {statement[:80]!r} one side holds the other. Name two different columns of the data.")
         name = f"The {columns[0]} implies the {columns[1]}."
+    elif braced := [column for column in schema.readable if f"{{{column}}}" in statement]:
+        raise InputError(
+            f"{{{braced[0]}}} is not filled in: the only statement about two columns is "
+            f"{relation('one', 'another')!r}. To ask about one column, leave out the braces and give `column`."
+        )
     elif proposal.column and not schema.pair:
         named = [_column(proposal.column, schema, ("text", "image", "category"))]
         name, columns = name if named == columns else f"{proposal.column}: {name}", named

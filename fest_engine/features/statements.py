@@ -41,7 +41,7 @@ def wordings(statement: str) -> list[str]:
 
 def statement_name(statement: str) -> str:
     (first, *others), *opposite = poles(statement)
-    notes = [f"or {len(others)} other wording{'s' * (len(others) > 1)}"] * bool(others)
+    notes = [f"or {len(others)} other wordings"] if len(others) > 1 else [f"or: {other}" for other in others]
     notes += [f"rather than: {pole[0]}" for pole in opposite]
     return f"{first} ({'; '.join(notes)})" if notes else first
 

@@ -123,14 +123,14 @@ def save_version(bank: Bank, version: Version, actor: str, *, use: bool = True) 
 
 def prune(bank: Bank, preset: Preset) -> list[Feature]:
     """Drop the features whose mean importance over the last few fits is low."""
-    fits = [
-        event.detail["importances"] for event in bank.history.events(action="fitted", last=preset.importance_rounds)
-    ]
+    fits = bank.history.events(action="fitted", last=preset.importance_rounds)
     in_use = () if preset.published else bank.fitted().final.features
     dropped = []
     with bank.db.writing():
         for feature in bank.features.having("active"):
-            record = [importances[feature.id] for importances in fits if feature.id in importances]
+            # One that was dropped and came back starts afresh.
+            since = max((event.id for event in bank.history.events(action="kept", feature=feature.id)), default=0)
+            record = [fit.detail["importances"].get(feature.id, 0) for fit in fits if fit.id > since]
             weak = len(record) == preset.importance_rounds and np.mean(record) < preset.least_importance
             if weak and not feature.pinned and feature.id not in in_use:
                 reason = f"its mean importance over {len(record)} fits was {np.mean(record):.3f}"

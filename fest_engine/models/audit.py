@@ -15,6 +15,9 @@ from fest_engine.features.feature import Feature
 from fest_engine.models.cuts import standardised
 from fest_engine.models.problem import Problem, outcomes
 
+# Of a statement's lead, which runs from -1 to 1: about the difference between 50% and 70% likely.
+NOTICEABLE_LEAD = 0.05
+
 
 class ClassResult(BaseModel):
     label: str
@@ -29,7 +32,7 @@ class Association(BaseModel):
     name: str
     rows: int
     coverage: float
-    """The share of rows where it is over 50% likely, or not zero."""
+    """The share of rows where it is over 50% likely, or not zero; of pairs, those whose two sides differ in it."""
     unknown: int
     strength: float
     """A correlation: an association, not a cause."""
@@ -48,11 +51,12 @@ def association(problem: Problem, place: int) -> Association:
     strengths /= np.maximum(np.sqrt(problem.weights.sum() * problem.weights @ centred**2), 1e-9)
     best = int(np.abs(strengths).argmax())
     rising = "winning" if schema.pair else f"higher {schema.label}" if problem.numeric else schema.classes[-1]
+    present = 0 if feature.kind != "judged" else NOTICEABLE_LEAD if schema.pair else 0.5
     return Association(
         id=feature.id,
         name=feature.name[:160],
         rows=len(values),
-        coverage=round(float((np.abs(values) > (0.5 if feature.kind == "judged" else 0)).mean()), 3),
+        coverage=round(float((np.abs(values) > present).mean()), 3),
         unknown=int(np.isnan(values).sum()),
         strength=round(float(strengths[best]), 3),
         correlation_with=schema.classes[best] if len(strengths) > 1 else rising,

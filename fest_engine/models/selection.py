@@ -32,9 +32,9 @@ ROWS_PER_PENALTY = 4000
 class Chosen(NamedTuple):
     model: Model
     stability: dict[str, float]
-    """The share of folds whose model also uses each feature."""
+    """The share of folds whose model also uses each feature. Empty unless there were several folds."""
     losses: np.ndarray
-    """Each training row's loss in nats when it was held out. Both are empty where there were no folds."""
+    """Each training row's loss in nats when it was held out. Empty if there were no folds."""
 
 
 def choose_model(problem: Problem, kind: ModelKind, seed: int) -> Chosen:
@@ -57,7 +57,7 @@ def choose_model(problem: Problem, kind: ModelKind, seed: int) -> Chosen:
     best = int(np.argmin(losses.sum(1) + 0.05 * np.array([used.total() for used in uses])))
     fit, setting = options[best]
     (model,) = fit(problem, [setting])
-    stability = {feature: uses[best][feature] / len(folds) for feature in model.features}
+    stability = {feature: uses[best][feature] / len(folds) for feature in model.features if len(folds) > 1}
     return Chosen(model, stability, losses[best] / max(1, len(folds) / FOLDS))
 
 

@@ -40,7 +40,7 @@ def sheet(schema, **columns):
 
 def test_opposites_are_weighed_against_each_other_and_either_can_be_unknown():
     feature = statement("indoors | inside | rather than: outdoors", ONE)
-    assert feature.name == "indoors (or 1 other wording; rather than: outdoors)"
+    assert feature.name == "indoors (or: inside; rather than: outdoors)"
     rows = sheet(
         ONE,
         text=[

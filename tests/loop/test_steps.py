@@ -1,5 +1,7 @@
 import sqlite3
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import fest_engine as fest
@@ -87,3 +89,65 @@ def test_a_dropped_feature_comes_back_when_its_xor_partner_turns_up():
     fitted = step_through(expressions=[second])[1]
     assert {feature.definition for feature in fitted.features} == {first, second}
     assert fitted.validation.value == 1
+
+
+def test_a_pruned_feature_that_is_proposed_again_gets_three_more_fits():
+    make_bank(reviews(80))
+    strong, weak = count_of(PRAISE), count_of(PRAISE[:2])
+    step_through(expressions=[strong, weak])
+    assert [len(fest.fit_tree("bank", model="tree").finished().dropped) for _ in range(2)] == [0, 1]
+    assert step_through(expressions=[weak])[1].dropped == []
+
+
+def test_two_signs_of_a_rare_class_are_not_taken_for_one():
+    rng = np.random.default_rng(0)
+    rare = rng.random(1500) < 0.08
+    shouts, asks = (rng.random(1500) < np.where(rare, 0.7, 0.02) for _ in range(2))
+    texts = [f"note {row}{'!' * int(shouts[row])}{'?' * int(asks[row])}" for row in range(1500)]
+    make_bank(pd.DataFrame({"text": texts, "label": np.where(rare, "spam", "ham")}))
+    scored, _ = step_through(expressions=['count_chars(text, "!")', 'count_chars(text, "?")'])
+    assert [feature.outcome for feature in scored.features] == ["kept", "kept"]
+
+
+def test_an_expression_can_be_given_a_title_which_never_hides_it():
+    make_bank(reviews(40))
+    titled, plain = fest.propose_features(
+        "bank", expressions=["long  words: word_length(text)", 'count_chars(text, ": ")']
+    ).result.added
+    assert (titled.name, titled.definition) == ("long words (letters per word)", "word_length(text)")
+    assert plain.definition == 'count_chars(text, ": ")'
+
+
+def two_texts():
+    rows = reviews(40)
+    make_bank(rows.assign(premise=rows.pop("text") * 12, claim=[f"This is the claim of row {n}." for n in range(40)]))
+
+
+@pytest.mark.parametrize(
+    ("statement", "cause"),
+    [("{premise} contradicts {claim}", "is not filled in"), ("{text} implies {claim}", "one side holds the other")],
+)
+def test_a_statement_about_two_columns_that_cannot_work_is_refused(statement, cause):
+    two_texts()
+    with pytest.raises(fest.InputError, match=cause):
+        fest.propose_features("bank", [statement])
+
+
+def test_a_long_text_does_not_push_the_next_column_out_of_an_example():
+    two_texts()
+    for example in (example for pair in fest.get_examples("bank", pairs=12).pairs for example in pair):
+        assert "more characters]\nclaim: This is the claim of row" in example.text
+        assert len(example.text) < 520
+
+
+def test_banning_a_statement_bans_one_in_use_that_means_the_same():
+    make_bank(reviews(80))
+    same = ["The writer is happy.", "The writer feels happy.", "The writer is unhappy."]
+    fest.propose_features("bank", same)
+    for statement in same:
+        fest.edit_bank("bank", "pin", feature=statement)
+    for _ in same:
+        fest.edit_bank("bank", "undo")
+    fest.fit_tree("bank")
+    fest.edit_bank("bank", "ban", feature=same[0])
+    assert list(statuses().values()) == ["banned", "banned", "active"]

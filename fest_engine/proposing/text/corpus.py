@@ -16,11 +16,11 @@ from fest_engine.proposing.base import Brief
 MOST_TERMS = 12_000
 # Full stops, commas, hyphens and apostrophes are so common that they would drown the others in a list.
 MARK = re.compile(r'[!?:;(\["“’—–…*/&+#@%$£€¥=<>~^|]')
-# scikit-learn's list has some ordinary nouns, verbs and adjectives in it.
+# scikit-learn's list has some ordinary nouns, verbs, adjectives and abbreviations in it.
 FUNCTION_WORDS = ENGLISH_STOP_WORDS - {
     "amount", "bill", "bottom", "call", "cry", "describe", "detail", "empty", "fill", "find", "fire", "found", "front",
     "full", "give", "interest", "keep", "mill", "move", "name", "part", "serious", "show", "side", "sincere", "system",
-    "thick", "thin", "top",
+    "thick", "thin", "top", "co", "con", "de", "eg", "ie", "inc", "ltd", "re", "un",
 }  # fmt: skip
 
 

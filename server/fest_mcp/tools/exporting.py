@@ -16,7 +16,7 @@ from fest_mcp.tools.common import Tokens, Tools, waiting
 APP_URI = "ui://fest/model.html"
 VIEW_KEY = "fest/view"
 """Where the App finds its HTML in a result's `_meta`, which hosts keep from the assistant."""
-LONGEST_INLINE_TEXT = 8000
+LONGEST_INLINE_TEXT = 14_000
 
 Report = fest.JobReport[fest.Exported]
 

@@ -43,7 +43,8 @@ def register(tools: Tools) -> None:
         "Pets are allowed." One claim each, with no "or", "and" or "not", and not a sentence copied from a sample.
         Wording matters, so try 2 or 3 wordings of a good idea; 10 to 25 a round is right.
         expressions: exact and free, so add many: share(text, "i", "me", "my"), count_chars(text, "!"), words(text),
-        log(age) * cement / water. A word list has one theme and at most 10 entries. get_examples lists functions."""
+        log(age) * cement / water. A word list has one theme and at most 10 entries. get_examples lists functions.
+        To name one: 'hedges: count(text, "maybe", "perhaps")'."""
         return fest.propose_features(
             bank, statements, expressions, guidelines=guidelines, column=column or None, reason=reason,
             wait=waiting(context),
