@@ -12,6 +12,7 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 from transformers import pipeline
 
+from fest_engine.features.statements import wordings
 from fest_engine.judging.base import Item, Question
 from fest_engine.judging.embedded import EmbeddedJudge, nli_model, reader_for
 from fest_engine.models.problem import log_odds
@@ -27,7 +28,8 @@ def main():
     parser.add_argument("--peer-texts", type=int)
     given = parser.parse_args()
     rows = load_set(given.folder, given.texts)[0]
-    statements = (knowledge()["basic_statements"] + knowledge()["statements"])[: given.features]
+    general = knowledge()["basic_statements"] + knowledge()["statements"]
+    statements = [text for text in general if len(wordings(text)) == 1][: given.features]
     reader = reader_for("en", rows.text.tolist())
     nli_model(reader)
     # The model's files are float16, in which a CPU is slower still.
