@@ -127,6 +127,9 @@ def _choose(problem: Problem, least_gain: float, ridge: float, costs: np.ndarray
         chosen.append((float(gains[best]), pieces[best]))
         cuts.setdefault(pieces[best].position, set()).update(pieces[best].cuts)
     while chosen and chosen[-1][0] < min(LUCKY_NATS, NOTICEABLE_SHARE * total):
+        # A table's columns were not picked, and its formulas have had trials of their own.
+        if problem.features[chosen[-1][1].position].kind == "formula":
+            break
         chosen.pop()
     return chosen
 
