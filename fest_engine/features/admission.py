@@ -11,8 +11,8 @@ from fest_engine.features.feature import LEAD_IN_ODDS, Feature, Proposal
 from fest_engine.features.statements import RELATION, relation, statement_name, whole_sample
 
 LONGEST_STATEMENT = 400
-# The language has a colon only inside quotes or backticks.
-TITLED = re.compile(r"([^:\"'`]{1,80}):(.+)", re.DOTALL)
+# The language has a colon only inside quotes or backticks, and no quote opens straight after a letter.
+TITLED = re.compile(r"((?:[^:\"'`]|(?<=\w)'){1,80}):(.+)", re.DOTALL)
 
 
 def admit(

@@ -112,9 +112,9 @@ def test_two_signs_of_a_rare_class_are_not_taken_for_one():
 def test_an_expression_can_be_given_a_title_which_never_hides_it():
     make_bank(reviews(40))
     titled, plain = fest.propose_features(
-        "bank", expressions=["long  words: word_length(text)", 'count_chars(text, ": ")']
+        "bank", expressions=["writer's  words: word_length(text)", "count_chars(text, ': ')"]
     ).result.added
-    assert (titled.name, titled.definition) == ("long words (letters per word)", "word_length(text)")
+    assert (titled.name, titled.definition) == ("writer's words (letters per word)", "word_length(text)")
     assert plain.definition == 'count_chars(text, ": ")'
 
 
