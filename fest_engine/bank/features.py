@@ -48,6 +48,11 @@ class FeatureStore:
             self._history.record(proposer, "proposed", feature.id, reason=proposal.reason, samples=proposal.sample_ids)
         return feature
 
+    def rename(self, feature: Feature, name: str, actor: str) -> None:
+        with self._db.writing():
+            self._db.execute("UPDATE features SET name = ? WHERE id = ?", [name, feature.id])
+            self._history.record(actor, "renamed", feature.id, reason=f"it was called {feature.name}")
+
     def pin_only(self, identifiers: Iterable[str]) -> None:
         query = "UPDATE features SET pinned = NOT pinned WHERE pinned != (id IN (SELECT value FROM json_each(?)))"
         self._db.execute(query, [json.dumps(list(identifiers))])

@@ -133,7 +133,8 @@ def _reword(run: Run, request: Request) -> Edit:
     added = add_proposals(run.bank, lambda: run.rows.train.rows[0], [proposal], "caller")
     new = _usable(run.bank, (added.new + added.known)[0].id)
     if new.id == old.id:
-        raise InputError(f"That is what {old.id} already says. Give another wording.")
+        renaming = "" if judged else " To rename it, give propose_features 'title: expression' and fit again."
+        raise InputError(f"That is what {old.id} already says. Give another wording.{renaming}")
     summary = f"reword {named(old)} as {named(new)}"
     return Edit(kind="reword", feature=old.id, replacements={old.id: new.id}, summary=summary)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from fest_engine.bank import Bank
 from fest_engine.errors import InputError
-from fest_engine.features.admission import admit
+from fest_engine.features.admission import TITLED, admit
 from fest_engine.features.expressions import Rows
 from fest_engine.features.feature import Feature, Proposal
 from fest_engine.judging.choice import JudgeChoice, make_judge
@@ -53,6 +53,10 @@ def add_proposals(bank: Bank, training_rows: Callable[[], Rows], proposals: Sequ
             )
         for feature, meaning, proposal in admitted:
             if known := bank.features.meaning(meaning):
+                titled = not proposal.judged and not proposal.parent and TITLED.fullmatch(proposal.definition)
+                if proposer == "caller" and titled and feature.name != known.name:
+                    bank.features.rename(known, feature.name, proposer)
+                    known.name = feature.name
                 added.known.append(known)
                 if proposer == "caller" and known.status in ("dropped", "merged"):
                     bank.features.move(known, "candidate", proposer, "proposed again")

@@ -13,6 +13,9 @@ from fest_engine.models.predictor import Predictor
 if TYPE_CHECKING:
     from fest_engine.features.sheet import Sheet
 
+# Five rows all change the same way by chance one time in sixteen, which resampling them does not show.
+FEWEST_CHANGES = 6
+
 
 class ScoreChange(BaseModel):
     metric: Metric
@@ -30,6 +33,8 @@ class ScoreChange(BaseModel):
         if not self.predictions_changed:
             return f"{start} stays {self.after:.3f} (baseline {self.baseline:.3f}): none of {self.rows} rows changed."
         verdict = "within chance" if self.low <= 0 <= self.high else "a real gain" if self.low > 0 else "a real cost"
+        if self.predictions_changed < FEWEST_CHANGES:
+            verdict = f"only {self.predictions_changed} changed, too few to tell"
         return (
             f"{start} went from {self.before:.3f} to {self.after:.3f} ({self.after - self.before:+.3f}, 95% interval "
             f"{self.low:+.3f} to {self.high:+.3f}; baseline {self.baseline:.3f}, {self.rows} rows): {verdict}."

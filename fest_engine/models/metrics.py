@@ -30,9 +30,12 @@ class Score(BaseModel):
     verdict: Literal["signal", "no signal", "too few rows to tell"]
 
     def __str__(self) -> str:
+        faint = self.verdict == "signal" and self.low <= self.baseline
         return (
             f"{METRIC_NAMES[self.metric]} {self.value:.3f} (95% interval {self.low:.3f} to {self.high:.3f}, "
             f"baseline {self.baseline:.3f}, {self.rows} rows): {self.verdict}"
+            + ", but so faint that this score could be chance"
+            * faint
         )
 
 

@@ -41,11 +41,10 @@ class Wording:
         cuts, verdict = self._cuts[feature.id], "yes" if np.isfinite(above) else "no"
         if feature.kind != "judged":
             return verdict if feature.yes_no else _range(above, at_most)
-        likely = _range(100 * above, 100 * at_most, "%") + " likely"
-        if len(cuts) > 1:
-            return likely
-        # A bare yes would mislead where a faint chance is enough.
-        return verdict if PLAIN_YES[0] <= min(cuts) <= PLAIN_YES[1] else f"{verdict} ({likely})"
+        # A yes would mislead where a faint chance is enough, and a no where only certainty is.
+        if len(cuts) == 1 and PLAIN_YES[0] <= min(cuts) <= PLAIN_YES[1]:
+            return verdict
+        return _range(100 * above, 100 * at_most, "%") + " likely"
 
     def condition(self, condition: Condition) -> str:
         return f"[{self.predictor.features[condition.feature].name}] {self.answer(condition)}"

@@ -116,6 +116,10 @@ def test_an_expression_can_be_given_a_title_which_never_hides_it():
     ).result.added
     assert (titled.name, titled.definition) == ("writer's words (letters per word)", "word_length(text)")
     assert plain.definition == 'count_chars(text, ": ")'
+    for definition in ("long words: word_length(text)", "word_length(text)"):
+        known = fest.propose_features("bank", expressions=[definition]).result.already_known
+        assert known == ["f1 (long words (letters per word)): candidate"]
+    assert "renamed" in fest.get_history("bank", feature="f1").model_dump_json()
 
 
 def two_texts():

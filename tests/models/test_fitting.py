@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from scipy.special import expit
 from sklearn.metrics import accuracy_score, f1_score, r2_score
 
+from fest_engine.models.comparison import ScoreChange
 from fest_engine.models.cuts import plain_cut
 from fest_engine.models.decision import Goal, choose_decision
 from fest_engine.models.metrics import measure, resampled, score
@@ -180,3 +181,17 @@ def test_a_few_hits_on_a_rare_class_are_not_called_certain():
     found = score(make_problem(target[:, None], target).schema, np.array([0.1]), target, target, target[:, None] * 1.0)
     assert (found.metric, found.value) == ("f1", 1)
     assert found.low == pytest.approx(0.76, abs=0.01)
+
+
+def test_a_signal_that_the_score_itself_does_not_show_says_so():
+    target = np.arange(100) < 40
+    chances = np.where(target, 0.49, 0.2)[:, None]
+    found = score(make_problem(chances, target).schema, np.array([0.4]), target, chances[:, 0] > 0.5, chances)
+    assert (found.value, found.verdict) == (found.baseline, "signal")
+    assert "could be chance" in str(found)
+
+
+def test_a_few_changed_rows_are_not_called_a_real_cost():
+    figures = {"metric": "accuracy", "before": 0.7, "after": 0.6, "low": -0.2, "high": -0.02, "baseline": 0.5}
+    assert "too few to tell" in str(ScoreChange(**figures, rows=50, predictions_changed=5))
+    assert "a real cost" in str(ScoreChange(**figures, rows=60, predictions_changed=6))
