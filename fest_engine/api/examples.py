@@ -66,7 +66,7 @@ def shorten(text: str, longest: int) -> str:
 def _shorten_columns(text: str, schema: Schema, longest: int) -> str:
     """The longest parts give way first, so that a long text does not push out the columns after it."""
     starts = "|".join(map(re.escape, schema.columns))
-    parts = re.split(rf"\n(?=(?:{starts}): )", text) if schema.named("text") else [text]
+    parts = re.split(rf"\n(?=(?:{starts}): )", text, maxsplit=len(schema.columns)) if schema.named("text") else [text]
     sizes = np.arange(SHORTEST_PART, longest + 1)
     needed = np.minimum(sizes[:, None] + NOTE, [len(part) for part in parts]).sum(1)
     if not len(fitting := sizes[needed <= longest + NOTE]):

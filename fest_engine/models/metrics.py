@@ -15,6 +15,7 @@ from fest_engine.models.selection import clearly_better
 Metric = Literal["accuracy", "f1", "macro_f1", "r2"]
 METRIC_NAMES = {"accuracy": "accuracy", "f1": "F1", "macro_f1": "macro F1", "r2": "R²"}
 RESAMPLES = 400
+CELLS_AT_ONCE = 2_000_000
 ENOUGH_ROWS = 60
 
 
@@ -31,11 +32,10 @@ class Score(BaseModel):
 
     def __str__(self) -> str:
         faint = self.verdict == "signal" and self.low <= self.baseline
+        verdict = "signal, but so faint that this score could be chance" if faint else self.verdict
         return (
             f"{METRIC_NAMES[self.metric]} {self.value:.3f} (95% interval {self.low:.3f} to {self.high:.3f}, "
-            f"baseline {self.baseline:.3f}, {self.rows} rows): {self.verdict}"
-            + ", but so faint that this score could be chance"
-            * faint
+            f"baseline {self.baseline:.3f}, {self.rows} rows): {verdict}"
         )
 
 
@@ -53,13 +53,16 @@ def measure(metric: Metric, target: np.ndarray, predicted: np.ndarray) -> float:
 
 def resampled(metric: Metric, target: np.ndarray, predicted: np.ndarray) -> np.ndarray:
     """The metric on each bootstrap resample of the rows. They are always the same, so two models can be compared."""
-    return _measure(metric, target, predicted, _resamples(len(target)))
+    count = len(target)
+    each = max(1, CELLS_AT_ONCE // count)
+    parts = (_resamples(count, first, min(each, RESAMPLES - first)) for first in range(0, RESAMPLES, each))
+    return np.concatenate([_measure(metric, target, predicted, times) for times in parts])
 
 
 @lru_cache(maxsize=1)
-def _resamples(count: int) -> np.ndarray:
-    random = np.random.default_rng(0)
-    return np.array([np.bincount(random.integers(count, size=count), minlength=count) for _ in range(RESAMPLES)], float)
+def _resamples(count: int, seed: int, resamples: int) -> np.ndarray:
+    drawn = np.random.default_rng(seed).integers(count, size=(resamples, count))
+    return np.array([np.bincount(rows, minlength=count) for rows in drawn], float)
 
 
 def _measure(metric: Metric, target: np.ndarray, predicted: np.ndarray, times: np.ndarray) -> np.ndarray:

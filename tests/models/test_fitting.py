@@ -150,6 +150,13 @@ def test_metrics_agree_with_scikit_learn_on_the_rows_and_on_a_resample(seed, met
     assert resampled(metric, target, predicted)[0] == pytest.approx(reference(target[rows], predicted[rows]), abs=1e-5)
 
 
+def test_many_rows_are_resampled_in_parts_that_differ():
+    target, noise = np.random.default_rng(0).normal(size=(2, 30_000))
+    scores = resampled("r2", target, target + 0.5 * noise)
+    assert len(set(scores)) == 400
+    assert scores.mean() == pytest.approx(0.75, abs=0.01)
+
+
 def test_a_goal_sets_the_recall_or_the_flag_rate():
     rng = np.random.default_rng(2)
     chances = rng.beta(1, 9, (4000, 1))

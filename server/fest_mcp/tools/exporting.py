@@ -1,6 +1,7 @@
 """The tool that shows and exports a model, and its App."""
 
 import base64
+import json
 from importlib.resources import files
 from typing import Annotated, Literal
 
@@ -63,7 +64,7 @@ def register(tools: Tools) -> None:
 def _in_reply(bank: str, format: fest.ExportFormat) -> Report | None:
     """None when it needs a file."""
     text = fest.render(bank, format).decode() if format in fest.TEXT_FORMATS else None
-    if format != "png" and (text is None or len(text) > LONGEST_INLINE_TEXT):
+    if format != "png" and (text is None or len(json.dumps(text, ensure_ascii=False)) > LONGEST_INLINE_TEXT):
         return None
     model = fest.get_rules(bank)
     summary = f"{model.summary} No file was written: give `out` to save one."
