@@ -63,7 +63,7 @@ class Sheet:
                 self._values[feature.id] = unknown if feature.kind == "judged" else self._measure(feature)
                 self._known[feature.id] = np.zeros(len(self), bool)
         self._judge([feature for feature in features if feature.kind == "judged"], rows)
-        return self.known(features, side)[rows]
+        return self.known(features, side).T.take(rows, axis=1).T
 
     def known(self, features: Sequence[Feature], side: int | None = None) -> np.ndarray:
         """Like `matrix` on all rows, with NaN for what has not been worked out."""

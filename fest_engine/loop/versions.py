@@ -84,12 +84,14 @@ def _refitted(bank: Bank, rows: WorkingRows, held_out: Predictor, train: Problem
 def _records(
     rows: WorkingRows, held_out: Predictor, problem: Problem, checked: Predictions, samples: np.ndarray
 ) -> list[RuleRecord]:
-    fired = held_out.model.apply(problem.fetch, len(problem.truth)).fired
-    target = rows.validation_target
+    model, target = held_out.model, rows.validation_target
+    fired = model.apply(problem.fetch, len(problem.truth)).fired
     results = np.abs(target - checked.predicted) if problem.numeric else target == checked.predicted
+    # Each feature of a scorecard has a column of `fired` for its rules. A tree has one for all.
+    sizes = [len(term.points) for term in model.terms] if isinstance(model, Scorecard) else [len(model.rules())]
     records = []
-    for rule in range(len(held_out.model.rules())):
-        trained, met = np.flatnonzero((fired == rule).any(1)), (checked.fired == rule).any(1)
+    for rule, column in enumerate(np.repeat(np.arange(len(sizes)), sizes)):
+        trained, met = np.flatnonzero(fired[:, column] == rule), checked.fired[:, column] == rule
         records.append(
             RuleRecord(
                 training_rows=len(trained),

@@ -1,5 +1,8 @@
 """Where to cut a feature's values."""
 
+from collections.abc import Sequence
+from itertools import pairwise
+
 import numpy as np
 from scipy.special import expit
 
@@ -9,6 +12,17 @@ from fest_engine.models.problem import Problem, is_probability, log_odds
 SLACK = 0.012
 
 
+def band_of(cuts: Sequence[float] | np.ndarray, values: np.ndarray) -> np.ndarray:
+    """How many cuts each value is over. With so few cuts, comparing with them all is faster than searching."""
+    return (values > np.array(cuts)[:, None]).sum(0, np.min_scalar_type(len(cuts))).astype(int)
+
+
+def band_sums(ordered: np.ndarray, cuts: np.ndarray, amounts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each band of these ascending values: how many it holds, and the sum of their amounts."""
+    edges = [0, *ordered.searchsorted(cuts, side="right").tolist(), len(ordered)]
+    return np.diff(edges), np.array([amounts[start:end].sum() for start, end in pairwise(edges)])
+
+
 def plain_cut(low: float, high: float, probability: bool, *, signed: bool = False) -> float:
     """The roundest number well inside the gap between two values. A `signed` cut will be mirrored, so it is never 0."""
     if high == low + 1 and float(low).is_integer() and not probability and not signed:
@@ -16,7 +30,7 @@ def plain_cut(low: float, high: float, probability: bool, *, signed: bool = Fals
     if probability and np.ptp(ends := log_odds(np.array([low, high]))) > 0:
         left, middle, right = expit(ends[0] + np.ptp(ends) * np.array([0.4, 0.5, 0.6]))
     else:
-        left, middle, right = low + (high - low) * np.array([0.25, 0.5, 0.75])
+        left, middle, right = (float(low + (high - low) * share) for share in (0.25, 0.5, 0.75))
     for digits in range(1, 16):
         if left <= (rounded := float(f"{middle:.{digits}g}")) <= right and rounded < high:
             return rounded
@@ -43,9 +57,10 @@ def cuts_after(values: np.ndarray, marks: np.ndarray, probability: bool, *, sign
 
 def cut_grid(values: np.ndarray, count: int, probability: bool) -> np.ndarray:
     """About `count` cuts, evenly spread over the rows."""
-    marks = np.quantile(values, np.linspace(0, 1, count + 2)[1:-1], method="lower")
+    values = np.sort(values)
+    marks = values[((len(values) - 1) * np.linspace(0, 1, count + 2)[1:-1]).astype(int)]
     # Where most rows share the top value, the only useful cut is just under it.
-    marks = np.minimum(marks, np.nextafter(values.max(), -np.inf))
+    marks = np.minimum(marks, np.nextafter(values[-1], -np.inf))
     return cuts_after(values, np.append(marks, 0.5) if probability else marks, probability)
 
 
@@ -53,7 +68,7 @@ def graded(values: np.ndarray, probability: bool) -> np.ndarray:
     """Values on a scale where straight lines make sense: log-odds, or with the far tails clipped."""
     if probability:
         return log_odds(values)
-    clipped = np.clip(values, *np.quantile(values, [0.03, 0.97], method="nearest"))
+    clipped = np.clip(values, *np.sort(values)[[round((len(values) - 1) * share) for share in (0.03, 0.97)]])
     return clipped if np.ptp(clipped) else values
 
 
@@ -67,11 +82,10 @@ def standardised(problem: Problem, place: int) -> np.ndarray:
 
 def natural_cuts(values: np.ndarray, bands: int, probability: bool) -> np.ndarray:
     """Cuts that lose little when each band is replaced by its mean: k-means in one dimension."""
-    scaled = graded(values, probability)
+    scaled = np.sort(graded(values, probability))
     centres = np.linspace(scaled.min(), scaled.max(), 2 * bands + 1)[1::2]
     for _ in range(6):
-        band = np.searchsorted((centres[1:] + centres[:-1]) / 2, scaled)
-        counts = np.bincount(band)
-        centres = np.bincount(band, scaled)[counts > 0] / counts[counts > 0]
+        counts, sums = band_sums(scaled, (centres[1:] + centres[:-1]) / 2, scaled)
+        centres = sums[counts > 0] / counts[counts > 0]
     marks = (centres[1:] + centres[:-1]) / 2
     return cuts_after(values, expit(marks) if probability else marks, probability)

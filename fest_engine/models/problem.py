@@ -11,9 +11,12 @@ from scipy.special import logit, xlogy
 
 from fest_engine.data.schema import Schema
 from fest_engine.features.feature import Feature
+from fest_engine.models.levels import Levels
 
 # A part picked by looking at the labels (a word of a list, an operation) gains about this much by luck alone.
 NATS_PER_FITTED_CHOICE = 1.0
+# With more rows than this, luck gains little beside what a real cue does.
+MANY_ROWS = 8000
 
 
 class Limits(BaseModel):
@@ -71,22 +74,24 @@ class Problem:
         return {feature.id: position for position, feature in enumerate(self.features)}
 
     @cached_property
+    def _by_feature(self) -> np.ndarray:
+        return np.ascontiguousarray(self.values.T)
+
+    @cached_property
     def typical(self) -> np.ndarray:
         """What stands in for an unknown value: the median, or no difference between the two of a pair."""
         if self.schema.pair:
             return np.zeros(len(self.features))
-        finite = (column[np.isfinite(column)] for column in self.values.T)
-        return np.array([np.median(column) if len(column) else 0.0 for column in finite])
+        finite = (np.sort(column[np.isfinite(column)]) for column in self._by_feature)
+        return np.array([one[(len(one) - 1) // 2 : len(one) // 2 + 1].mean() if len(one) else 0.0 for one in finite])
 
     @cached_property
     def filled(self) -> np.ndarray:
-        return np.asfortranarray(np.where(np.isnan(self.values), self.typical, self.values))
+        return np.where(np.isnan(self._by_feature), self.typical[:, None], self._by_feature).T
 
     @cached_property
-    def levels(self) -> list[np.ndarray]:
-        """For each feature, small whole numbers in the order of its values. They sort several times faster."""
-        places = (np.unique(column, return_inverse=True)[1] for column in self.filled.T)
-        return [place.astype(np.min_scalar_type(place.max())) for place in places]
+    def levels(self) -> Levels:
+        return Levels(self.filled)
 
     @cached_property
     def costs(self) -> np.ndarray:
@@ -112,11 +117,11 @@ class Problem:
 
     def nats(self, rows: np.ndarray, scores: np.ndarray) -> np.ndarray:
         """Each row's weighted loss, on the scale of `cell_loss`."""
-        losses = row_losses(self.truth[rows], scores, self.numeric) * self.weights[rows]
+        losses = row_losses(self.truth.take(rows, axis=0), scores, self.numeric) * self.weights.take(rows)
         return losses / self.variance if self.numeric else losses
 
     def fetch(self, feature: str, rows: np.ndarray) -> np.ndarray:
-        return self.values[rows, self.position[feature]]
+        return self._by_feature[self.position[feature]].take(rows)
 
     def take(self, rows: np.ndarray) -> Problem:
         return replace(self, values=self.values[rows], truth=self.truth[rows], weights=self.weights[rows])

@@ -7,14 +7,13 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel
 from scipy.special import expit, softmax
-from sklearn import config_context
-from sklearn.linear_model import LogisticRegression
 
-from fest_engine.models.problem import Problem, log_odds
+from fest_engine.models.cuts import band_of
+from fest_engine.models.linear import RIDGE, fit_linear
+from fest_engine.models.problem import Problem
 from fest_engine.models.rule import Applied, Condition, Fetch, Rule
 
 MOST_POINTS = 20
-RIDGE = 2.0
 
 
 class Term(BaseModel):
@@ -29,7 +28,7 @@ class Term(BaseModel):
     """For each band, for each output."""
 
     def bands(self, values: np.ndarray) -> np.ndarray:
-        return np.where(np.isnan(values), self.unknown_band, np.searchsorted(self.cuts, values))
+        return np.where(np.isnan(values), self.unknown_band, band_of(self.cuts, values))
 
     def simplified(self) -> Term:
         """Neighbouring bands that give the same points become one."""
@@ -61,11 +60,11 @@ class Scorecard(BaseModel):
 
     def apply(self, fetch: Fetch, count: int) -> Applied:
         totals = np.tile(np.array(self.start), (count, 1))
-        fired = np.empty((count, len(self.terms)), int)
+        fired = np.empty((count, len(self.terms)), int, order="F")
         first_rule = 0
         for place, term in enumerate(self.terms):
             bands = term.bands(fetch(term.feature, np.arange(count)))
-            totals += np.array(term.points)[bands]
+            totals += np.take(term.points, bands, axis=0)
             fired[:, place] = first_rule + bands
             first_rule += len(term.points)
         return Applied(self.scores(totals), fired)
@@ -85,10 +84,8 @@ class Scorecard(BaseModel):
         card, rows = self.model_copy(deep=True), np.arange(len(problem.truth))
         bands = [term.bands(problem.fetch(term.feature, rows)) for term in card.terms]
         shapes = [np.array(term.shapes).T for term in card.terms]
-        design = np.hstack(
-            [np.empty((len(rows), 0)), *(shape[band] for shape, band in zip(shapes, bands, strict=True))]
-        )
-        weights, intercept = fit_linear(problem, design, card.ridge)
+        columns = [shape.T.take(band, axis=1) for shape, band in zip(shapes, bands, strict=True)]
+        weights, intercept = fit_linear(problem, np.vstack([np.empty((0, len(rows))), *columns]), card.ridge)
         effects = []
         for term, shape in zip(card.terms, shapes, strict=True):
             own, weights = np.split(weights, [shape.shape[1]])
@@ -108,7 +105,7 @@ class Scorecard(BaseModel):
         if not problem.schema.pair and problem.limits.directions:
             # Flattening a feature's bands has moved the totals' level, so the start is fitted to them again.
             totals = sum((effect[band] for effect, band in zip(effects, bands, strict=True)), np.zeros((len(rows), 1)))
-            slope, intercept = fit_linear(problem, totals)
+            slope, intercept = fit_linear(problem, totals.T)
             intercept = intercept + (slope[0] - 1) * totals.mean()
         card.start = np.round(intercept / card.point).astype(int).tolist()
         return card
@@ -126,25 +123,3 @@ def to_scores(totals: np.ndarray, numeric: bool) -> np.ndarray:
     if numeric:
         return np.round(totals, 10)
     return softmax(totals, axis=1) if totals.shape[1] > 1 else expit(totals)
-
-
-def fit_linear(problem: Problem, design: np.ndarray, ridge: float = RIDGE) -> tuple[np.ndarray, np.ndarray]:
-    """Ridge-penalised weights, shape (columns, outputs), and the intercept, shape (outputs,)."""
-    columns, outputs = design.shape[1], problem.truth.shape[1]
-    if not columns:
-        link = np.log(np.maximum(problem.mean, 1e-4)) if outputs > 1 else log_odds(problem.mean)
-        return np.zeros((0, outputs)), problem.mean if problem.numeric else link
-    if problem.numeric:
-        centre, level = (np.average(side, axis=0, weights=problem.weights) for side in (design, problem.truth))
-        weighted = (design - centre).T * problem.weights
-        slopes = np.linalg.solve(weighted @ (design - centre) + ridge * np.eye(columns), weighted @ problem.truth)
-        return slopes, level - centre @ slopes
-    # One faint, average row of every class keeps the fit defined when a fold lacks a class.
-    classes = max(2, outputs)
-    target = np.append(problem.truth.argmax(1) if outputs > 1 else problem.truth[:, 0], np.arange(classes))
-    design = np.pad(design, ((0, classes), (0, 0)))
-    solver = "newton-cholesky" if outputs < 8 else "lbfgs"
-    fitted = LogisticRegression(C=1 / ridge, fit_intercept=not problem.schema.pair, solver=solver, tol=1e-3)
-    with config_context(assume_finite=True, skip_parameter_validation=True):
-        fitted.fit(design, target, sample_weight=np.append(problem.weights, np.full(classes, 0.01)))
-    return fitted.coef_.T, fitted.intercept_

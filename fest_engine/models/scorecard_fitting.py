@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fest_engine.models.cuts import cut_grid, cuts_after, graded, natural_cuts
-from fest_engine.models.problem import Problem, is_probability
-from fest_engine.models.scorecard import RIDGE, Scorecard, Term, fit_linear, to_scores
+from fest_engine.models.cuts import band_of, band_sums, cut_grid, cuts_after, graded, natural_cuts
+from fest_engine.models.linear import RIDGE, Linear, chances, fit_linear
+from fest_engine.models.problem import MANY_ROWS, Problem, is_probability
+from fest_engine.models.scorecard import Scorecard, Term
 
 BANDS = 5
 # Of the sizes of a pair's leads, the quantiles at which bands meet.
@@ -36,7 +37,15 @@ class Piece(NamedTuple):
     cost: float
 
     def at(self, values: np.ndarray) -> np.ndarray:
-        return self.levels[np.searchsorted(self.cuts, values)]
+        return self.levels.take(band_of(self.cuts, values))
+
+
+def _columns(problem: Problem, pieces: list[Piece]) -> np.ndarray:
+    """Shape (pieces, rows)."""
+    columns = np.empty((len(pieces), len(problem.truth)), np.float32)
+    for column, piece in zip(columns, pieces, strict=True):
+        column[:] = piece.at(problem.filled[:, piece.position])
+    return columns
 
 
 def fit_scorecards(problem: Problem, penalties: Sequence[float]) -> list[Scorecard]:
@@ -62,7 +71,7 @@ def _light_ridge(problem: Problem, pieces: list[Piece]) -> float:
     """The points of strong cues must not be held back."""
     if problem.numeric or not pieces:
         return RIDGE
-    weights, _ = fit_linear(problem, np.column_stack([piece.at(problem.filled[:, piece.position]) for piece in pieces]))
+    weights, _ = fit_linear(problem, _columns(problem, pieces))
     return min(RIDGE, STRONG_CUE_RIDGE / max(float((weights**2).mean()), 1e-3))
 
 
@@ -81,18 +90,19 @@ def pieces_of(problem: Problem, position: int) -> list[Piece]:
         rise, steps = np.concatenate([np.nextafter(-half[::-1], -np.inf), half]), np.empty(0)
     else:
         rise, steps = natural_cuts(values, BANDS, probability), cut_grid(values, STEPS_TRIED, probability)
-    band = np.searchsorted(rise, values)
-    levels = np.bincount(band, graded(values, probability), len(rise) + 1) / np.maximum(np.bincount(band), 1)
+    ordered = np.sort(values)
+    counts, sums = band_sums(ordered, rise, graded(ordered, probability))
+    levels = sums / np.maximum(counts, 1)
     if problem.schema.pair:
         levels = (levels - levels[::-1]) / 2
-    pieces = [Piece(position, rise, levels, 0)]
-    pieces += [Piece(position, np.array([cut]), np.array([0.0, 1.0]), STEP_NATS) for cut in steps]
+    pieces = [(Piece(position, rise, levels, 0), counts / len(values))]
+    for cut, under in zip(steps, ordered.searchsorted(steps, side="right") / len(values), strict=True):
+        pieces.append((Piece(position, np.array([cut]), np.array([0.0, 1.0]), STEP_NATS), np.array([under, 1 - under])))
     standardised = []
-    for piece in pieces:
-        column = piece.at(values)
-        if column.std() > 1e-12:
-            centre = 0 if problem.schema.pair else column.mean()
-            standardised.append(piece._replace(levels=(piece.levels - centre) / column.std()))
+    for piece, shares in pieces:
+        centred = piece.levels - (0 if problem.schema.pair else shares @ piece.levels)
+        if (spread := np.sqrt(shares @ centred**2)) > 1e-12:
+            standardised.append(piece._replace(levels=centred / spread))
     return standardised
 
 
@@ -100,7 +110,7 @@ def _choose(problem: Problem, least_gain: float, ridge: float, costs: np.ndarray
     pieces = [piece for position in range(len(problem.features)) for piece in pieces_of(problem, position)]
     if not pieces:
         return []
-    columns = np.column_stack([piece.at(problem.filled[:, piece.position]) for piece in pieces]).astype(np.float32)
+    columns = _columns(problem, pieces)
     squares = columns**2
     positions = np.array([piece.position for piece in pieces])
     own_costs = np.array([piece.cost for piece in pieces])
@@ -109,12 +119,15 @@ def _choose(problem: Problem, least_gain: float, ridge: float, costs: np.ndarray
     taken: list[int] = []
     chosen: list[tuple[float, Piece]] = []
     cuts: dict[int, set[float]] = {}
-    total = 0.0
+    total, fitted = 0.0, None
     for _ in range(2 * problem.limits.features):
-        gains, slopes = _gains(problem, columns, squares, taken, ridge)
+        # Where a fit starts slightly moves where it stops. That is only worth the time saved on many rows.
+        start = fitted if len(problem.truth) > MANY_ROWS else None
+        fitted = fit_linear(problem, known := columns[taken], ridge, start)
+        gains, slopes = _gains(problem, columns, squares, known, fitted, ridge)
         new = ~np.isin(positions, list(cuts))
         gains -= own_costs + np.where(new, costs[positions], SECOND_PIECE_NATS) + 0.5 * (problem.truth.shape[1] - 1)
-        crowded = [len(cuts.get(piece.position, set()).union(piece.cuts)) > MOST_CUTS for piece in pieces]
+        crowded = [len(cuts.get(piece.position, set()).union(piece.cuts.tolist())) > MOST_CUTS for piece in pieces]
         gains[crowded | (new & (len(cuts) >= problem.limits.features)) | (directions * slopes < 0)] = -np.inf
         gains[taken] = -np.inf
         earned = gains.copy()
@@ -135,27 +148,26 @@ def _choose(problem: Problem, least_gain: float, ridge: float, costs: np.ndarray
 
 
 def _gains(
-    problem: Problem, columns: np.ndarray, squares: np.ndarray, taken: list[int], ridge: float
+    problem: Problem, columns: np.ndarray, squares: np.ndarray, known: np.ndarray, fitted: Linear, ridge: float
 ) -> tuple[np.ndarray, ...]:
-    """What one Newton step on each column would gain, in nats, given those taken; and which way it would go."""
-    weights, intercept = fit_linear(problem, columns[:, taken].astype(float), ridge)
-    scores = to_scores(columns[:, taken] @ weights + intercept, problem.numeric)
-    residual = (problem.truth - scores) * problem.weights[:, None]
+    """What one Newton step on each column would gain, in nats, given the fit of those known; and which way it goes."""
+    totals = np.dot(fitted.weights.T.astype(np.float32), known) + fitted.intercept[:, None]
+    scores = totals if problem.numeric else chances(totals)[0]
+    residual = (problem.truth.T - scores) * problem.weights
     if problem.numeric:
         noise = max(float((residual**2).mean()), 1e-3 * problem.variance)
-        residual, curvature = residual / noise, problem.weights[:, None] / noise
+        residual, curvature, ridge = residual / noise, problem.weights[None] / noise, ridge / noise
     else:
-        curvature = scores * (1 - scores) * problem.weights[:, None]
-    ridge = ridge / noise if problem.numeric else ridge
-    known = columns[:, taken] if problem.schema.pair else np.insert(columns[:, taken], 0, 1, axis=1)
-    slopes = residual.T.astype(np.float32) @ columns
-    gains = np.zeros(columns.shape[1])
-    scatter = (residual**2).T.astype(np.float32) @ squares
-    for slope, bend, seen in zip(slopes, curvature.T.astype(np.float32), scatter, strict=True):
-        weighted = (known * bend[:, None]).T
-        shared = weighted @ columns
-        explained = (shared * np.linalg.solve(weighted @ known + ridge * np.eye(known.shape[1]), shared)).sum(0)
-        expected = bend @ squares
+        curvature = scores * (1 - scores) * problem.weights
+    known = known if problem.schema.pair else np.vstack([np.ones(columns.shape[1], np.float32), known])
+    slopes = residual.astype(np.float32) @ columns.T
+    gains = np.zeros(len(columns))
+    scatter = (residual**2).astype(np.float32) @ squares.T
+    for slope, bend, seen in zip(slopes, curvature.astype(np.float32), scatter, strict=True):
+        weighted = known * bend
+        shared = weighted @ columns.T
+        explained = (shared * np.linalg.solve(weighted @ known.T + ridge * np.eye(len(known)), shared)).sum(0)
+        expected = squares @ bend
         # A column that only picks out a few badly missed rows scatters far more than the model expects.
         surprise = np.maximum(1, (seen + ridge) / (expected + ridge))
         gains += slope**2 / (2 * surprise * (np.maximum(expected - explained, 0) + ridge))

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from sklearn.model_selection import RepeatedKFold
 
-from fest_engine.models.problem import Problem
+from fest_engine.models.problem import MANY_ROWS, Problem
 from fest_engine.models.scorecard import Scorecard
 from fest_engine.models.scorecard_fitting import fit_scorecards, fit_weak_cue_scorecards
 from fest_engine.models.tree import Tree
@@ -22,8 +22,7 @@ PENALTIES = {"tree": (16.0, 8.0, 5.0, 3.0), "scorecard": (8.0, 4.0, 2.0, 0.7)}
 WEAK_CUE_RIDGES = (40.0, 15.0)
 # With more rows than this, one fold is enough, and no cue is too weak to measure.
 FEW_ROWS = 2500
-# With more rows than this, a penalty that luck seldom reaches costs next to nothing, so no others are tried.
-MANY_ROWS = 8000
+# With many rows, a penalty that luck seldom reaches costs next to nothing, so no others are tried.
 BEYOND_LUCK = {"tree": 10.0, "scorecard": 4.5}
 # With more rows than this everything is significant, and only what matters should stay.
 ROWS_PER_PENALTY = 4000

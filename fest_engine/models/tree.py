@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Literal
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from fest_engine.models.problem import Problem
 from fest_engine.models.rule import Applied, Condition, Fetch, Rule
@@ -16,35 +16,38 @@ PRIOR_ROWS = 1.5
 
 
 class Node(BaseModel):
-    value: list[float] = []
+    value: list[float] = Field(default_factory=list)
     feature: str = ""
     cut: float = 0
     unknown_high: bool = False
-    children: list[Node] = []
+    children: list[Node] = Field(default_factory=list)
     """None in a leaf; otherwise the rows at or under the cut, then those over it."""
 
     def goes_high(self, values: np.ndarray) -> np.ndarray:
-        return np.where(np.isnan(values), self.unknown_high, values > self.cut)
+        return ~(values <= self.cut) if self.unknown_high else values > self.cut
 
     def walk(self, fetch: Fetch, rows: np.ndarray) -> Iterator[tuple[Node, np.ndarray]]:
         """Every node with the rows that reach it, parents first. A node may be changed before the walk goes on."""
-        yield self, rows
-        if self.children:
-            high = self.goes_high(fetch(self.feature, rows)) if len(rows) else np.zeros(0, bool)
-            yield from self.children[0].walk(fetch, rows[~high])
-            yield from self.children[1].walk(fetch, rows[high])
+        waiting = [(self, rows)]
+        while waiting:
+            yield (reached := waiting.pop())
+            node, rows = reached
+            if node.children:
+                high = node.goes_high(fetch(node.feature, rows)) if len(rows) else np.zeros(0, bool)
+                waiting += [(node.children[1], rows.compress(high)), (node.children[0], rows.compress(~high))]
 
     def splits(self) -> list[Node]:
         return [self, *self.children[0].splits(), *self.children[1].splits()] if self.children else []
 
     def apply(self, fetch: Fetch, rows: np.ndarray) -> Applied:
         """`rows` must be ascending."""
-        scores, fired = np.empty((len(rows), len(self.value))), np.empty((len(rows), 1), int)
-        leaves = ((node, reached) for node, reached in self.walk(fetch, rows) if not node.children)
-        for number, (leaf, reached) in enumerate(leaves):
-            places = np.searchsorted(rows, reached)
-            scores[places], fired[places] = leaf.value, number
-        return Applied(scores, fired)
+        leaf_of, values = np.empty(rows[-1] + 1 if len(rows) else 0, int), list[list[float]]()
+        for node, reached in self.walk(fetch, rows):
+            if not node.children:
+                leaf_of[reached] = len(values)
+                values.append(node.value)
+        fired = leaf_of.take(rows)
+        return Applied(np.array(values).take(fired, axis=0), fired[:, None])
 
 
 class Tree(BaseModel):
@@ -61,17 +64,28 @@ class Tree(BaseModel):
     def rules(self) -> list[Rule]:
         return list(_rules(self.root, {}))
 
+    def copied(self) -> Tree:
+        return self.model_validate(self.model_dump())
+
     def refit(self, problem: Problem, prior_rows: float = PRIOR_ROWS) -> Tree:
         """The same splits, with every node's value estimated from these rows."""
-        tree, problem = self.model_validate(self.model_dump()), problem.mirrored()
-        priors = {id(tree.root): problem.mean}
-        for node, rows in tree.root.walk(problem.fetch, np.arange(len(problem.truth))):
-            weights, prior = problem.weights[rows], priors[id(node)]
-            value = (weights @ problem.truth[rows] + prior_rows * prior) / (weights.sum() + prior_rows)
-            node.value = np.round(value, 10).tolist()
+        tree = self.copied()
+        tree.estimate(problem.mirrored(), prior_rows)
+        return tree
+
+    def estimate(self, problem: Problem, prior_rows: float = PRIOR_ROWS) -> list[tuple[Node, np.ndarray]]:
+        """Sets every node's value in place, and gives the nodes with their rows."""
+        priors, reached = (
+            {id(self.root): problem.mean},
+            list(self.root.walk(problem.fetch, np.arange(len(problem.truth)))),
+        )
+        for node, rows in reached:
+            weights, prior = problem.weights.take(rows), priors[id(node)]
+            value = (weights @ problem.truth.take(rows, axis=0) + prior_rows * prior) / (weights.sum() + prior_rows)
+            node.value = value.round(10).tolist()
             # A pair's two mirrored leaves have different parents, so both are drawn towards even odds.
             priors.update({id(child): prior if problem.schema.pair else value for child in node.children})
-        return tree
+        return reached
 
     def gains(self, problem: Problem) -> dict[str, float]:
         """The loss that each feature's splits remove, counted at the leaves so that both halves of an XOR earn it."""

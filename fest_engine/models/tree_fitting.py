@@ -9,7 +9,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from fest_engine.models.cuts import plain_cut
 from fest_engine.models.lookahead import TwoSplits
-from fest_engine.models.problem import Problem, is_probability, log_odds
+from fest_engine.models.problem import MANY_ROWS, Problem, is_probability, log_odds
 from fest_engine.models.tree import Node, Tree
 
 SMALLEST_LEAF = 4
@@ -17,35 +17,38 @@ SMALLEST_LEAF = 4
 NEW_FEATURE_NATS = 2.0
 # Among cuts that fit equally well, the one in the widest gap holds best on wording it has not met.
 NATS_PER_LOG_ODDS_OF_GAP = 0.3
+# With many rows, splits that gain under this share of the penalty are slow to grow and all but never lead to a gain.
+HOPELESS_SHARE = 0.5
+# Losses that differ by less than this differ only by rounding.
+SAME_NATS = 1e-7
 
 
 def fit_trees(problem: Problem, penalties: Sequence[float]) -> list[Tree]:
     """For each penalty, the best tree found when a split has to gain that many nats."""
-    everyone = np.arange(len(problem.truth))
-    starts = []
-    if problem.features:
-        search = TwoSplits.search(problem)
-        forced = problem.position.get(problem.limits.first_split or "")
-        if len(search.cuts):
-            root, low, high = (
-                _split(problem, search.features[place], search.cuts[place])
-                for place in search.best_top(problem.costs, forced)
-            )
-            root.children = [low, high]
-            starts.append(root)
-        if forced is None:
-            starts.append(Node())
-    grown = [_grow_and_polish(problem, start, min(penalties)) for start in starts] or [Tree(root=Node())]
+    grown = _search(problem, min(penalties)) or [Tree(root=Node())]
 
     def price(tree: Tree, penalty: float) -> float:
-        fit = problem.nats(everyone, tree.apply(problem.fetch, len(everyone)).scores).sum()
+        fit = problem.nats(np.arange(len(problem.truth)), tree.apply(problem.fetch, len(problem.truth)).scores).sum()
         used = problem.costs[[problem.position[feature] for feature in tree.features]]
         return float(fit + penalty * len(tree.root.splits()) + (used + NEW_FEATURE_NATS).sum())
 
     return [
-        min((_prune(problem, tree, penalty) for tree in grown), key=lambda tree: price(tree, penalty))
+        min((_prune(problem, tree.copied(), penalty) for tree in grown), key=lambda tree: price(tree, penalty))
         for penalty in penalties
     ]
+
+
+def _starts(problem: Problem) -> list[Node]:
+    if not problem.features:
+        return []
+    search, forced = TwoSplits.search(problem), problem.position.get(problem.limits.first_split or "")
+    starts = []
+    if len(search.cuts):
+        top = search.best_top(problem.costs, forced)
+        root, low, high = (_split(problem, search.features[place], search.cuts[place]) for place in top)
+        root.children = [low, high]
+        starts.append(root)
+    return starts if forced is not None else [*starts, Node()]
 
 
 def fit_plain_tree(problem: Problem) -> Tree:
@@ -60,7 +63,7 @@ def _split(problem: Problem, position: int, cut: float) -> Node:
 
 
 def _cart(problem: Problem, rows: np.ndarray, **options: Any) -> Node:
-    values, truth = problem.filled[rows], problem.truth[rows]
+    values, truth = problem.filled.T.take(rows, axis=1).T, problem.truth[rows]
     if problem.numeric:
         learner, target = DecisionTreeRegressor(random_state=0, **options), truth[:, 0]
     else:
@@ -81,94 +84,101 @@ def _cart(problem: Problem, rows: np.ndarray, **options: Any) -> Node:
     return convert(0)
 
 
-def _grow_and_polish(problem: Problem, root: Node, penalty: float) -> Tree:
-    tree = Tree(root=root).refit(problem)
+def _search(problem: Problem, penalty: float) -> list[Tree]:
+    trees = [Tree(root=start).refit(problem) for start in _starts(problem)]
     for _ in range(2):
-        _polish(problem, tree)
-        for node, rows in list(tree.root.walk(problem.fetch, np.arange(len(problem.truth)))):
-            if not node.children and len(rows) >= 2 * SMALLEST_LEAF:
-                leaves = max(2, round(1.5 * problem.limits.leaves * (len(rows) / len(problem.truth)) ** 0.5))
-                vars(node).update(vars(_cart(problem, rows, max_leaf_nodes=leaves, min_samples_leaf=SMALLEST_LEAF)))
-        tree = _prune(problem, tree, penalty)
-    _polish(problem, tree)
+        trees = [_prune(problem, _grown(problem, tree, penalty), penalty) for tree in _polished(problem, trees)]
+    return _polished(problem, trees)
+
+
+def _grown(problem: Problem, tree: Tree, penalty: float) -> Tree:
+    count = len(problem.truth)
+    # scikit-learn counts in squared error or in bits.
+    hopeless = HOPELESS_SHARE * penalty * (count > MANY_ROWS) * (problem.variance if problem.numeric else 1 / np.log(2))
+    for node, rows in list(tree.root.walk(problem.fetch, np.arange(count))):
+        if not node.children and len(rows) >= 2 * SMALLEST_LEAF:
+            leaves = max(2, round(1.5 * problem.limits.leaves * (len(rows) / count) ** 0.5))
+            least = {"min_samples_leaf": SMALLEST_LEAF, "min_impurity_decrease": hopeless / problem.weights[rows].sum()}
+            vars(node).update(vars(_cart(problem, rows, max_leaf_nodes=leaves, **least)))
     return tree
+
+
+def _polished(problem: Problem, trees: list[Tree]) -> list[Tree]:
+    """Two that come out alike go on as one."""
+    for tree in trees:
+        _polish(problem, tree)
+    return list({_outline(tree.root): tree for tree in trees}.values())
+
+
+def _outline(node: Node) -> tuple:
+    return (node.feature, node.cut, *map(_outline, node.children))
 
 
 def _polish(problem: Problem, tree: Tree) -> None:
     """Give each split the feature and cut that best suit the subtrees already under it."""
+    names = [feature.id for feature in problem.features]
+    judged = np.array([is_probability(feature, problem.schema) for feature in problem.features])
     for node, rows in tree.root.walk(problem.fetch, np.arange(len(problem.truth))):
         if not node.children or len(rows) < 2:
             continue
         low, high = (problem.nats(rows, child.apply(problem.fetch, rows).scores) for child in node.children)
-        saved, all_low, all_high = low - high, low.sum(), high.sum()
         elsewhere = {other.feature for other in tree.root.splits() if other is not node}
-        fixed = node is tree.root and node.feature == problem.limits.first_split
-        best = (np.inf, 0, 0.0, 0.0, False)
-        for position, feature in enumerate(problem.features):
-            if fixed and feature.id != node.feature:
-                continue
-            order = problem.levels[position][rows].argsort(kind="stable")
-            values = problem.filled[:, position][rows[order]]
-            extra = 0 if feature.id in elsewhere else problem.costs[position] + NEW_FEATURE_NATS
-            extra = np.where(values[1:] > values[:-1], extra, np.inf)
-            if is_probability(feature, problem.schema):
-                extra = extra - NATS_PER_LOG_ODDS_OF_GAP * np.diff(log_odds(values))
-            sent_low = saved[order].cumsum()[:-1]
-            for swapped, losses in ((False, all_high + sent_low + extra), (True, all_low - sent_low + extra)):
-                place = losses.argmin()
-                best = min(best, (losses[place], position, values[place], values[place + 1], swapped))
-        loss, position, under, over, swapped = best
-        if np.isfinite(loss):
-            cut = plain_cut(under, over, is_probability(problem.features[position], problem.schema))
-            children = node.children[::-1] if swapped else node.children
-            vars(node).update(vars(_split(problem, position, cut)), value=node.value, children=children)
+        costs = np.where([name in elsewhere for name in names], 0, problem.costs + NEW_FEATURE_NATS)
+        if node is tree.root and node.feature == problem.limits.first_split:
+            costs[[name != node.feature for name in names]] = np.inf
+        positions, values, sent_low = problem.levels.running_sums(rows, low - high)
+        extra = np.where(positions[1:] == positions[:-1], costs.take(positions[1:]), np.inf)
+        if judged.any():
+            extra -= NATS_PER_LOG_ODDS_OF_GAP * np.diff(log_odds(values)) * judged[positions[1:]]
+        as_they_are, swapped = high.sum() + sent_low[:-1] + extra, low.sum() - sent_low[:-1] + extra
+        losses = np.minimum(as_they_are, swapped)
+        if np.isfinite(least := losses.min(initial=np.inf)):
+            place = (losses <= least + SAME_NATS).argmax()
+            cut = plain_cut(values[place], values[place + 1], judged[positions[place]])
+            children = node.children[::-1] if swapped[place] < as_they_are[place] - SAME_NATS else node.children
+            vars(node).update(vars(_split(problem, positions[place], cut)), value=node.value, children=children)
 
 
 def _prune(problem: Problem, tree: Tree, penalty: float) -> Tree:
-    """Collapse the weakest subtree until every one pays its way and the limits hold."""
-    tree = tree.refit(problem)
-    as_leaf = {}
-    for node, rows in list(tree.root.walk(problem.fetch, np.arange(len(problem.truth)))):
-        as_leaf[id(node)] = float(problem.nats(rows, np.array([node.value])).sum())
-        direction = problem.limits.directions.get(node.feature, 0)
-        if node.children and direction * (node.children[1].value[0] - node.children[0].value[0]) < 0:
+    """Collapse the weakest subtree until every one pays its way and the limits hold. `tree` is used up."""
+    reached = tree.estimate(problem)
+    as_leaf = {id(node): float(problem.nats(rows, np.array([node.value])).sum()) for node, rows in reached}
+    for node in tree.root.splits():
+        low, high = node.children
+        if problem.limits.directions.get(node.feature, 0) * (high.value[0] - low.value[0]) < 0:
             node.children = []
+    if splits := tree.root.splits():
+        gains = [as_leaf[id(node)] - sum(as_leaf[id(child)] for child in node.children) for node in splits]
+        _collapse(problem, splits, np.array(gains), penalty)
+    pruned = Tree(root=_tidy(tree.root, {id(node) for node, rows in reached if len(rows)}))
+    pruned.estimate(problem)
+    return pruned
 
-    costs = {feature.id: cost for feature, cost in zip(problem.features, problem.costs.tolist(), strict=True) if cost}
-    worth: dict[int, float] = {}
 
-    def weigh(node: Node, uses: list[str]) -> tuple[float, list[str]]:
-        """Notes the worth of each split from here down. Gives the loss as grown, and the features of those splits."""
-        if not node.children:
-            return as_leaf[id(node)], []
-        (low, left), (high, right) = weigh(node.children[0], uses), weigh(node.children[1], uses)
-        inside = [node.feature, *left, *right]
-        freed = sum(cost for name, cost in costs.items() if name in inside and inside.count(name) == uses.count(name))
-        worth[id(node)] = (as_leaf[id(node)] - (low + high) - freed) / len(inside)
-        return low + high, inside
-
-    while splits := tree.root.splits():
-        uses = [split.feature for split in splits]
-        weigh(tree.root, uses)
-        open_splits = splits[1:] if tree.root.feature == problem.limits.first_split else splits
-        if not open_splits:
+def _collapse(problem: Problem, splits: list[Node], gains: np.ndarray, penalty: float) -> None:
+    """`splits` has parents first, so each subtree is a stretch of it."""
+    places = np.arange(len(splits))
+    holds = (places >= places[:, None]) & (places < (places + [len(node.splits()) for node in splits])[:, None])
+    features, feature_of = np.unique([problem.position[node.feature] for node in splits], return_inverse=True)
+    uses, costs = holds @ np.eye(len(features))[feature_of], problem.costs[features]
+    subtrees, standing = holds.astype(float), np.ones(len(splits))
+    first_open = int(splits[0].feature == problem.limits.first_split)
+    while standing[first_open:].any():
+        freed = (uses == uses[0]) @ (costs * (uses[0] > 0))
+        worth = np.where(standing, (subtrees @ (gains * standing) - freed) / np.maximum(subtrees @ standing, 1), np.inf)
+        weakest = first_open + int(worth[first_open:].argmin())
+        fits = standing.sum() < problem.limits.leaves and np.count_nonzero(uses[0]) <= problem.limits.features
+        if fits and worth[weakest] >= penalty:
             break
-        least, weakest = min(((worth[id(node)], node) for node in open_splits), key=lambda pair: pair[0])
-        if least >= penalty and len(splits) < problem.limits.leaves and len(set(uses)) <= problem.limits.features:
-            break
-        weakest.children = []
-    return Tree(root=_tidy(problem, tree.root, np.arange(len(problem.truth)))).refit(problem)
+        splits[weakest].children = []
+        uses[holds[:, weakest]] -= uses[weakest]
+        standing[holds[weakest]] = 0
 
 
-def _tidy(problem: Problem, node: Node, rows: np.ndarray) -> Node:
+def _tidy(node: Node, reached: set[int]) -> Node:
     """Without splits that send every row one way, and without what collapsed nodes remember."""
-    if not node.children:
-        return Node()
-    high = node.goes_high(problem.fetch(node.feature, rows))
-    if high.all() or not high.any():
-        return _tidy(problem, node.children[int(high.any())], rows)
-    node.children = [_tidy(problem, node.children[0], rows[~high]), _tidy(problem, node.children[1], rows[high])]
-    return node
+    node.children = [_tidy(child, reached) for child in node.children if id(child) in reached]
+    return node if len(node.children) == 2 else node.children[0] if node.children else Node()
 
 
 def fit_pair_trees(problem: Problem, penalties: Sequence[float]) -> list[Tree]:

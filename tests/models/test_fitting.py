@@ -8,6 +8,7 @@ from sklearn.metrics import accuracy_score, f1_score, r2_score
 from fest_engine.models.comparison import ScoreChange
 from fest_engine.models.cuts import plain_cut
 from fest_engine.models.decision import Goal, choose_decision
+from fest_engine.models.levels import Levels
 from fest_engine.models.metrics import measure, resampled, score
 from fest_engine.models.ranking import rank
 from fest_engine.models.scorecard import Term
@@ -47,6 +48,12 @@ def test_a_race_for_a_number_sees_no_pairs_in_noise():
     ranked = rank(problem, 20, np.tile(problem.mean, (200, 1)), 10)
     assert ranked[0].position == 0
     assert not [entry for entry in ranked if entry.gain > 2.4 and entry.partner is not None]
+
+
+def test_running_sums_cover_each_value_that_the_rows_have():
+    levels = Levels(np.array([[3.0, 1], [9, 0], [-1, 1], [3, 1]]))
+    features, values, sums = levels.running_sums(np.array([0, 2, 3]), np.array([1.0, 10, 100]))
+    assert list(zip(features, values, sums, strict=True)) == [(0, -1, 10), (0, 3, 111), (1, 1, 111)]
 
 
 def test_neighbouring_bands_with_the_same_points_are_one_rule():
