@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -64,8 +65,14 @@ def temporary_home() -> Iterator[None]:
 
 
 def load_settings() -> Settings:
+    return _settings_in(_home.get(), tuple(os.environ.items())).model_copy()
+
+
+@lru_cache(maxsize=1)
+def _settings_in(home: Path | None, _environment: tuple[tuple[str, str], ...]) -> Settings:
+    """One call asks for them many times, so they are read again only when the environment has changed."""
     try:
-        return Settings(home=home) if (home := _home.get()) else Settings()  # type: ignore[call-arg]
+        return Settings(home=home) if home else Settings()  # type: ignore[call-arg]
     except ValidationError as error:
         problems = "; ".join(f"FEST_{str(problem['loc'][0]).upper()}: {problem['msg']}" for problem in error.errors())
         raise ConfigurationError(f"{problems}. Correct or unset it.") from None

@@ -122,7 +122,11 @@ def _wait(bank: Bank, number: int, wait: Wait) -> JobReport[dict[str, Any]]:
         if (waited := time.monotonic() - started) >= wait.seconds:
             break
         wait.on_progress(identifier, job.progress)
-        time.sleep(min(0.01 + waited / 10, LONGEST_POLL_SECONDS))
+        # A job's body may hold megabytes of rows, so between reports of progress only its status is read.
+        next_report = min(waited + LONGEST_POLL_SECONDS, wait.seconds)
+        while waited < next_report and bank.jobs.is_running(number):
+            time.sleep(min(0.01 + waited / 10, LONGEST_POLL_SECONDS))
+            waited = time.monotonic() - started
     if not job:
         raise InputError(f"There is no job {identifier}. describe_bank lists the bank's running jobs.")
     report = JobReport[dict[str, Any]](

@@ -84,9 +84,9 @@ def _add_data(run: Run, source: str | list[dict[str, Any]]) -> DataAdded:
     limits.check_shape(variety.rows + int(new.sum()), len(schema.columns), "With these rows, the bank")
     evaluated = bank.lookup.evaluated(frame)[new]
     frame, target, groups, chosen = frame[new], target[new], groups[new], chosen[new]
-    counts, splits = bank.samples.counts(), chosen
+    counts, splits, keys = bank.samples.counts(), chosen, bank.lookup.keys_of(frame, groups)
     if len(frame):
-        held = Held(bank.lookup.kin_of(frame, groups), counts, variety, bank.samples.first_held_out_date())
+        held = Held(bank.lookup.kin_of(keys), counts, variety, bank.samples.first_held_out_date())
         splits = np.where(chosen == "", assign_new(held, frame, groups, evaluated, schema, bank.last_version()), chosen)
     notes[:0] = _sealing_notes(splits == TEST, evaluated)
     added, already = dict(Counter(splits.tolist())), int((~new).sum()) - len(corrected)
@@ -96,7 +96,7 @@ def _add_data(run: Run, source: str | list[dict[str, Any]]) -> DataAdded:
     if len(splits) or corrected:
         with bank.db.writing():
             bank.samples.add(frame, target, splits, groups, bank.get("options", {}).get("seed", 0))
-            bank.lookup.enter(frame, groups)
+            bank.lookup.enter_keys(keys)
             bank.samples.relabel({sample: now for sample, (_, now) in corrected.items()})
             detail: dict[str, Any] = {
                 "fingerprint": fingerprint,

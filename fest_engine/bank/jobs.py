@@ -69,6 +69,9 @@ class JobStore:
         row = self._db.execute("SELECT body FROM jobs WHERE number = ?", [number]).fetchone()
         return Job.model_validate_json(row[0]) if row else None
 
+    def is_running(self, number: int) -> bool:
+        return bool(self._db.execute("SELECT 1 FROM jobs WHERE number = ? AND status = 'running'", [number]).fetchone())
+
     def running(self) -> list[Job]:
         rows = self._db.execute("SELECT body FROM jobs WHERE status = 'running' ORDER BY number").fetchall()
         return [Job.model_validate_json(body) for (body,) in rows]

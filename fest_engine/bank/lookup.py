@@ -35,19 +35,24 @@ class RowLookup:
         """Index the rows that follow the last one indexed."""
         for start in range(0, len(frame), ROWS_AT_ONCE):
             rows = slice(start, start + ROWS_AT_ONCE)
-            inputs = input_keys(frame.iloc[rows], self._schema)
-            keys = np.column_stack([inputs, kin_keys(frame.iloc[rows], groups[rows], self._schema)])
-            with self._db.writing():
-                indexed = self._indexed()
-                query = "SELECT count(*) FROM json_each(?) WHERE value NOT IN (SELECT key FROM sample_keys)"
-                fresh = self._db.execute(query, [_listed(inputs)]).fetchone()[0]
-                samples, short = indexed.rows + 1 + np.nonzero(keys)[0], _short(keys[keys != 0])
-                # In the index's own order, each of its pages is written once.
-                order = np.argsort(short)
-                entries = zip(short[order].tolist(), samples[order].tolist(), strict=True)
-                self._db.conn.executemany("INSERT OR IGNORE INTO sample_keys VALUES (?, ?)", entries)
-                state = json.dumps([software(), indexed.rows + len(inputs), indexed.distinct + fresh])
-                self._db.execute("INSERT OR REPLACE INTO settings VALUES ('indexed', ?)", [state])
+            self.enter_keys(self.keys_of(frame.iloc[rows], groups[rows]))
+
+    def keys_of(self, frame: pd.DataFrame, groups: np.ndarray) -> np.ndarray:
+        """Shape (rows, keys). The first stands for the very same inputs, and the others for relatives."""
+        return np.column_stack([input_keys(frame, self._schema), kin_keys(frame, groups, self._schema)])
+
+    def enter_keys(self, keys: np.ndarray) -> None:
+        with self._db.writing():
+            indexed = self._indexed()
+            query = "SELECT count(*) FROM json_each(?) WHERE value NOT IN (SELECT key FROM sample_keys)"
+            fresh = self._db.execute(query, [_listed(keys[:, 0])]).fetchone()[0]
+            samples, short = indexed.rows + 1 + np.nonzero(keys)[0], _short(keys[keys != 0])
+            # In the index's own order, each of its pages is written once.
+            order = np.argsort(short)
+            entries = zip(short[order].tolist(), samples[order].tolist(), strict=True)
+            self._db.conn.executemany("INSERT OR IGNORE INTO sample_keys VALUES (?, ?)", entries)
+            state = json.dumps([software(), indexed.rows + len(keys), indexed.distinct + fresh])
+            self._db.execute("INSERT OR REPLACE INTO settings VALUES ('indexed', ?)", [state])
 
     def variety(self) -> Variety:
         """Of all the rows. A bank that was made by other software is indexed here, once."""
@@ -66,12 +71,10 @@ class RowLookup:
         # By their paths too, for images whose files have changed.
         return self._having(np.append(input_keys(frame, self._schema), row_keys(frame)), ALL)
 
-    def kin_of(self, frame: pd.DataFrame, groups: np.ndarray) -> Known:
+    def kin_of(self, keys: np.ndarray) -> Known:
         """Rows that may have to share a split with one of these. Related rows already share theirs, so a few do."""
         self.variety()
-        return self._having(
-            np.append(input_keys(frame, self._schema), kin_keys(frame, groups, self._schema)), LONG_CHAIN
-        )
+        return self._having(keys, LONG_CHAIN)
 
     def note_evaluated(self, frame: pd.DataFrame) -> None:
         query = "INSERT OR IGNORE INTO evaluated SELECT value FROM json_each(?)"

@@ -79,33 +79,42 @@ class SampleStore:
         return self._db.execute("SELECT coalesce(max(id), 0) FROM samples").fetchone()[0]
 
     def counts(self) -> dict[str, int]:
-        return dict(self._db.execute("SELECT split, count(*) FROM samples GROUP BY split"))
+        # Samples are numbered from 1 with no gaps, so the largest split need not be counted.
+        query = """
+            SELECT max(id), (SELECT count(*) FROM samples WHERE split = 'test'),
+            (SELECT count(*) FROM samples WHERE split = 'validation') FROM samples
+        """
+        rows, test, validation = self._db.execute(query).fetchone()
+        counts = {"test": test, "train": (rows or 0) - test - validation, "validation": validation}
+        return {split: count for split, count in counts.items() if count}
 
     def class_counts(self, split: Split) -> np.ndarray:
         query = "SELECT count(*) FROM samples WHERE split = ? AND target = ?"
         return np.array([self._db.execute(query, [split, n]).fetchone()[0] for n in range(len(self._schema.classes))])
 
-    def draw(self, split: Split, most: int = -1) -> Draw:
+    def draw(self, split: Split, most: int) -> Draw:
         """A random sample of a split, always in the same order."""
-        query = "SELECT id, target FROM samples WHERE split = ? ORDER BY draw LIMIT ?"
-        rows = self._db.execute(query, [split, most]).fetchall()
-        return Draw(np.array([number for number, _ in rows], int), np.array([target for _, target in rows]))
+        # Only this index holds the targets. Going through it is far faster than visiting each row for its target.
+        query = """
+            SELECT id, target FROM samples INDEXED BY samples_by_class WHERE split = :split AND draw <= coalesce(
+                (SELECT draw FROM samples WHERE split = :split ORDER BY draw LIMIT 1 OFFSET :most), 1
+            ) ORDER BY draw, id LIMIT :most
+        """
+        rows = np.fromiter(self._db.execute(query, {"split": split, "most": most}), "i8, f8")
+        return Draw(rows["f0"].copy(), rows["f1"].copy())
 
     def draw_balanced(self, most: int) -> Draw:
         """Training rows with the classes taking turns, so that even a short prefix has the rare ones."""
         if self._schema.target == "numeric":
             return self.draw("train", most)
-        query = "SELECT id FROM samples WHERE split = 'train' AND target = ? ORDER BY draw LIMIT ?"
-        classes = [
-            np.array([number for (number,) in self._db.execute(query, [kind, most])], int)
-            for kind in range(len(self._schema.classes))
-        ]
+        kinds = range(len(self._schema.classes))
+        classes = [self._first("split = 'train' AND target = ?", kind, most) for kind in kinds]
         order = np.argsort(np.concatenate([np.arange(len(rows)) for rows in classes]), kind="stable")[:most]
         target = np.repeat(np.arange(len(classes), dtype=float), [len(rows) for rows in classes])
         return Draw(np.concatenate(classes)[order], target[order])
 
     def drawn(self, split: Split, most: int = -1) -> Samples:
-        return self.numbered(self.draw(split, most).numbers.tolist())
+        return self.numbered(self._first("split = ?", split, most).tolist())
 
     def balanced(self, most: int) -> Samples:
         return self.numbered(self.draw_balanced(most).numbers.tolist())
@@ -126,6 +135,11 @@ class SampleStore:
 
     def numbered(self, numbers: list[int]) -> Samples:
         return self._typed(self._select("samples.id, target, data", numbers))
+
+    def _first(self, condition: str, value: object, most: int) -> np.ndarray:
+        """Sample numbers in the order of the draw. As one text, they arrive several times faster than row by row."""
+        query = f"SELECT group_concat(id) FROM (SELECT id FROM samples WHERE {condition} ORDER BY draw LIMIT ?)"
+        return np.fromstring(self._db.execute(query, [value, most]).fetchone()[0] or "", int, sep=",")
 
     def _select(self, columns: str, numbers: list[int]) -> list[tuple]:
         query = f"SELECT {columns} FROM json_each(?) JOIN samples ON samples.id = value ORDER BY key"

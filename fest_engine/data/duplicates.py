@@ -66,7 +66,7 @@ def related_rows(frame: pd.DataFrame, groups: np.ndarray, schema: Schema, excerp
     similar = []
     if schema.named("text"):
         signatures, has_words = _signatures(_texts(frame, schema), HASHES)
-        copies.append(_equal(np.where(has_words, row_keys(pd.DataFrame(signatures)).astype(object), "")))
+        copies.append(_equal(np.where(has_words, _combined(signatures).astype(object), "")))
         similar = [links[:, has_words[links[0]]] for links in _similar(signatures)]
 
     # Texts from one template resemble each other in a chain, and one headline may be paired with every other.
@@ -97,9 +97,7 @@ def kin_keys(frame: pd.DataFrame, groups: np.ndarray, schema: Schema) -> np.ndar
     keys += [row_keys(frame)] * bool(images)
     if schema.named("text") and len(frame):
         signatures, has_words = _signatures(_texts(frame, schema), INDEXED_BANDS * INDEXED_BAND, lasting=True)
-        bands = np.zeros(len(signatures) * INDEXED_BANDS, np.uint64)
-        for place in range(INDEXED_BAND):
-            bands = pd.util.hash_array(bands + signatures[:, place::INDEXED_BAND].ravel())
+        bands = _combined(signatures.reshape(-1, INDEXED_BAND))
         keys += np.split(bands.reshape(-1, INDEXED_BANDS) * has_words[:, None], 2 if schema.pair else 1)
     return np.column_stack(keys)
 
@@ -122,6 +120,14 @@ def _texts(frame: pd.DataFrame, schema: Schema) -> pa.Array:
 
 def row_keys(frame: pd.DataFrame) -> np.ndarray:
     return pd.util.hash_pandas_object(frame, index=False).to_numpy()
+
+
+def _combined(hashes: np.ndarray) -> np.ndarray:
+    """One hash for each row of them."""
+    combined = np.zeros(len(hashes), np.uint64)
+    for column in hashes.T:
+        combined = pd.util.hash_array(combined + column)
+    return combined
 
 
 def _digest(path: str) -> str:
@@ -182,5 +188,5 @@ def _signatures(texts: pa.Array, hashes: int, *, lasting: bool = False) -> tuple
 def _similar(signatures: np.ndarray) -> Iterator[Links]:
     """Only texts that agree on a whole band of their signatures are compared."""
     for at in range(0, HASHES, BAND):
-        links = _equal(row_keys(pd.DataFrame(signatures[:, at : at + BAND])))
+        links = _equal(_combined(signatures[:, at : at + BAND]))
         yield links[:, (signatures[links[0]] == signatures[links[1]]).mean(axis=1) >= SIMILAR]
