@@ -85,6 +85,7 @@ def calls(bank: str, later: pd.DataFrame, folder: Path) -> Iterator[tuple[str, s
         for _ in range(REPEATS):
             yield f"add_data, {size:,} row(s)", "add_data", {"rows": list(islice(rows, size))}
     yield "fit_tree, after add_data", "fit_tree", {"model": fest.get_rules(bank).model}
+    yield "fit_tree, again", "fit_tree", {"model": fest.get_rules(bank).model}
     yield "evaluate", "evaluate", {}
 
 
