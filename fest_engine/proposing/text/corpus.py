@@ -1,6 +1,7 @@
 """One text column of the training rows, and how strongly things in it go with what the model has yet to explain."""
 
 import re
+from collections import Counter
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -12,6 +13,8 @@ from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
 from fest_engine.data.sentences import words
 from fest_engine.embeddings import embed
 from fest_engine.proposing.base import Brief
+from fest_engine.proposing.text.knowledge import knowledge
+from fest_engine.proposing.text.stems import stems
 
 MOST_TERMS = 12_000
 # Full stops, commas, hyphens and apostrophes are so common that they would drown the others in a list.
@@ -22,10 +25,11 @@ FUNCTION_WORDS = ENGLISH_STOP_WORDS - {
     "full", "give", "interest", "keep", "mill", "move", "name", "part", "serious", "show", "side", "sincere", "system",
     "thick", "thin", "top", "co", "con", "de", "eg", "ie", "inc", "ltd", "re", "un",
 }  # fmt: skip
+GRAMMAR_WORDS = {word for entries in knowledge()["grammar"].values() for word in entries}
 
 
 def is_content(word: str) -> bool:
-    return word not in FUNCTION_WORDS and "'" not in word and word.isalpha() and (len(word) > 2 or not word.isascii())
+    return word not in FUNCTION_WORDS and word.removesuffix("*").isalpha() and (len(word) > 2 or not word.isascii())
 
 
 def is_mark(term: str) -> bool:
@@ -43,10 +47,27 @@ class Corpus:
         return embed(texts, self.brief.schema.language)
 
     @cached_property
+    def _stems(self) -> dict[str, str]:
+        if self.brief.schema.language != "en":
+            return {}
+        return stems(Counter(word for text in self.texts for word in words(text)), FUNCTION_WORDS | GRAMMAR_WORDS)
+
+    def entries(self, text: str) -> list[str]:
+        """Its words, each as the term that counts it."""
+        return [self._stems.get(word, word) for word in words(text)]
+
+    @cached_property
+    def _commonest_forms(self) -> dict[str, str]:
+        return {entry: word for word, entry in reversed(self._stems.items())}
+
+    def plain(self, term: str) -> str:
+        """A real word for a stem."""
+        return self._commonest_forms.get(term, term)
+
+    @cached_property
     def _counted(self) -> tuple[np.ndarray, sparse.csc_matrix]:
         def terms(text: str) -> list[str]:
-            found = words(text)
-            return [*found, *map(" ".join, pairwise(found)), *MARK.findall(text)]
+            return [*self.entries(text), *map(" ".join, pairwise(words(text))), *MARK.findall(text)]
 
         counter = CountVectorizer(analyzer=terms, min_df=max(3, len(self.texts) // 600), max_features=MOST_TERMS)
         try:
@@ -57,7 +78,7 @@ class Corpus:
 
     @property
     def terms(self) -> np.ndarray:
-        """Words, pairs of words and punctuation marks that occur in several texts."""
+        """Words or their stems, pairs of words and punctuation marks that occur in several texts."""
         return self._counted[0]
 
     @property

@@ -125,13 +125,13 @@ def _from_texts(corpus: Corpus) -> list[Proposal]:
     found = {sentence for text in corpus.texts[:MOST_EMBEDDED] for sentence in sentences(text) if len(sentence) < 200}
 
     def density(sentence: str) -> float:
-        return sum(telling.get(word, 0) for word in set(words(sentence))) / (4 + len(words(sentence)))
+        return sum(telling.get(word, 0) for word in set(corpus.entries(sentence))) / (4 + len(words(sentence)))
 
     typical = sorted(sorted(found), key=density, reverse=True)[:60]
-    claims = [claim for claim in key_claims(typical) if words(claim)[-1] in telling]
-    typical = [sentence for sentence in typical if len(telling.keys() & words(sentence)) > 1]
+    claims = [claim for claim in key_claims(typical) if corpus.entries(claim)[-1] in telling]
+    typical = [sentence for sentence in typical if len(telling.keys() & corpus.entries(sentence)) > 1]
     forms = [form[0].upper() + form[1:] for sentence in typical for form in shortenings(sentence)[:1] if len(form) < 50]
-    forms = [form for form in forms if telling.keys() & words(form)]
+    forms = [form for form in forms if telling.keys() & corpus.entries(form)]
     reason = "it generalises sentences that go with what the model has yet to explain"
     return [_statement(statement, reason) for statement in _most_promising(corpus, list(dict.fromkeys(claims + forms)))]
 

@@ -9,8 +9,8 @@ from scipy.stats import norm
 
 from fest_engine.features.expressions import quote_column, quote_text
 from fest_engine.features.feature import Proposal
-from fest_engine.proposing.text.corpus import FUNCTION_WORDS, Corpus, is_content, is_mark
-from fest_engine.proposing.text.knowledge import knowledge
+from fest_engine.proposing.text.corpus import Corpus, is_content, is_mark
+from fest_engine.proposing.text.knowledge import knowledge, themes
 from fest_engine.proposing.text.style import in_column
 
 LONGEST = 10
@@ -19,20 +19,16 @@ LEAST_STRENGTH = 2.0
 LEAST_STRENGTH_IN_A_THEME = 1.5
 MOST_LUCK = 0.4
 MOST_WORDS = 400
-NEAR_THEME = 0.3
-NEAR_WORD = 0.3
+# A word is as near to a theme as it is, on average, to this many of the theme's words.
+NEIGHBOURS = 3
+NEAR_THEME = 0.33
+NEAR_WORD = 0.4
 HEAD_WORDS = 30
 MOST_LISTS = 12
 SINGLE_TERMS = 6
 # Luck is spread over a list's words and partly cancels, so it is not charged in full.
 CHARGE = 0.3
-MARKS = "punctuation marks"
-WORD_CLASSES: dict[str, Callable[[str], bool]] = {
-    "small function words": lambda term: term in FUNCTION_WORDS,
-    "-ly adverbs": lambda term: is_content(term) and term.endswith("ly") and len(term) > 5,
-    "-ed verbs": lambda term: is_content(term) and term.endswith("ed") and len(term) > 4,
-    "-ing verbs": lambda term: is_content(term) and term.endswith("ing") and len(term) > 5,
-}
+MARK_FAMILIES = {"symbols": "*/&+#@%$£€¥=<>~^|", "marks that set off an aside or a pause": ":;([—–…"}
 
 Group = tuple[str, np.ndarray]
 """A theme's name, and its terms as positions in the corpus, strongest first."""
@@ -47,7 +43,7 @@ def mine_word_lists(corpus: Corpus) -> list[Proposal]:
     classes: dict[str, Callable[[str], bool]] = {
         f"some {name}": entries.__contains__ for name, entries in grammar.items()
     }
-    classes |= (WORD_CLASSES if english else {}) | {MARKS: is_mark}
+    classes |= {name: set(marks).__contains__ for name, marks in MARK_FAMILIES.items()}
     signs = (1,) if len(corpus.term_strengths) > 1 else (1, -1)
     for output, sign in product(range(len(corpus.term_strengths)), signs):
         strengths = sign * corpus.term_strengths[output]
@@ -63,7 +59,13 @@ def mine_word_lists(corpus: Corpus) -> list[Proposal]:
             # A word picked by luck owes all of its gain to the picking, and a real one about one nat.
             choices = CHARGE * float(sum(1 + luck[term] * strengths[term] ** 2 / 2 for term in members))
             proposals.append(_proposal(corpus, name, corpus.terms[members].tolist(), choices))
-    return proposals
+    # A count and a share of the same words would read as one feature given twice.
+    held = {_arguments(feature.definition) for feature in corpus.brief.tried if feature.status == "active"}
+    return [proposal for proposal in proposals if _arguments(proposal.definition) not in held]
+
+
+def _arguments(definition: str) -> str:
+    return definition.partition("(")[2]
 
 
 def _those(corpus: Corpus, terms: np.ndarray, belongs: Callable[[str], bool]) -> np.ndarray:
@@ -81,7 +83,7 @@ def _apart(corpus: Corpus, groups: list[Group], output: int, sign: int) -> Itera
             return
         _, members, name = max(lists, key=lambda entry: entry[0])
         taken.update(members)
-        yield name or f'words like "{corpus.terms[members[0]]}"', members
+        yield name or f'words like "{corpus.plain(corpus.terms[members[0]])}"', members
 
 
 def _luck(strengths: np.ndarray) -> np.ndarray:
@@ -94,15 +96,14 @@ def _themed(corpus: Corpus, terms: np.ndarray) -> Iterator[Group]:
     """Groups of the terms, strongest first within each: near a known theme, or (unnamed) near a strong word."""
     if len(terms) < 2:
         return
-    themes = {name: seeds.split() for name, seeds in knowledge()["themes"].items()}
-    seeds = corpus.embed([word for words in themes.values() for word in words])
+    seeds = corpus.embed([word for words in themes().values() for word in words])
     # Single words all point much the same way. What is left once that is removed is their meaning.
     common = seeds.mean(0)
-    vectors = _unit(corpus.embed(corpus.terms[terms].tolist()) - common)
-    parts = np.split(seeds - common, np.cumsum([len(words) for words in themes.values()])[:-1])
-    nearness = vectors @ _unit(np.array([part.mean(0) for part in parts])).T
-    belongs = (nearness >= NEAR_THEME) & (nearness >= 0.8 * nearness.max(1, keepdims=True))
-    for name, members in zip(themes, belongs.T, strict=True):
+    vectors = _unit(corpus.embed([*map(corpus.plain, corpus.terms[terms])]) - common)
+    by_theme = np.split(_unit(seeds - common) @ vectors.T, np.cumsum([*map(len, themes().values())])[:-1])
+    nearness = np.column_stack([np.sort(part, axis=0)[-NEIGHBOURS:].mean(0) for part in by_theme])
+    belongs = (nearness >= NEAR_THEME) & (nearness >= 0.95 * nearness.max(1, keepdims=True))
+    for name, members in zip(themes(), belongs.T, strict=True):
         yield f"{name} words", terms[members]
     for vector in vectors[:HEAD_WORDS]:
         yield "", terms[vectors @ vector >= NEAR_WORD]
@@ -130,12 +131,8 @@ def _proposal(corpus: Corpus, theme: str, entries: list[str], choices: float) ->
     # A count is easier to check by eye, so a share has to be clearly stronger.
     function = "share" if as_share > 1.08 * as_count else "count"
     arguments, name = entries, f'uses of "{entries[0]}"' + " per word" * (function == "share")
-    if theme == MARKS:
-        function, arguments, name = (
-            "count_chars",
-            ["".join(sorted(entries))],
-            f"number of the marks {' '.join(entries)}",
-        )
+    if theme in MARK_FAMILIES:
+        function, arguments, name = "count_chars", ["".join(sorted(entries))], f"number of {theme}: {' '.join(entries)}"
     elif theme:
         name = f"{'share' if function == 'share' else 'number'} of {theme} ({', '.join(entries)})"
     return Proposal(
