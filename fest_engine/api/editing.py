@@ -209,6 +209,7 @@ def _next_step(asked: Request, before: Version | None, after: Version | None) ->
         step = "Later versions are kept: get_history lists them, and roll_back returns to any."
     elif asked.action == "ban":
         step = "Report the change with its interval. evolve or propose_features may win some back; undo reverts it."
+        step += " To keep a look-alike that went with it, undo, pin that one and ban again." * bool(asked.feature)
     if before and after and before.final != after.final:
         step += f" Rule ids may have moved: get_history(compare=[{before.number}, {after.number}]) shows what changed."
     return step

@@ -1,5 +1,7 @@
 """Pairs of a better and a worse training sample."""
 
+from itertools import zip_longest
+
 import numpy as np
 
 from fest_engine.features.statements import items, whole_sample
@@ -13,11 +15,13 @@ def rows_per_contrast(rows: WorkingRows) -> int:
 
 def contrasts(rows: WorkingRows, batch: range, errors: np.ndarray | None) -> list[Contrast]:
     """The pairs at these places of an endless cycle. Given each row's error, every other pair is among the worst."""
-    count = len(rows.train) if errors is None else len(errors)
-    pairs = _pair_up(rows, np.arange(count))
-    if errors is not None:
-        worst = _pair_up(rows, np.argsort(-errors, kind="stable"))
-        pairs = list(dict.fromkeys(pair for both in zip(worst, pairs, strict=False) for pair in both))
+    if errors is None:
+        pairs = _pair_up(rows, np.arange(len(rows.train)))
+    else:
+        by_error = _pair_up(rows, np.argsort(-errors, kind="stable"))
+        worst = by_error[: (len(by_error) + 1) // 2]
+        others = sorted(by_error[len(worst) :])
+        pairs = [pair for both in zip_longest(worst, others) for pair in both if pair]
     chosen = [pairs[place % len(pairs)] for place in batch[: len(pairs)]]
     return [_contrast(rows, better, worse) for better, worse in chosen]
 

@@ -137,6 +137,15 @@ def test_a_statement_about_two_columns_that_cannot_work_is_refused(statement, ca
         fest.propose_features("bank", [statement])
 
 
+def test_a_page_of_examples_shows_no_sample_twice():
+    make_bank(reviews(60))
+    fest.propose_features("bank", expressions=[count_of(PRAISE[:3])])
+    fest.score_features("bank")
+    fest.fit_tree("bank")
+    shown = [example.id for pair in fest.get_examples("bank", pairs=15).pairs for example in pair]
+    assert len(shown) == len(set(shown)) == 30
+
+
 def test_a_long_text_does_not_push_the_next_column_out_of_an_example():
     two_texts()
     for example in (example for pair in fest.get_examples("bank", pairs=12).pairs for example in pair):

@@ -79,7 +79,8 @@ def _from_labels(corpus: Corpus) -> list[Proposal]:
     names = [name for name in names if name.replace(" ", "").isalpha() and len(name) > 2]
     # Of two classes, a negated name only repeats the other.
     names = [name for name in names if name not in MEANINGLESS_LABELS and not (is_negated(name) and len(names) < 3)]
-    forms = [topic(name) for name in names] + [f"Overall, it is {name}." for name in names if " " not in name]
+    forms = [f"The writer {name}." if name.startswith(("has ", "is ")) else topic(name) for name in names]
+    forms += [f"Overall, it is {name}." for name in names if " " not in name]
     return [_statement(form, "it restates a label") for form in forms]
 
 

@@ -1,0 +1,56 @@
+"""The miner's word lists, with the real embedder. The texts are model-written."""
+
+import random
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+
+from fest_engine.data.schema import Schema
+from fest_engine.features.admission import admit
+from fest_engine.features.expressions import Rows, parse
+from fest_engine.proposing.base import Brief
+from fest_engine.proposing.text.corpus import Corpus
+from fest_engine.proposing.text.stems import stems
+from fest_engine.proposing.text.word_lists import mine_word_lists
+from support.reviews import FILLER
+
+SCHEMA = Schema(label="label", target="binary", classes=["no", "yes"], columns={"text": "text"})
+FEAR = ["worry", "worried", "worrying", "panic", "panicking", "frightful", "scared"]
+# They go with the label too, but have only their ending in common.
+UNRELATED = ["invoiced", "kneaded", "orbited"]
+
+
+def corpus(tried=()):
+    rng, target = random.Random(0), np.arange(300) % 2
+    texts = [
+        " ".join(rng.choices(FILLER, k=8) + rng.choices(FEAR + UNRELATED if yes else FILLER, k=1)) for yes in target
+    ]
+    brief = Brief(SCHEMA, [pd.DataFrame({"text": texts})], target, target[:, None] - 0.5, [], tried=list(tried))
+    return Corpus(brief, "text")
+
+
+def fear_lists(mined):
+    return [proposal for proposal in mine_word_lists(mined) if "of fear words" in proposal.name]
+
+
+def test_a_stem_stands_for_a_family_and_for_no_stranger():
+    uses = Counter(luxury=9, luxurious=5, luxuries=1, hotel=50, hotels=1, rest=5, rested=4, restaurant=9, room=3)
+    assert stems(uses, set()) == dict.fromkeys(["luxury", "luxuries", "luxurious"], "luxur*")
+    assert stems(uses, {"luxurious"}) == {}
+
+
+def test_a_list_has_one_theme_and_counts_what_the_miner_counted():
+    mined = corpus()
+    (fear,) = fear_lists(mined)
+    entries = parse(fear.definition, SCHEMA.readable).tree.texts
+    assert {"worr*", "frightful", "scared"} <= set(entries)
+    assert not any(sum(word in found.definition for word in UNRELATED) > 1 for found in mine_word_lists(mined))
+    values = parse('count(text, "worr*")', SCHEMA.readable).evaluate(Rows(mined.brief.views[0]), {})
+    assert values.tolist() == mined.counts[:, mined.terms.tolist().index("worr*")].toarray().ravel().tolist()
+
+
+def test_an_active_list_is_not_offered_again_as_a_share():
+    (fear,) = fear_lists(corpus())
+    other = fear.model_copy(update={"definition": "share(" + fear.definition.partition("(")[2]})
+    assert not fear_lists(corpus([admit(other, SCHEMA, None, 10)[0].model_copy(update={"status": "active"})]))
