@@ -17,10 +17,9 @@ from fest_engine.data.values import encode_labels, typed_frame
 from fest_engine.errors import InputError
 from fest_engine.features.sheet import Sheet
 from fest_engine.loop.run import Run
-from fest_engine.models.audit import ClassResult, Effect, class_results, effects
+from fest_engine.models.audit import ClassResult, Effect, class_results, effects, tfidf_predictions
 from fest_engine.models.drift import RuleDrift, rule_drift
 from fest_engine.models.metrics import Score, measure
-from fest_engine.models.tfidf import tfidf_predictions
 
 MOST_LISTED = 40
 RULES_PER_PAGE = 12
