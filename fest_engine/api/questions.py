@@ -1,5 +1,6 @@
 """Reading a question about rules for its outcome, its topics and whether it is about errors. No model is loaded."""
 
+import re
 from typing import NamedTuple
 
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
@@ -9,7 +10,7 @@ from fest_engine.data.schema import Schema
 from fest_engine.data.sentences import words
 from fest_engine.features.bans import mentions
 from fest_engine.features.feature import Feature
-from fest_engine.proposing.text.knowledge import knowledge
+from fest_engine.proposing.text.knowledge import themes
 
 ERRORS = {"wrong", "error", "errors", "mistake", "mistakes", "fail", "fails", "worst", "weakest", "unreliable"}
 MISTAKES: dict[str, MistakeKind] = {
@@ -23,6 +24,8 @@ ABOUT_RULES = {
     "label", "labelled", "make", "makes", "flag", "flags", "flagged", "lead", "leads", "depend", "depends", "win",
     "wins", "sample", "samples", "text", "list", "look", "looks", "think", "thinks", "decide", "decides",
 }  # fmt: skip
+# These are in the name or the definition of nearly every word list.
+ABOUT_LISTS = {"share", "count", "text"}
 STEM = 5
 
 
@@ -57,12 +60,18 @@ def read_question(question: str, schema: Schema) -> Reading:
 
 def features_about(topics: list[str], features: list[Feature]) -> list[Feature]:
     """Those that name a topic; failing that, those that name a word of the same theme."""
-    themes = [{*words(name), *seeds.split()} for name, seeds in knowledge()["themes"].items()]
-    related = {word for theme in themes if _stems(theme) & _stems(topics) for word in theme}
-    for sought in (_stems(topics), _stems(related)):
-        if found := [f for f in features if sought & _stems([f.id, *words(f"{f.name} {f.definition}")])]:
+    known = [{*words(name), *members} for name, members in themes().items()]
+    related = {word for theme in known if _stems(theme) & _stems(topics) for word in theme}
+    for sought in (set(topics), {word for word in related if word[:STEM] not in ABOUT_LISTS}):
+        if found := [feature for feature in features if _names_any(feature, sought)]:
             return found
     return []
+
+
+def _names_any(feature: Feature, sought: set[str]) -> bool:
+    prefixes = tuple(re.findall(r'(\w+)\*"', feature.definition))
+    named = _stems([feature.id, *words(f"{feature.name} {feature.definition}")])
+    return bool(named & _stems(sought)) or any(word.startswith(prefixes) for word in sought)
 
 
 def _stems(found: list[str] | set[str]) -> set[str]:

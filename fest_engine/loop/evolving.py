@@ -111,7 +111,7 @@ def _search(run: Run, number: int, model: ModelChoice, was_active: set[str]) -> 
     # The first round is free of judging, so that there is a model however soon the time runs out.
     if number and judgeable:
         allowance = run.allowance()
-        allowance *= ROUND_SHARE if allowance > 5 * race.full_price() else 1
+        allowance *= ROUND_SHARE if allowance > (8 if race.is_first else 5) * race.full_price() else 1
     _propose_once(run, number, race.places(allowance) if allowance else 0)
     race.score(allowance, judged=bool(number))
     if number and {feature.id for feature in run.bank.features.having("active")} <= was_active:

@@ -2,7 +2,7 @@
 
 import math
 import time
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -22,7 +22,10 @@ MOST_STATEMENTS = 60
 MEASURED_FINALISTS = 36
 JUDGED_FINALISTS = 12
 FINALISTS_SHARE = 0.6
-STAGE_ROWS = (24, 32, 40, 48, 64, 80, 96, 128, 160, 192, 256, 384, 512)
+STAGE_ROWS = (12, 16, 24, 32, 40, 48, 64, 80, 96, 128, 160, 192, 256, 384, 512)
+FAIR_START_ROWS, FEWEST_ROWS = 40, 24
+# The first statements of a model are strong enough to show on a few rows, so a short budget is best spread wide.
+WIDE_START, WIDE_START_ROWS_PER_CLASS = 24, 6
 # In nats. A statement has to promise more, since judging it on every row is dear.
 LEAST_GAIN = 1.0
 LEAST_JUDGED_GAIN = 2.4
@@ -40,6 +43,16 @@ class Race:
         self.standings: list[Standing] = []
         self._seconds = cache(lambda count: run.judge.seconds(self._rows.items(self._rows.train, count)))
 
+    @cached_property
+    def is_first(self) -> bool:
+        """Whether no statement has been through a race yet."""
+        return not any(feature.kind == "judged" for feature in self._features.having("active", "dropped"))
+
+    @property
+    def _fewest_rows(self) -> int:
+        wide = WIDE_START_ROWS_PER_CLASS * max(2, len(self._rows.schema.classes))
+        return min(wide, FEWEST_ROWS) if self.is_first else FEWEST_ROWS
+
     def full_price(self) -> float:
         """The nominal seconds that one judged feature takes to get into a model."""
         validation = self._rows.items(self._rows.validation, len(self._rows.validation))
@@ -49,7 +62,10 @@ class Race:
         """How many statements a race with this allowance can give a fair start."""
         if allowance < 1.2 * self.full_price():
             return 0
-        return int(np.clip(0.17 * allowance / self._seconds(STAGE_ROWS[2]), 6, MOST_STATEMENTS))
+        places = 0.17 * allowance / self._seconds(FAIR_START_ROWS)
+        if self.is_first:
+            places = max(places, min(WIDE_START, 0.25 * allowance / self._seconds(self._fewest_rows)))
+        return int(np.clip(places, 6, MOST_STATEMENTS))
 
     def score(self, allowance: float, *, judged: bool = True) -> list[Standing]:
         candidates = self._features.having("candidate")
@@ -67,7 +83,7 @@ class Race:
         return [standing(problem, place, "kept") for place in range(len(active))]
 
     def _race(self, alive: list[Feature], allowance: float) -> None:
-        last, reached = self._rows.judged_count, 0
+        last, fewest = self._rows.judged_count, self._fewest_rows
         # A first taste shows how fast this judge really is, before the plan is fixed.
         self._rows.train.matrix(alive[:1], np.arange(1))
         left = self._run.allowance()
@@ -80,7 +96,7 @@ class Race:
         stages = math.ceil(math.log2(len(alive) / finalists)) if len(alive) > finalists else 0
         each = max(0, allowance - finalists * price) / max(1, stages)
         for stage in range(stages, 0, -1):
-            further = [count for count in STAGE_ROWS if reached < count < last] or [last]
+            further = [count for count in STAGE_ROWS if max(reached + 1, fewest) <= count < last] or [last]
             within = [n for n in further if len(alive) * (self._seconds(n) - self._seconds(reached)) <= each]
             reached = self._judge(alive, reached, max(within, default=further[0]))
             keep = max(finalists, math.ceil(len(alive) / 2))

@@ -5,7 +5,9 @@ import pytest
 from mcp import Client
 
 import fest_engine as fest
+from fest_engine.api.questions import features_about
 from fest_engine.cli import main
+from fest_engine.features.feature import Feature
 from fest_mcp.server import build_server
 from support import shapes
 from support.control import SHAPES, edit, ids, predicted, refit
@@ -177,3 +179,11 @@ def test_each_command_runs(bank, monkeypatch, capsys, tmp_path):
     assert "Added 30" in run("history", "b")
     run("delete", "b", "--yes")
     assert not fest.list_banks().banks
+
+
+def test_a_topic_finds_a_list_by_its_stem_or_its_theme_and_not_by_how_it_counts():
+    definitions = ['share(text, "worr*")', 'count(text, "bargain", "cheap")']
+    features = [Feature(id="f1", name=text, kind="measured", definition=text, columns=["text"]) for text in definitions]
+    assert features_about(["worrying"], features) == features_about(["panic"], features) == features[:1]
+    assert features_about(["price"], features) == features[1:]
+    assert not features_about(["donate"], features)

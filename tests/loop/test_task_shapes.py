@@ -32,14 +32,14 @@ def test_the_miner_finds_a_themed_word_list_and_the_same_seed_repeats_it():
     assert first.features[0].name.startswith(("number of praise words", "number of criticism words"))
 
 
-def test_mined_lists_share_no_word_and_marks_make_one_list():
+def test_mined_lists_share_no_word_and_marks_of_a_kind_make_one_list():
     frame, rng = reviews(400), random.Random(0)
-    marked = [text + rng.choice(["", " $", " (", " /"]) * (label == "bad") for text, label in frame.to_numpy()]
+    marked = [text + rng.choice(["", " $", " &", " /"]) * (label == "bad") for text, label in frame.to_numpy()]
     make_bank(frame.assign(text=marked))
     fest.evolve("bank")
     with open_bank("bank") as bank:
         mined = [feature.definition for feature in bank.features.having() if feature.fitted_choices]
-    assert 'count_chars(text, "$(/")' in mined
+    assert 'count_chars(text, "$&/")' in mined
     entries = [entry for found in mined if found.count(",") > 1 for entry in re.findall('"(.+?)"', found)]
     assert set(PRAISE) <= set(entries) and len(entries) == len(set(entries))
 
