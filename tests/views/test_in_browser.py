@@ -19,6 +19,10 @@ HOST = Path(__file__).parent / "host"
 OFFLINE = "--disable-gpu --disable-quic --disable-background-networking --disable-component-update --disable-sync"
 PAPER = {"light": "rgb(255, 255, 255)", "dark": "rgb(21, 24, 30)"}
 OVERFLOW = "body => document.documentElement.scrollWidth - innerWidth"
+SETTLED = """async body => {
+    while (body.innerText.includes("Drawing the model") || innerHeight < body.offsetHeight)
+        await new Promise(requestAnimationFrame);
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -77,7 +81,10 @@ def open_app(page, host_script):
         page.set_content("<!doctype html><body style='margin: 0'>")
         page.add_script_tag(path=host_script)
         page.evaluate("app => showApp(app)", app | {"theme": "light"})
-        return page.frame_locator("iframe")
+        view = page.frame_locator("iframe")
+        # The host grows the frame once the result is drawn, and a click aimed before that lands elsewhere.
+        view.locator("body").evaluate(SETTLED)
+        return view
 
     return open_
 
