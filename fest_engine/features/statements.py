@@ -10,6 +10,14 @@ from fest_engine.judging.base import Item, Question
 
 RELATION = re.compile(r"\{([^{}]+)\} implies \{([^{}]+)\}\.?")
 RATHER_THAN = " | rather than: "
+REWORDINGS = (
+    ("The writer is ", "The writer feels "),
+    ("The sentiment is ", "The writer's opinion is "),
+    ("The tone is ", "The language is "),
+    ("This text is about ", "The text mentions "),
+    ("This text is about ", "The writer talks about "),
+)
+FEELS_AN_ACTION = re.compile(r" feels \w+ing\b")
 
 
 def relation(premise: str, conclusion: str) -> str:
@@ -37,6 +45,24 @@ def poles(statement: str) -> list[list[str]]:
 def wordings(statement: str) -> list[str]:
     """Everything that the judge is asked."""
     return [wording for pole in poles(statement) for wording in pole]
+
+
+def other_wordings(statement: str) -> list[str]:
+    forms = [
+        new + statement.removeprefix(start)
+        for pair in REWORDINGS
+        for start, new in (pair, pair[::-1])
+        if statement.startswith(start)
+    ]
+    return [form for form in forms if not FEELS_AN_ACTION.search(form)]
+
+
+def reads_the_same(one: Feature, other: Feature) -> bool:
+    """Whether two statements open with the same claim about the same columns, give or take a stock rewording."""
+    if not one.kind == other.kind == "judged" or one.columns != other.columns:
+        return False
+    first, second = ({claim, *other_wordings(claim)} for claim in (wordings(f.definition)[0] for f in (one, other)))
+    return bool(first & second)
 
 
 def statement_name(statement: str) -> str:

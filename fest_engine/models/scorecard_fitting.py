@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fest_engine.features.statements import reads_the_same
 from fest_engine.models.cuts import band_of, band_sums, cut_grid, cuts_after, graded, natural_cuts
 from fest_engine.models.linear import RIDGE, Linear, chances, fit_linear
 from fest_engine.models.problem import MANY_ROWS, Problem, is_probability
@@ -17,6 +18,8 @@ STEPS_TRIED = 9
 MOST_CUTS = 6
 # A step's place is picked by looking at the labels; a steady rise has nothing to pick.
 STEP_NATS = 1.5
+# "Over 0.5% likely" does not mean what the statement says, so a step where the judge is sure has to be clearly best.
+UNSURE, SURE_STEP_CREDIT = (0.1, 0.9), 0.75
 # A second piece makes a feature's points rise and fall, which is hard to believe without good evidence.
 SECOND_PIECE_NATS = 3.0
 STRONG_CUE_RIDGE = 0.5
@@ -35,6 +38,8 @@ class Piece(NamedTuple):
     cuts: np.ndarray
     levels: np.ndarray
     cost: float
+    credit: float = 1
+    """The share of its gain that counts when a scorecard's pieces are chosen."""
 
     def at(self, values: np.ndarray) -> np.ndarray:
         return self.levels.take(band_of(self.cuts, values))
@@ -97,7 +102,9 @@ def pieces_of(problem: Problem, position: int) -> list[Piece]:
         levels = (levels - levels[::-1]) / 2
     pieces = [(Piece(position, rise, levels, 0), counts / len(values))]
     for cut, under in zip(steps, ordered.searchsorted(steps, side="right") / len(values), strict=True):
-        pieces.append((Piece(position, np.array([cut]), np.array([0.0, 1.0]), STEP_NATS), np.array([under, 1 - under])))
+        credit = SURE_STEP_CREDIT if probability and not UNSURE[0] <= cut <= UNSURE[1] else 1
+        step = Piece(position, np.array([cut]), np.array([0.0, 1.0]), STEP_NATS, credit)
+        pieces.append((step, np.array([under, 1 - under])))
     standardised = []
     for piece, shares in pieces:
         centred = piece.levels - (0 if problem.schema.pair else shares @ piece.levels)
@@ -113,9 +120,10 @@ def _choose(problem: Problem, least_gain: float, ridge: float, costs: np.ndarray
     columns = _columns(problem, pieces)
     squares = columns**2
     positions = np.array([piece.position for piece in pieces])
-    own_costs = np.array([piece.cost for piece in pieces])
+    own_costs, credits = np.array([(piece.cost, piece.credit) for piece in pieces]).T
     directions = np.array([problem.limits.directions.get(feature.id, 0) for feature in problem.features])[positions]
     pinned = np.array([feature.pinned for feature in problem.features])[positions]
+    said = np.zeros(len(problem.features), bool)
     taken: list[int] = []
     chosen: list[tuple[float, Piece]] = []
     cuts: dict[int, set[float]] = {}
@@ -126,16 +134,19 @@ def _choose(problem: Problem, least_gain: float, ridge: float, costs: np.ndarray
         fitted = fit_linear(problem, known := columns[taken], ridge, start)
         gains, slopes = _gains(problem, columns, squares, known, fitted, ridge)
         new = ~np.isin(positions, list(cuts))
+        gains *= credits
         gains -= own_costs + np.where(new, costs[positions], SECOND_PIECE_NATS) + 0.5 * (problem.truth.shape[1] - 1)
         crowded = [len(cuts.get(piece.position, set()).union(piece.cuts.tolist())) > MOST_CUTS for piece in pieces]
         gains[crowded | (new & (len(cuts) >= problem.limits.features)) | (directions * slopes < 0)] = -np.inf
         gains[taken] = -np.inf
+        gains[new & ~pinned & said[positions]] = -np.inf
         earned = gains.copy()
         gains[pinned & new] += 1e9
         best = int(gains.argmax())
         if gains[best] < least_gain:
             break
         taken.append(best)
+        said |= [reads_the_same(feature, problem.features[positions[best]]) for feature in problem.features]
         total += earned[best]
         chosen.append((float(gains[best]), pieces[best]))
         cuts.setdefault(pieces[best].position, set()).update(pieces[best].cuts)

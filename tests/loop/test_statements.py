@@ -9,9 +9,9 @@ from fest_engine.data.schema import Schema
 from fest_engine.features.admission import admit
 from fest_engine.features.feature import Proposal
 from fest_engine.features.sheet import Sheet
+from fest_engine.features.statements import other_wordings
 from fest_engine.judging.asking import Asker
 from fest_engine.judging.base import Answer
-from fest_engine.proposing.text.statements import other_wordings
 from support.reviews import FILLER, PRAISE, make_bank, reviews
 from support.scripted_server import ScriptedServer
 

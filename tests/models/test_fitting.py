@@ -209,3 +209,33 @@ def test_a_few_changed_rows_are_not_called_a_real_cost():
     figures = {"metric": "accuracy", "before": 0.7, "after": 0.6, "low": -0.2, "high": -0.02, "baseline": 0.5}
     assert "too few to tell" in str(ScoreChange(**figures, rows=50, predictions_changed=5))
     assert "a real cost" in str(ScoreChange(**figures, rows=60, predictions_changed=6))
+
+
+@pytest.mark.parametrize(("errors", "chosen"), [(0.06, "f1"), (0.25, "f0")])
+def test_a_step_where_the_judge_is_sure_has_to_be_clearly_best(errors, chosen):
+    rng = np.random.default_rng(0)
+    target = np.arange(1000) % 2 == 1
+    faint = np.where(target ^ (np.arange(1000) < 40), rng.uniform(-6, 9, 1000), rng.uniform(-9, -6, 1000))
+    plain = np.where(target ^ (np.arange(1000) >= 1000 * (1 - errors)), 3, -3)
+    (card,) = fit_scorecards(make_problem(expit(np.column_stack([faint, plain])), target, judged=True, features=1), [4])
+    assert card.features == [chosen]
+
+
+@pytest.mark.parametrize(
+    ("second", "changes", "count"),
+    [
+        ("The writer feels sad.", {}, 1),
+        ("The writer is sad. | rather than: The writer is glad.", {}, 1),
+        ("The writer is tired.", {}, 2),
+        ("The writer feels sad.", {"columns": ["b"]}, 2),
+    ],
+)
+def test_a_scorecard_does_not_say_one_thing_twice(second, changes, count):
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(400, 2))
+    problem = make_problem(expit(3 * values), values.sum(1) > 0, judged=True)
+    problem.features[0] = problem.features[0].model_copy(update={"definition": "The writer is sad."})
+    problem.features[1] = problem.features[1].model_copy(update={"definition": second, **changes})
+    assert len(fit_scorecards(problem, [4])[0].features) == count
+    problem.features[:] = [feature.model_copy(update={"pinned": True}) for feature in problem.features]
+    assert len(fit_scorecards(problem, [4])[0].features) == 2

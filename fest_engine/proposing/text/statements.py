@@ -1,6 +1,5 @@
 """Statements worth a judge's time."""
 
-import re
 from collections.abc import Iterator
 from itertools import chain, permutations, zip_longest
 
@@ -9,7 +8,7 @@ import numpy as np
 from fest_engine.data.sentences import sentences, words
 from fest_engine.features.feature import Proposal
 from fest_engine.features.sameness import is_negated
-from fest_engine.features.statements import relation
+from fest_engine.features.statements import other_wordings, relation
 from fest_engine.models.problem import outcomes
 from fest_engine.proposing.text.corpus import Corpus, is_content
 from fest_engine.proposing.text.generalising import key_claims, shortenings, topic
@@ -22,14 +21,6 @@ MOST_EMBEDDED = 1500
 OPENING_CHARACTERS = 600
 SIMILAR_PROXY = 0.9
 MEANINGLESS_LABELS = frozenset({"true", "false", "yes", "other", "first", "second", "left", "right"})
-REWORDINGS = (
-    ("The writer is ", "The writer feels "),
-    ("The sentiment is ", "The writer's opinion is "),
-    ("The tone is ", "The language is "),
-    ("This text is about ", "The text mentions "),
-    ("This text is about ", "The writer talks about "),
-)
-FEELS_AN_ACTION = re.compile(r" feels \w+ing\b")
 
 
 def mine_statements(corpus: Corpus, columns: list[str]) -> list[Proposal]:
@@ -86,16 +77,6 @@ def _from_labels(corpus: Corpus) -> list[Proposal]:
 
 def _basic() -> list[Proposal]:
     return [_statement(statement, "a basic question about tone") for statement in knowledge()["basic_statements"]]
-
-
-def other_wordings(statement: str) -> list[str]:
-    forms = [
-        new + statement.removeprefix(start)
-        for pair in REWORDINGS
-        for start, new in (pair, pair[::-1])
-        if statement.startswith(start)
-    ]
-    return [form for form in forms if not FEELS_AN_ACTION.search(form)]
 
 
 def _rewordings(corpus: Corpus) -> list[Proposal]:
