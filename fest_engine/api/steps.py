@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel, Field
 
+from fest_engine.api.examples import shorten
 from fest_engine.api.jobs import FOREVER, JobReport, Wait, run_job
 from fest_engine.api.reports import FeatureReport, ModelReport, model_report
 from fest_engine.api.spending import estimate_spending
@@ -199,10 +200,14 @@ def _fit(run: Run, model: ModelChoice) -> Fitted:
         report.summary += f" It is limited to {limits.features} features."
     if waiting := len(run.bank.features.having("candidate")):
         report.summary += f" {waiting} unscored feature(s) were not used: call score_features."
-    if (rows := run.bank.samples.counts()["train"]) > version.training_rows:
+    counts = run.bank.samples.counts()
+    if counts["train"] > version.training_rows:
         report.summary += (
-            f" To save time it was fitted on a sample, {version.training_rows:,} of {rows:,} training rows."
+            f" To save time it was fitted on {version.training_rows:,} of {counts['train']:,} training rows"
         )
+        report.summary += ", taken from each class in turn." if run.bank.schema.classes else "."
+    if counts["validation"] > version.validation.rows:
+        report.summary += f" The score is from a sample of the {counts['validation']:,} validation rows."
     if model == "auto" and report.model == "scorecard":
         report.summary += " It fits better than a tree; model='tree' gives fewer, simpler rules."
     elif model == "auto" and before and before.final.model.kind == "scorecard":
@@ -228,7 +233,7 @@ def _evolve(run: Run, model: ModelChoice, **_: object) -> Fitted:
 
 
 def _named(feature: Feature) -> str:
-    return f"{feature.id} ({feature.name[:100]})"
+    return f"{feature.id} ({shorten(feature.name, 100)})"
 
 
 def _proposed(added: proposing.Added) -> Proposed:

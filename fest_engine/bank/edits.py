@@ -119,7 +119,7 @@ class EditStore:
         bank, bans, named = self._bank, self.bans(), self.banned_features()
         for feature in map(bank.features.get, named):
             if feature.status != "banned":
-                self.ban(feature, "caller", "it was banned by name")
+                self.ban(feature, "caller", "it was named in a ban")
         for feature in bank.features.having("active", "candidate") if bans.words or bans.columns else []:
             if reason := bans.broken_by(feature, bank.schema):
                 self.ban(feature, "caller", reason)

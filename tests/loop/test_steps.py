@@ -122,6 +122,13 @@ def test_an_expression_can_be_given_a_title_which_never_hides_it():
     assert "renamed" in fest.get_history("bank", feature="f1").model_dump_json()
 
 
+def test_a_fit_says_when_its_score_is_from_a_sample_of_the_validation_rows():
+    make_bank(reviews(4000))
+    _, fitted = step_through(expressions=[count_of(PRAISE)])
+    assert fitted.validation.rows == 600
+    assert "from a sample of the 800 validation rows" in fitted.summary
+
+
 def two_texts():
     rows = reviews(40)
     make_bank(rows.assign(premise=rows.pop("text") * 12, claim=[f"This is the claim of row {n}." for n in range(40)]))
