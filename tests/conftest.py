@@ -3,6 +3,9 @@ import os
 import pytest
 from hypothesis import settings
 
+# Tests run in two processes, and threads that wait for a busy core only slow both.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
