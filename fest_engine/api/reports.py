@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel
 
-from fest_engine.bank import open_bank
+from fest_engine.bank import Bank, open_bank
 from fest_engine.features.feature import Feature, FeatureKind
 from fest_engine.features.framing import framing_warning
 from fest_engine.models.metrics import Score
@@ -97,6 +97,22 @@ def model_report(version: Version, *, whole: bool = False) -> ModelReport:
         rules=rules[: MOST_RULES if cut else None],
         left_out=f"The model has {len(rules)} rules and {len(features)} features; query_rules finds the rest." * cut,
     )
+
+
+def fit_report(bank: Bank, version: Version) -> ModelReport:
+    """The model's report, which also says whether its fit or its score rests on a sample of the rows."""
+    report, counts = model_report(version), bank.samples.counts()
+    if version.last_sample != bank.samples.last_number():
+        report.summary += " It has not seen the rows that were added last."
+        return report
+    # A model that rates each side alone counts a pair as two rows.
+    fitted_on = version.training_rows // (2 if version.final.per_side else 1)
+    if counts["train"] > fitted_on:
+        report.summary += f" It was fitted on a sample, {fitted_on:,} of the {counts['train']:,} training rows"
+        report.summary += ", taken from each class in turn." if bank.schema.classes else "."
+    if counts["validation"] > version.validation.rows:
+        report.summary += f" The score is from a sample of the {counts['validation']:,} validation rows."
+    return report
 
 
 def get_rules(bank: str) -> ModelReport:

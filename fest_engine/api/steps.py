@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from fest_engine.api.examples import shorten
 from fest_engine.api.jobs import FOREVER, JobReport, Wait, run_job
-from fest_engine.api.reports import FeatureReport, ModelReport, model_report
+from fest_engine.api.reports import FeatureReport, ModelReport, fit_report
 from fest_engine.api.spending import estimate_spending
 from fest_engine.api.worker import job_step
 from fest_engine.bank import Bank, open_bank
@@ -193,21 +193,13 @@ def _fit(run: Run, model: ModelChoice) -> Fitted:
     before, version = run.bank.current(), fitting.fit(run, model)
     version = fitting.save_version(run.bank, version, "caller")
     dropped = fitting.prune(run.bank, run.preset)
-    report = model_report(version)
+    report = fit_report(run.bank, version)
     if before and before.last_sample == version.last_sample:
         report.summary += f" Version {before.number} had {before.validation.value:.3f}."
     if (limits := Limits.model_validate(run.bank.get("limits", {}))).features < Limits().features:
         report.summary += f" It is limited to {limits.features} features."
     if waiting := len(run.bank.features.having("candidate")):
         report.summary += f" {waiting} unscored feature(s) were not used: call score_features."
-    counts = run.bank.samples.counts()
-    if counts["train"] > version.training_rows:
-        report.summary += (
-            f" To save time it was fitted on {version.training_rows:,} of {counts['train']:,} training rows"
-        )
-        report.summary += ", taken from each class in turn." if run.bank.schema.classes else "."
-    if counts["validation"] > version.validation.rows:
-        report.summary += f" The score is from a sample of the {counts['validation']:,} validation rows."
     if model == "auto" and report.model == "scorecard":
         report.summary += " It fits better than a tree; model='tree' gives fewer, simpler rules."
     elif model == "auto" and before and before.final.model.kind == "scorecard":
@@ -224,7 +216,7 @@ def _fit(run: Run, model: ModelChoice) -> Fitted:
 def _evolve(run: Run, model: ModelChoice, **_: object) -> Fitted:
     guidelines, reason = verdicts.weigh(run), evolving.evolve(run, model)
     return Fitted(
-        **dict(model_report(run.bank.fitted())),
+        **dict(fit_report(run.bank, run.bank.fitted())),
         dropped=[],
         stopped_because=reason,
         guidelines=guidelines,

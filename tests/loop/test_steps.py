@@ -1,4 +1,5 @@
 import sqlite3
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -6,6 +7,7 @@ import pytest
 
 import fest_engine as fest
 from fest_engine.bank import bank_path, open_bank
+from fest_engine.loop.rows import WorkingRows
 from support.reviews import FILLER, PRAISE, count_of, make_bank, reviews
 
 
@@ -122,11 +124,14 @@ def test_an_expression_can_be_given_a_title_which_never_hides_it():
     assert "renamed" in fest.get_history("bank", feature="f1").model_dump_json()
 
 
-def test_a_fit_says_when_its_score_is_from_a_sample_of_the_validation_rows():
+def test_a_fit_and_a_search_say_when_they_rest_on_a_sample_of_the_rows(monkeypatch):
+    monkeypatch.setattr("fest_engine.loop.run.WorkingRows", partial(WorkingRows, most=500))
     make_bank(reviews(4000))
     _, fitted = step_through(expressions=[count_of(PRAISE)])
-    assert fitted.validation.rows == 600
-    assert "from a sample of the 800 validation rows" in fitted.summary
+    for result in (fitted, fest.evolve("bank", max_minutes=0.001).finished()):
+        assert result.validation.rows == 600
+        assert "fitted on a sample, 500 of the 2,600 training rows" in result.summary
+        assert "from a sample of the 800 validation rows" in result.summary
 
 
 def two_texts():
