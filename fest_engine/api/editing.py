@@ -5,6 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from fest_engine.api.changes import validation_change
 from fest_engine.api.jobs import FOREVER, JobReport, Wait, run_job
 from fest_engine.api.reports import DOUBTS, ModelReport, model_report
 from fest_engine.api.spot_checks import SpotCheck, spot_check
@@ -18,7 +19,7 @@ from fest_engine.editing.requests import ARGUMENTS, Action, Request, answer_choi
 from fest_engine.errors import InputError
 from fest_engine.loop.fitting import save_version
 from fest_engine.loop.run import Run
-from fest_engine.models.comparison import ScoreChange, score_change
+from fest_engine.models.comparison import ScoreChange
 from fest_engine.models.version import Version
 
 MOST_CHANGES = 12
@@ -96,10 +97,7 @@ def _edit(run: Run, request: dict[str, Any], seen: int) -> Edited:
             after: Version | None = go_back(run, asked.version)
         else:
             edit, after = withdraw_edit(run, asked.edit) if asked.action == "undo" else make_edit(run, asked)
-        # Both models are scored on the same rows, with the labels as the edit left them.
-        rows, change = run.rows, None
-        if before and after:
-            change = score_change(before.held_out, after.held_out, rows.validation, rows.validation_target)
+        change = validation_change(run, before, after) if before and after else None
         with bank.db.writing():
             if after:
                 after = after if after.number else save_version(bank, after, "caller")

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel, Field
 
+from fest_engine.api.adopting import adopt
 from fest_engine.api.examples import shorten
 from fest_engine.api.jobs import FOREVER, JobReport, Wait, run_job
 from fest_engine.api.reports import FeatureReport, ModelReport, fit_report
@@ -26,6 +27,7 @@ from fest_engine.loop.racing import Race
 from fest_engine.loop.rows import WorkingRows
 from fest_engine.loop.run import Run
 from fest_engine.loop.standings import Standing
+from fest_engine.models.comparison import ScoreChange
 from fest_engine.models.decision import Goal
 from fest_engine.models.problem import Limits
 from fest_engine.proposing.tables.downstream import Downstream
@@ -58,6 +60,8 @@ class Scored(BaseModel):
 
 
 class Fitted(ModelReport):
+    change: ScoreChange | None = None
+    """From the version that was in use to the model that fit_tree fitted, whether or not that was taken into use."""
     dropped: list[str]
     stopped_because: str = ""
     guidelines: list[GuidelineVerdict] = Field(default_factory=list)
@@ -190,22 +194,22 @@ def _score(run: Run, **_: object) -> Scored:
 
 @job_step
 def _fit(run: Run, model: ModelChoice) -> Fitted:
-    before, version = run.bank.current(), fitting.fit(run, model)
-    version = fitting.save_version(run.bank, version, "caller")
+    before, adoption = run.bank.current(), adopt(run, fitting.fit(run, model), model)
     dropped = fitting.prune(run.bank, run.preset)
-    report = fit_report(run.bank, version)
-    if before and before.last_sample == version.last_sample:
-        report.summary += f" Version {before.number} had {before.validation.value:.3f}."
+    report = fit_report(run.bank, adoption.in_use)
+    report.summary += adoption.remark
     if (limits := Limits.model_validate(run.bank.get("limits", {}))).features < Limits().features:
         report.summary += f" It is limited to {limits.features} features."
     if waiting := len(run.bank.features.having("candidate")):
         report.summary += f" {waiting} unscored feature(s) were not used: call score_features."
-    if model == "auto" and report.model == "scorecard":
+    chose_the_kind = model == "auto" and not adoption.declined
+    if chose_the_kind and report.model == "scorecard":
         report.summary += " It fits better than a tree; model='tree' gives fewer, simpler rules."
-    elif model == "auto" and before and before.final.model.kind == "scorecard":
+    elif chose_the_kind and before and before.final.model.kind == "scorecard":
         report.summary += " A scorecard is no longer clearly better; model='scorecard' still gives one."
     return Fitted(
         **dict(report),
+        change=adoption.change,
         dropped=[_named(feature) for feature in dropped[:10]] + [f"and {len(dropped) - 10} more"] * (len(dropped) > 10),
         next_step="To improve it, call get_examples, which now shows its errors, and propose again. When the "
         "validation score stops rising, call evaluate once.",
@@ -279,6 +283,7 @@ def _set_options(bank: Bank, options: ModelOptions | None) -> None:
     if given.get("max_features", 1) < 1 or given.get("max_leaves", 2) < 2 or given.get("max_list_words", 1) < 1:
         raise InputError("A model needs room for at least 1 feature, 2 leaves and 1 word in a list.")
     with bank.db.writing():
+        before = _options_in_force(bank)
         if shares:
             bank.set(
                 "goal", Goal(recall=options.target_recall or None, flag_rate=options.flag_rate or None).model_dump()
@@ -290,5 +295,15 @@ def _set_options(bank: Bank, options: ModelOptions | None) -> None:
         limits = Limits.model_validate(bank.get("limits", {}))
         limits.features, limits.leaves = options.max_features or limits.features, options.max_leaves or limits.leaves
         bank.set("limits", limits.model_dump())
-        bank.set("fitted_under_other_options", bank.get("version", 0))
+        if _options_in_force(bank) != before:
+            bank.set("fitted_under_other_options", bank.last_version())
         bank.history.record("caller", "options", **given)
+
+
+def _options_in_force(bank: Bank) -> tuple[object, ...]:
+    return (
+        Goal.model_validate(bank.get("goal", {})),
+        Limits.model_validate(bank.get("limits", {})),
+        bank.get("downstream"),
+        bank.get("longest_word_list", proposing.LONGEST_WORD_LIST),
+    )

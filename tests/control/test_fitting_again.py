@@ -1,0 +1,67 @@
+"""What a second fit does with the version in use, and what it says."""
+
+import pytest
+
+import fest_engine as fest
+from fest_engine.loop import fitting
+from support.control import edit, refit
+from support.reviews import make_bank, reviews
+from support.tables import noise, uniform
+
+
+@pytest.fixture
+def card(monkeypatch):
+    """A scorecard of a sum, which no small tree can match. From then on `auto` chooses the tree, as it may by luck."""
+    frame, fit = uniform("abcd"), fitting.fit
+    monkeypatch.setattr(fitting, "fit", lambda run, model: fit(run, "tree" if model == "auto" else model))
+    make_bank(frame.assign(label=frame.sum(axis=1) + noise(400)), "b")
+    fest.propose_features("b", expressions=["a"])
+    fest.score_features("b")
+    return refit(model="scorecard", options=fest.ModelOptions(max_leaves=8))
+
+
+def test_a_worse_fit_gives_the_change_and_the_edit_that_goes_back(card):
+    tree = refit(model="tree")
+    assert (tree.change.before, tree.change.after) == (card.validation.value, tree.validation.value)
+    assert tree.change.after < tree.change.before and fest.get_rules("b").version == tree.version
+    assert str(tree.change) in tree.summary and "a real cost" in tree.summary
+    assert f"To go back, call edit_bank(action='roll_back', version={card.version})" in tree.summary
+    better = refit(model="scorecard")
+    assert better.change.after > better.change.before and "roll_back" not in better.summary
+
+
+@pytest.mark.parametrize("options", [None, fest.ModelOptions(max_leaves=8)])
+def test_a_worse_fit_with_nothing_new_leaves_the_model_in_use(card, options):
+    again = refit(options=options)
+    assert (again.version, again.rules, fest.get_rules("b").version) == (card.version, card.rules, card.version)
+    assert "stay in use" in again.summary and "roll_back', version=2" in again.summary
+    assert edit("roll_back", version=2).model.validation.value == again.change.after < card.validation.value
+
+
+@pytest.mark.parametrize("new", ["feature", "row", "option"])
+def test_a_worse_fit_with_something_new_is_used(card, new):
+    if new == "feature":
+        fest.propose_features("b", expressions=["a + b"])
+        fest.score_features("b")
+    if new == "row":
+        fest.add_data("b", [{"a": 1, "b": 2, "c": 3, "d": 4, "label": 10}])
+    again = refit(options=fest.ModelOptions(max_features=1) if new == "option" else None)
+    assert again.change.after < again.change.before
+    assert fest.get_rules("b").version == again.version > card.version
+
+
+def test_a_model_that_stays_in_use_takes_new_names(card):
+    fest.propose_features("b", expressions=["size: a"])
+    again = refit()
+    assert again.validation == card.validation and "size (a)" in [feature.name for feature in again.features]
+    assert fest.get_rules("b").features == again.features
+
+
+def test_a_model_of_another_judge_is_not_scored_with_this_ones_answers(judge, monkeypatch):
+    make_bank(reviews(80), "b")
+    fest.propose_features("b", ["It is great."])
+    edit("pin", feature="f1")
+    refit()
+    monkeypatch.setenv("FEST_LLM_MODEL", "another")
+    again = refit()
+    assert again.change is None and "with another judge" in again.summary
