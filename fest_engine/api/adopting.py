@@ -2,17 +2,16 @@
 
 from typing import NamedTuple
 
-from fest_engine.api.changes import validation_change
+from fest_engine.api.changes import ValidationChange, validation_change
 from fest_engine.bank import Bank
 from fest_engine.loop.fitting import ModelChoice, save_version
 from fest_engine.loop.run import Run
-from fest_engine.models.comparison import ScoreChange
 from fest_engine.models.version import Version
 
 
 class Adoption(NamedTuple):
     in_use: Version
-    change: ScoreChange | None = None
+    change: ValidationChange | None = None
     remark: str = ""
     declined: bool = False
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
-from fest_engine.api.changes import validation_change
+from fest_engine.api.changes import ValidationChange, validation_change
 from fest_engine.api.jobs import FOREVER, JobReport, Wait, run_job
 from fest_engine.api.reports import DOUBTS, ModelReport, model_report
 from fest_engine.api.spot_checks import SpotCheck, spot_check
@@ -19,7 +19,6 @@ from fest_engine.editing.requests import ARGUMENTS, Action, Request, answer_choi
 from fest_engine.errors import InputError
 from fest_engine.loop.fitting import save_version
 from fest_engine.loop.run import Run
-from fest_engine.models.comparison import ScoreChange
 from fest_engine.models.version import Version
 
 MOST_CHANGES = 12
@@ -30,7 +29,7 @@ MOST_EDITS_LISTED = 12
 class Edited(BaseModel):
     summary: str
     edit_id: str | None = None
-    validation: ScoreChange | None = None
+    validation: ValidationChange | None = None
     features_entered: list[str] = []
     features_left: list[str] = []
     """Of the model. A refit can move others than the one that was edited."""
@@ -158,7 +157,7 @@ def _record(
     edit: Edit | None,
     before: Version | None,
     after: Version | None,
-    change: ScoreChange | None,
+    change: ValidationChange | None,
 ) -> str:
     action, what = "rolled back", f"Went back to version {asked.version}, with the edits that it had."
     detail: dict[str, Any] = {}
@@ -167,6 +166,8 @@ def _record(
     elif edit:
         action, what, detail = "edited", f"Made {edit.id}: {edit.summary}.", {"edit": edit.model_dump(mode="json")}
     summary = f"{what} {change or 'There is no model yet; it will hold for the first one.'}"
+    if edit and before and after and change and change.predictions_changed:
+        summary += _other_moves(bank, edit, before, after)
     if after and (doubt := DOUBTS.get(after.validation.verdict)):
         summary += f" {doubt}"
     bank.history.record(
@@ -180,6 +181,20 @@ def _record(
         **detail,
     )
     return summary
+
+
+def _other_moves(bank: Bank, edit: Edit, before: Version, after: Version) -> str:
+    """A sentence on the features that entered or left the model although the edit is not about them."""
+    own = {edit.feature, *edit.replacements, *edit.replacements.values()}
+    # Those that a ban takes out, or that its undoing lets back in.
+    own |= {feature.id for feature in bank.features.having("banned")}
+    own |= {key for key, feature in after.final.features.items() if edit.bans.broken_by(feature, bank.schema)}
+    moves = [
+        f"{verb} {', '.join(_first(others))}"
+        for verb, one, other in (("took in", after, before), ("left out", before, after))
+        if (others := [key for key in one.final.features if key not in other.final.features and key not in own])
+    ]
+    return f" The refit also {' and '.join(moves)}, so the change is not from this edit alone." if moves else ""
 
 
 def _changes(bank: Bank, edit: Edit | None, first_event: int) -> list[str]:

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from fest_engine.api.adopting import adopt
+from fest_engine.api.changes import ValidationChange
 from fest_engine.api.examples import shorten
 from fest_engine.api.jobs import FOREVER, JobReport, Wait, run_job
 from fest_engine.api.reports import FeatureReport, ModelReport, fit_report
@@ -27,7 +28,6 @@ from fest_engine.loop.racing import Race
 from fest_engine.loop.rows import WorkingRows
 from fest_engine.loop.run import Run
 from fest_engine.loop.standings import Standing
-from fest_engine.models.comparison import ScoreChange
 from fest_engine.models.decision import Goal
 from fest_engine.models.problem import Limits
 from fest_engine.proposing.tables.downstream import Downstream
@@ -60,7 +60,7 @@ class Scored(BaseModel):
 
 
 class Fitted(ModelReport):
-    change: ScoreChange | None = None
+    change: ValidationChange | None = None
     """From the version that was in use to the model that fit_tree fitted, whether or not that was taken into use."""
     dropped: list[str]
     stopped_because: str = ""

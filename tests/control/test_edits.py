@@ -92,11 +92,22 @@ def test_a_ban_reports_its_cost_takes_near_duplicates_and_can_be_undone(bank):
     assert (done.validation.before, done.validation.after) == (before.validation.value, after.validation.value)
     assert done.model == after
     assert done.validation.high < 0 and "a real cost" in done.summary
+    assert "left out" not in done.summary
     add("log(age)")
     refit()
     assert feature("log(age)").status == "banned"
     edit("undo")
     assert {feature(name).status for name in ("age", "log(age)")} == {"active"}
+
+
+def test_a_ban_tells_the_interval_of_its_change_from_the_scores_and_names_what_else_moved(bank):
+    bank("numeric", "scorecard")
+    (kept,) = refit(options=fest.ModelOptions(max_features=1)).features
+    done = edit("ban", feature=kept.id)
+    change, (substitute,) = done.validation, used()
+    assert change.difference == pytest.approx(change.after - change.before)
+    assert change.low < change.difference < change.high and "of the difference" in change.model_dump()["note"]
+    assert f"The refit also took in {substitute}, so the change is not from this edit alone." in done.summary
 
 
 def test_undoing_the_last_edit_gives_back_the_same_model_and_the_pin_it_withdrew(bank):
