@@ -5,6 +5,7 @@ from pydantic import BaseModel
 from fest_engine.bank import Bank, open_bank
 from fest_engine.features.feature import Feature, FeatureKind
 from fest_engine.features.framing import framing_warning
+from fest_engine.loop.suspects import around_own_score
 from fest_engine.models.metrics import Score
 from fest_engine.models.version import Version
 from fest_engine.models.wording import Wording
@@ -88,7 +89,7 @@ def model_report(version: Version, *, whole: bool = False) -> ModelReport:
     size = f"A {predictor.model.kind} with {len(features)} feature{'s' * (len(features) != 1)}."
     opening = DOUBTS.get(version.validation.verdict, size)
     return ModelReport(
-        summary=f"{version.suspects} {opening} Validation {version.validation}.{warning}".lstrip(),
+        summary=around_own_score(version.suspects, f"{opening} Validation {version.validation}.") + warning,
         version=version.number,
         model=predictor.model.kind,
         validation=version.validation,

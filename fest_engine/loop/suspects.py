@@ -15,6 +15,8 @@ from fest_engine.loop.versions import plain_predictor
 from fest_engine.models.ranking import rank
 from fest_engine.models.selection import choose_model
 
+SECOND_SCORE = " Without "
+
 
 def suspects_warning(run: Run) -> str:
     """Names them, if any, and gives the validation score of a model fitted as if they were not there."""
@@ -37,10 +39,16 @@ def suspects_warning(run: Run) -> str:
         scores.append(predictor.score(rows.validation_target, predictor.predict(validation)))
     verb, them = ("decide", "them") if len(suspects) > 1 else ("decides", "it")
     return (
-        f"{listed(suspects)} nearly {verb} the label, as a real rule or as a leak. Without {them}"
+        f"{listed(suspects)} nearly {verb} the label, as a real rule or as a leak.{SECOND_SCORE}{them}"
         f"{' and without judged features' * (len(features) < len(known))}, "
-        f"the validation score is {max(scores, key=lambda score: score.value)}."
+        f"a second model, which is not in use, has {max(scores, key=lambda score: score.value)}."
     )
+
+
+def around_own_score(warning: str, own_score: str) -> str:
+    """The suspects are named first, but the first score that is read must be that of the model in use."""
+    names, opening, second_score = warning.rpartition(SECOND_SCORE)
+    return f"{names} {own_score}{opening}{second_score}".lstrip()
 
 
 def _without(frame: pd.DataFrame, suspects: list[str], texts: list[str]) -> pd.DataFrame:

@@ -41,7 +41,9 @@ def test_a_column_that_nearly_decides_is_named_first_with_the_score_without_it()
     bank = make_bank(frame.assign(refund=10 * label + frame.a, label=label))
     fitted = fest.evolve(bank).finished()
     assert fitted.summary.startswith("'refund' nearly decides the label")
-    assert 0.65 < float(fitted.summary.split("accuracy ")[1].split()[0]) < 0.92 < fitted.validation.value
+    own, second = fitted.summary.split("a second model, which is not in use, has accuracy ")
+    assert f"Validation {fitted.validation}." in own
+    assert 0.65 < float(second.split()[0]) < 0.92 < fitted.validation.value
     assert fest.get_rules(bank).summary == fitted.summary
 
 
@@ -53,7 +55,7 @@ def test_a_tag_that_nearly_decides_is_taken_out_of_the_text_for_the_second_score
     fest.score_features(bank)
     fitted = fest.fit_tree(bank).finished()
     assert fitted.summary.startswith("'[spam]' nearly decides the label")
-    assert float(fitted.summary.split("accuracy ")[1].split()[0]) < 0.7 < fitted.validation.value
+    assert float(fitted.summary.split("accuracy ")[2].split()[0]) < 0.7 < fitted.validation.value
 
 
 def test_examples_summarise_each_column_by_label():
