@@ -20,6 +20,7 @@ from fest_engine.errors import InputError
 from fest_engine.loop.fitting import save_version
 from fest_engine.loop.run import Run
 from fest_engine.models.version import Version
+from fest_engine.views.shortening import shorten
 
 MOST_CHANGES = 12
 LONGEST_MODEL = 12_000
@@ -76,7 +77,7 @@ def edit_bank(
 def edits_in_force(bank: Bank, most: int = MOST_EDITS_LISTED) -> list[str]:
     edits = bank.edits.in_force()
     earlier = [f"and {len(edits) - most} earlier ones"] if len(edits) > most else []
-    return [f"{edit.id}: {edit.summary[:200]}" for edit in edits[-most:]] + earlier
+    return [f"{edit.id}: {shorten(edit.summary, 200)}" for edit in edits[-most:]] + earlier
 
 
 @job_step
@@ -201,7 +202,7 @@ def _changes(bank: Bank, edit: Edit | None, first_event: int) -> list[str]:
     changes = []
     if edit:
         made, get = bank.edits.made(), bank.features.get
-        changes += [f"Withdrew {made[number].id}: {made[number].summary[:200]}" for number in edit.withdrew]
+        changes += [f"Withdrew {made[number].id}: {shorten(made[number].summary, 200)}" for number in edit.withdrew]
         changes += [f"{named(get(new))} takes the place of {old}" for old, new in edit.replacements.items()]
         changes += [
             f"Your {len(given)} answer(s) to {old} were about its wording, so {new} has the judge's."
@@ -212,7 +213,7 @@ def _changes(bank: Bank, edit: Edit | None, first_event: int) -> list[str]:
             changes.insert(0, "A validation label changed. Correcting only those the model gets wrong flatters it.")
     for event in bank.history.events(action="banned"):
         if event.id > first_event and event.feature:
-            changes.append(f"Banned {named(bank.features.get(event.feature))}: {event.detail['reason'][:100]}")
+            changes.append(f"Banned {named(bank.features.get(event.feature))}: {shorten(event.detail['reason'], 100)}")
     return _first(changes)
 
 

@@ -21,6 +21,7 @@ from fest_engine.proposing.base import Example
 from fest_engine.proposing.tables.summaries import column_summaries
 from fest_engine.proposing.tables.table import Table
 from fest_engine.settings import load_settings
+from fest_engine.views.shortening import NOTE, shorten
 
 ROWS_LOOKED_AT = 400
 MOST_PAIRS = 20
@@ -28,8 +29,6 @@ MOST_IMAGES = 12
 CHARACTERS_OF_SAMPLES = 11_000
 MOST_TRIED = 30
 SHORTEST_PART = 40
-# About the length of the note that something was left out.
-NOTE = 30
 
 
 class ShownExample(BaseModel):
@@ -57,10 +56,6 @@ class Examples(BaseModel):
 def stored_answers(bank: Bank, predictor: Predictor | None) -> Asker:
     """Asks no judge and loads no model."""
     return Asker(None, bank.answers, predictor.judge.identity if predictor and predictor.judge else "")
-
-
-def shorten(text: str, longest: int) -> str:
-    return text if len(text) <= longest + NOTE else f"{text[:longest]}… [{len(text) - longest:,} more characters]"
 
 
 def _shorten_columns(text: str, schema: Schema, longest: int) -> str:

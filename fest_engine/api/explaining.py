@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel, Field
 
-from fest_engine.api.examples import shorten, stored_answers
+from fest_engine.api.examples import stored_answers
 from fest_engine.api.glimpse import Glimpse, Neighbour
 from fest_engine.api.reports import DOUBTS
 from fest_engine.bank import Bank, open_bank
@@ -30,6 +30,7 @@ from fest_engine.models.rule import Condition, Rule
 from fest_engine.models.scorecard import Scorecard
 from fest_engine.models.wording import Wording, rounded
 from fest_engine.settings import load_settings
+from fest_engine.views.shortening import shorten
 
 SIMILAR_SAMPLES = 3
 MOST_STEPS = 20

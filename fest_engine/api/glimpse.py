@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
-from fest_engine.api.examples import shorten, stored_answers
+from fest_engine.api.examples import stored_answers
 from fest_engine.bank import Bank
 from fest_engine.bank.samples import sample_number
 from fest_engine.data.sentences import words
@@ -14,6 +14,7 @@ from fest_engine.features.sheet import Sheet
 from fest_engine.features.statements import items
 from fest_engine.features.stored_sheet import StoredSheet
 from fest_engine.models.predictor import Predictor
+from fest_engine.views.shortening import shorten
 
 ROWS = 300
 CHARACTERS_COMPARED = 600

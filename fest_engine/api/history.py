@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from pydantic import BaseModel
 
 from fest_engine.api.editing import edits_in_force
-from fest_engine.api.examples import shorten
 from fest_engine.api.reports import FeatureReport, rule_reports
 from fest_engine.api.search_tree import search_tree_markdown
 from fest_engine.bank import Bank, open_bank
@@ -14,6 +13,7 @@ from fest_engine.bank.jobs import Cost
 from fest_engine.editing.drafting import named
 from fest_engine.errors import InputError
 from fest_engine.models.metrics import METRIC_NAMES, Score
+from fest_engine.views.shortening import shorten
 
 EVENTS_PER_PAGE = 20
 MOST_LISTED = 12

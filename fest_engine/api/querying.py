@@ -6,7 +6,6 @@ import numpy as np
 from pydantic import BaseModel
 from scipy.stats import binomtest
 
-from fest_engine.api.examples import shorten
 from fest_engine.api.glimpse import Glimpse, Neighbour
 from fest_engine.api.mistakes import Mistake, MistakeKind, find_mistakes
 from fest_engine.api.questions import features_about, read_question
@@ -21,6 +20,7 @@ from fest_engine.models.predictor import Predictor
 from fest_engine.models.scorecard import Scorecard
 from fest_engine.models.version import Version
 from fest_engine.models.wording import Wording
+from fest_engine.views.shortening import shorten
 
 RULES_PER_PAGE = 8
 EXAMPLES_PER_RULE = 2

@@ -3,13 +3,13 @@
 import numpy as np
 from pydantic import BaseModel
 
-from fest_engine.api.examples import shorten
 from fest_engine.bank.samples import sample_number
 from fest_engine.editing.requests import spell_answer
 from fest_engine.features.feature import Feature
 from fest_engine.features.sheet import Sheet
 from fest_engine.features.statements import items
 from fest_engine.loop.run import Run
+from fest_engine.views.shortening import shorten
 
 SAMPLES_CHECKED = 8
 LONGEST_TEXT = 1200

@@ -8,7 +8,6 @@ from pydantic import BaseModel, Field
 
 from fest_engine.api.adopting import adopt
 from fest_engine.api.changes import ValidationChange
-from fest_engine.api.examples import shorten
 from fest_engine.api.jobs import FOREVER, JobReport, Wait, run_job
 from fest_engine.api.reports import FeatureReport, ModelReport, fit_report
 from fest_engine.api.spending import estimate_spending
@@ -31,6 +30,7 @@ from fest_engine.loop.standings import Standing
 from fest_engine.models.decision import Goal
 from fest_engine.models.problem import Limits
 from fest_engine.proposing.tables.downstream import Downstream
+from fest_engine.views.shortening import shorten
 
 DEFAULT_MINUTES = 5.0
 MOST_PROPOSALS = 200

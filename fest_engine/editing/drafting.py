@@ -21,6 +21,7 @@ from fest_engine.models.overrides import BandOverride, LeafOverride, Override, l
 from fest_engine.models.scorecard import Scorecard
 from fest_engine.models.tree import Tree
 from fest_engine.models.wording import Wording
+from fest_engine.views.shortening import shorten
 
 DIRECTIONS = {"up": 1, "down": -1}
 MOST_POINTS = 1000
@@ -31,7 +32,7 @@ def draft(run: Run, request: Request) -> Edit:
 
 
 def named(feature: Feature) -> str:
-    return f"{feature.id} [{feature.name[:120]}]"
+    return f"{feature.id} [{shorten(feature.name, 120)}]"
 
 
 def judged_feature(bank: Bank, identifier: str) -> Feature:
@@ -182,7 +183,7 @@ def _set_rule(run: Run, request: Request) -> Edit:
     else:
         overrides, what = _band_overrides(model, place, request.to, run)
     return Edit(
-        kind="set_rule", overrides=overrides, summary=f"when {wording.when(wording.rules[place])[:600]}: {what}"
+        kind="set_rule", overrides=overrides, summary=f"when {shorten(wording.when(wording.rules[place]), 600)}: {what}"
     )
 
 

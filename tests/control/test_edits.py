@@ -275,3 +275,9 @@ def test_a_wrong_edit_says_why_and_changes_nothing(bank, action, arguments, mess
     with pytest.raises(fest.FestError, match=message):
         edit(action, **arguments)
     assert (fest.get_rules("b"), fest.get_history("b").edits_in_force) == (before, [])
+
+
+def test_a_name_that_an_edit_cuts_short_is_marked():
+    make_bank(reviews(40), "b")
+    fest.propose_features("b", expressions=[f"{'long ' * 15}: {count_of(PRAISE + BLAME)}"])
+    assert f"{feature('f1').name[:120]}… [" in edit("ban", feature="f1").summary
