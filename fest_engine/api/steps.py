@@ -41,6 +41,7 @@ class Proposed(BaseModel):
     added_count: int
     added: list[FeatureReport]
     already_known: list[str]
+    renamed: list[str] = []
     guidelines: list[GuidelineVerdict] = []
     next_step: str
 
@@ -94,7 +95,10 @@ def propose_features(
     with open_bank(bank) as opened:
         if not (statements or expressions or guidelines):
             return JobReport[Proposed](**run_job(opened, _propose, wait, max_minutes=DEFAULT_MINUTES))
-        proposed = _proposed(_add_callers(opened, statements, expressions, guidelines, column, reason))
+        names = {feature.id: feature.name for feature in opened.features.having()}
+        added = _add_callers(opened, statements, expressions, guidelines, column, reason)
+        proposed = _proposed(added)
+        _tell_of_renaming(proposed, added, names)
         proposed.guidelines = verdicts.unscored(opened) if guidelines else []
         return JobReport[Proposed](status="done", job_id="", result=proposed, cost=Cost())
 
@@ -240,6 +244,19 @@ def _proposed(added: proposing.Added) -> Proposed:
         already_known=[f"{_named(f)}: {revived.get(f.status, f.status)}" for f in added.known[:10]],
         next_step="Call dedup_features, then score_features.",
     )
+
+
+def _tell_of_renaming(proposed: Proposed, added: proposing.Added, old_names: dict[str, str]) -> None:
+    latest = {feature.id: feature.name for feature in added.known}
+    proposed.renamed = [
+        f"{key} is now called {shorten(name, 100)!r}; it was {shorten(old_names[key], 100)!r}"
+        for key, name in latest.items()
+        if name != old_names.get(key, name)
+    ][:MOST_LISTED]
+    if proposed.renamed:
+        to_score = added.new or any(feature.status != "active" for feature in added.known)
+        first_step = proposed.next_step if to_score else "Call fit_tree."
+        proposed.next_step = f"{first_step} Rules show a new name from the next fit on."
 
 
 def _add_callers(

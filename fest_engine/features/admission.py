@@ -23,8 +23,7 @@ def admit(
     if not proposal.judged:
         titled = TITLED.fullmatch(proposal.definition)
         expression = parse(titled[2].strip() if titled else proposal.definition, schema.readable)
-        # What it computes stays in the name, so that a title cannot mislead.
-        name = " ".join([*titled[1].split(), f"({expression.describe()})"]) if titled else expression.describe()
+        name = _name(titled[1] if titled else "", expression.describe())
         if expression.word_list_length > longest_word_list:
             raise InputError(
                 f"The list in {proposal.definition[:60]!r} has {expression.word_list_length} entries. "
@@ -67,6 +66,12 @@ def admit(
         common | {"name": proposal.name or name, "kind": "judged", "definition": statement, "columns": columns}
     )
     return feature, f"{columns} {statement.casefold().rstrip('.')}"
+
+
+def _name(title: str, computes: str) -> str:
+    """What it computes stays in the name, so that a title cannot mislead. A title that repeats it adds nothing."""
+    title = " ".join(title.split()).removesuffix(f"({computes})").strip()
+    return computes if title.casefold() in ("", computes.casefold()) else f"{title} ({computes})"
 
 
 def _column(name: str, schema: Schema, kinds: tuple[str, ...]) -> str:

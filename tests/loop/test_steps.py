@@ -124,6 +124,21 @@ def test_an_expression_can_be_given_a_title_which_never_hides_it():
     assert "renamed" in fest.get_history("bank", feature="f1").model_dump_json()
 
 
+def test_a_renaming_is_reported_and_never_doubles_a_name():
+    make_bank(reviews(40))
+
+    def titled(title):
+        return fest.propose_features("bank", expressions=[f"{title}: word_length(text)"]).result
+
+    assert titled("Letters per word").added[0].name == "letters per word"
+    renaming = titled("long words")
+    assert renaming.renamed == ["f1 is now called 'long words (letters per word)'; it was 'letters per word'"]
+    assert "from the next fit on" in renaming.next_step
+    shown_name_again = titled("long words (letters per word)")
+    assert shown_name_again.renamed == []
+    assert shown_name_again.already_known == ["f1 (long words (letters per word)): candidate"]
+
+
 def test_a_fit_and_a_search_say_when_they_rest_on_a_sample_of_the_rows(monkeypatch):
     monkeypatch.setattr("fest_engine.loop.run.WorkingRows", partial(WorkingRows, most=500))
     make_bank(reviews(4000))
