@@ -43,7 +43,7 @@ class RuleReport(BaseModel):
     training_rows: int
     validation_rows: int
     validation_result: float | None
-    """On those validation rows: the share predicted correctly, or the mean absolute error for a number."""
+    """On those validation rows: the share that the whole model predicts correctly, or its mean absolute error."""
 
 
 class ModelReport(BaseModel):
@@ -85,7 +85,7 @@ def model_report(version: Version, *, whole: bool = False) -> ModelReport:
     features.sort(key=lambda feature: -feature.importance)
     rules = [rule for rule in rule_reports(version) if rule.then != "0 points"]
     cut = not whole and (len(rules) > MOST_RULES or len(features) > MOST_FEATURES)
-    warning = framing_warning(predictor.features, version.importances)
+    warning = framing_warning(predictor.features, version.importances) + _stability_warning(features)
     size = f"A {predictor.model.kind} with {len(features)} feature{'s' * (len(features) != 1)}."
     opening = DOUBTS.get(version.validation.verdict, size)
     return ModelReport(
@@ -97,6 +97,15 @@ def model_report(version: Version, *, whole: bool = False) -> ModelReport:
         how_to_add_up=Wording(predictor).how_to_add_up(),
         rules=rules[: MOST_RULES if cut else None],
         left_out=f"The model has {len(rules)} rules and {len(features)} features; query_rules finds the rest." * cut,
+    )
+
+
+def _stability_warning(features: list[UsedFeature]) -> str:
+    if not (unstable := [feature.id for feature in features if feature.stability == 0]):
+        return ""
+    return (
+        f" Warning: no cross-validation fold chose {', '.join(unstable)} (stability 0), which may be in the model by "
+        "luck, or in place of a similar feature."
     )
 
 

@@ -65,3 +65,10 @@ def test_a_model_of_another_judge_is_not_scored_with_this_ones_answers(judge, mo
     monkeypatch.setenv("FEST_LLM_MODEL", "another")
     again = refit()
     assert again.change is None and "with another judge" in again.summary
+
+
+def test_a_feature_that_no_fold_chose_is_warned_of(card):
+    assert "Warning" not in card.summary
+    version = fest.get_model("b")
+    version.stability["f1"] = 0
+    assert "no cross-validation fold chose f1 (stability 0)" in fest.model_report(version).summary
