@@ -125,7 +125,7 @@ class Outline:
             then, colour, bar, confidence = f"rated {percent(value)}", _sign_colour(value - 0.5), value, None
         else:
             colour = class_colour(self.schema.classes.index(then)) if then in self.schema.classes else NEUTRAL
-        checked = _checked(record, self.schema)
+        checked = _checked(record, self.schema, self.kind)
         return Outcome(f"r{place + 1}", self.wording.when(rule), then, colour, bar, confidence, record, checked)
 
 
@@ -159,10 +159,12 @@ def _sign_colour(value: float) -> str:
     return HIGH if value > 0 else LOW if value < 0 else NEUTRAL
 
 
-def _checked(record: RuleRecord, schema: Schema) -> str:
+def _checked(record: RuleRecord, schema: Schema, kind: str) -> str:
     if record.validation_result is None:
         return "no validation row"
+    # A band predicts nothing alone.
+    whose = "whole card: " if kind == "scorecard" else ""
     rows = counted(record.validation_rows, "validation row")
     if schema.target == "numeric":
-        return f"mean error {rounded(record.validation_result, 3)} on {rows}"
-    return f"right on {round(record.validation_result * record.validation_rows):,} of {rows}"
+        return f"{whose}mean error {rounded(record.validation_result, 3)} on {rows}"
+    return f"{whose}right on {round(record.validation_result * record.validation_rows):,} of {rows}"

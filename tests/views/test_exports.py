@@ -257,3 +257,10 @@ def test_the_command_exports_a_model_that_predict_takes_in_place_of_a_bank(bank,
     assert "| r1 |" in run(f"export {name} --format rules")
     run(f"export {name}")
     assert Path(f"{name}-report.html").exists()
+
+
+@pytest.mark.parametrize("name", ["binary-tree", "binary-scorecard", "numeric-scorecard"])
+def test_a_bands_validation_result_is_marked_as_the_whole_cards(bank, name):
+    fest.export(bank(name), "rules", "rules.md")
+    checked = re.findall(r"\| ([^|]*\d validation rows?) \|", Path("rules.md").read_text("utf-8"))
+    assert checked and {cell.startswith("whole card: ") for cell in checked} == {name.endswith("scorecard")}

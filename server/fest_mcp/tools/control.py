@@ -23,7 +23,7 @@ def register(tools: Tools) -> None:
         mistakes: Annotated[fest.MistakeKind, Field(description="Of `outcome`; default: the positive class")] = "none",
         page: int = 1,
     ) -> fest.FoundRules:
-        """Find rules, each with its support, its precision on unseen rows and example samples. With
+        """Find rules, each with its support, the model's accuracy on its unseen rows and examples. With
         `mistakes`, lists wrongly predicted training samples instead: false_positives are the wrongly flagged."""
         return fest.query_rules(
             bank, question, outcome=outcome, feature=feature, errors_first=errors_first, mistakes=mistakes, page=page
