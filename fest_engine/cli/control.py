@@ -158,8 +158,8 @@ def add(
 def fit(bank: BankName, model: Literal["auto", "tree", "scorecard"] = "auto") -> None:
     """Fit again with the features that the bank has, as after adding rows."""
     with progress_bar() as wait:
-        fest.fit_tree(bank, model=model, wait=wait).finished()
-    show_model(bank)
+        fitted = fest.fit_tree(bank, model=model, wait=wait).finished()
+    show_model(bank, fitted.summary)
 
 
 def delete(

@@ -100,7 +100,7 @@ def evolve(
         whole = result.model_dump(exclude={"next_step"}) | fest.get_rules(bank).model_dump(exclude={"summary"})
         print(json.dumps(whole | {"bank": bank, "notes": made.notes, "cost": cost.model_dump()}))
         return
-    show_model(bank)
+    show_model(bank, result.summary)
     show_verdicts(result.guidelines)
     spent = f", {cost.requests:,} requests, {cost.tokens:,} tokens" if cost.requests else ""
     spent += "" if cost.dollars is None else f", ${cost.dollars:.4f}"

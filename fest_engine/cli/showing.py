@@ -14,7 +14,8 @@ from fest_engine.models.version import Version
 from fest_engine.models.wording import Wording
 
 
-def show_model(bank: str) -> None:
+def show_model(bank: str, summary: str = "") -> None:
+    """A fit's own `summary` says more than the stored model's does."""
     version, report = fest.get_model(bank), fest.get_rules(bank)
     model = version.final.model
     out.print(_outline(version, model.root) if model.kind == "tree" else _card(version))
@@ -26,7 +27,7 @@ def show_model(bank: str) -> None:
         out.print()
         for feature in defined:
             out.print(f"{feature.id} = {feature.definition}", style="dim")
-    out.print(f"\n{report.summary}")
+    out.print(f"\n{summary or report.summary}")
 
 
 def _outline(version: Version, root: Node) -> Outline:

@@ -175,7 +175,7 @@ def test_each_command_runs(bank, monkeypatch, capsys, tmp_path):
     assert "judges images" in run("doctor")
     assert "Features removed" in run("history", "b", "--compare", 1, 2)
     assert "Added 30" in run("add", "b", tmp_path / "more.csv")
-    assert "Validation" in run("fit", "b")
+    assert "Against version" in " ".join(run("fit", "b").split())
     assert "Added 30" in run("history", "b")
     run("delete", "b", "--yes")
     assert not fest.list_banks().banks
