@@ -38,9 +38,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder")
     parser.add_argument("sets", nargs="*")
-    parser.add_argument(
-        "--minutes", type=float, nargs="+", default=[5, 1], help="budgets to try the default search with"
-    )
+    parser.add_argument("--minutes", type=float, nargs="+", default=[5], help="budgets to try the default search with")
     replay.add_options(parser)
     given = parser.parse_args()
     replay.obey(given)

@@ -25,14 +25,13 @@ from fest_engine.loop.fitting import ModelChoice
 from fest_engine.loop.presets import PRESETS, PresetName
 from fest_engine.loop.racing import Race
 from fest_engine.loop.rows import WorkingRows
-from fest_engine.loop.run import Run
+from fest_engine.loop.run import DEFAULT_MINUTES, Run
 from fest_engine.loop.standings import Standing
 from fest_engine.models.decision import Goal
 from fest_engine.models.problem import Limits
 from fest_engine.proposing.tables.downstream import Downstream
 from fest_engine.views.shortening import shorten
 
-DEFAULT_MINUTES = 5.0
 MOST_PROPOSALS = 200
 MOST_LISTED = 40
 

@@ -66,7 +66,7 @@ def evolve(
     max_list_words: Annotated[int | None, Option(help="10 unless set.")] = None,
     target_recall: Annotated[float | None, Option(help="Catch this share of the positive class.")] = None,
     flag_rate: Annotated[float | None, Option(help="Flag this share of rows.")] = None,
-    max_minutes: Annotated[float, Option(help="The time budget.")] = 5,
+    max_minutes: Annotated[float, Option(help="The time budget. Over 5, text is searched deeper.")] = 5,
     max_tokens: MaxTokens = None,
     seed: int = 0,
     as_json: AsJson = False,

@@ -10,7 +10,7 @@ from fest_engine.loop.merging import deduplicate
 from fest_engine.loop.presets import PUBLISHED_STATEMENTS
 from fest_engine.loop.proposing import propose, uses_llm
 from fest_engine.loop.racing import Race
-from fest_engine.loop.run import Run
+from fest_engine.loop.run import DEFAULT_MINUTES, Run
 from fest_engine.models.selection import clearly_better
 from fest_engine.models.version import Version
 
@@ -28,6 +28,8 @@ def evolve(run: Run, model: ModelChoice) -> str:
     formulas = [f for f in run.bank.fitted().final.features.values() if f.kind == "formula" and len(f.columns) > 1]
     if searched and len(run.bank.schema.named("number")) > 1 and not run.bank.schema.pair and not formulas:
         reason += ", and no formula earned its place beside the raw columns"
+    if run.job.checkpoint.get("could_go_deeper") and run.bank.fitted().validation.value < run.preset.good_enough:
+        reason += f"; a budget of over {DEFAULT_MINUTES:g} minutes would try more statements"
     return reason
 
 
@@ -112,11 +114,21 @@ def _search(run: Run, number: int, model: ModelChoice, was_active: set[str]) -> 
     if number and judgeable:
         allowance = run.allowance()
         allowance *= ROUND_SHARE if allowance > (8 if race.is_first else 5) * race.full_price() else 1
+        if not (seeds or uses_llm(run) or run.budget > 60 * DEFAULT_MINUTES):
+            allowance = _within_usual_depth(run, race, allowance)
     _propose_once(run, number, race.places(allowance) if allowance else 0)
     race.score(allowance, judged=bool(number))
     if number and {feature.id for feature in run.bank.features.having("active")} <= was_active:
         return None
     return fit(run, model)
+
+
+def _within_usual_depth(run: Run, race: Race, allowance: float) -> float:
+    # While nothing has been found, each round may try as hard as the first.
+    spent = run.planned if run.bank.fitted().validation.verdict == "signal" else 0
+    usual = min(allowance, max(0, race.usual_price() - spent))
+    run.job.checkpoint["could_go_deeper"] = bool(race.places(allowance) and not race.places(usual))
+    return usual
 
 
 def _propose_once(run: Run, number: int, statements: int) -> None:

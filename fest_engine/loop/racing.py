@@ -18,6 +18,8 @@ from fest_engine.models.problem import Problem
 from fest_engine.models.ranking import Ranked, rank
 from fest_engine.proposing.tables.columns import COLUMN_REASON
 
+# The miner's best few statements say nearly all that its others do, so more answers than this gain little.
+USUAL_ANSWERS = 2500
 MOST_STATEMENTS = 60
 MEASURED_FINALISTS = 36
 JUDGED_FINALISTS = 12
@@ -58,6 +60,14 @@ class Race:
         validation = self._rows.items(self._rows.validation, len(self._rows.validation))
         return self._seconds(self._rows.judged_count) + 0.8 * self._run.judge.seconds(validation)
 
+    def usual_price(self) -> float:
+        """The nominal seconds that a search of the usual depth takes."""
+        items = self._rows.items(self._rows.train, FAIR_START_ROWS)
+        # Priced one by one, so that texts whose sentences repeat, and so cost little, are searched further.
+        one_answer = float(np.mean([self._run.judge.seconds([item]) for item in items]))
+        finalists = max(2, len(self._rows.schema.classes))
+        return max(USUAL_ANSWERS * one_answer, finalists * self.full_price() / FINALISTS_SHARE)
+
     def places(self, allowance: float) -> int:
         """How many statements a race with this allowance can give a fair start."""
         if allowance < 1.2 * self.full_price():
@@ -90,7 +100,7 @@ class Race:
         reached = self._judge(alive, 0, min(last, 4))
         allowance *= min(1, self._run.allowance() / max(left, 1e-9))
         price = self.full_price()
-        finalists = int(np.clip(FINALISTS_SHARE * allowance / price, 1, JUDGED_FINALISTS))
+        finalists = round(np.clip(FINALISTS_SHARE * allowance / price, 1, JUDGED_FINALISTS))
         if len(alive) <= JUDGED_FINALISTS and len(alive) * price <= allowance:
             finalists = len(alive)
         stages = math.ceil(math.log2(len(alive) / finalists)) if len(alive) > finalists else 0

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
     from fest_engine.endpoint import Endpoint
 
+DEFAULT_MINUTES = 5.0
 # The rest of the time goes to loading, proposing and fitting.
 JUDGING_SHARE = 0.66
 WARM_UP_SECONDS = 20
@@ -90,12 +91,17 @@ class Run:
         return max(0, min(self.planned_allowance(), by_the_clock))
 
     def planned_allowance(self) -> float:
-        return max(0, JUDGING_SHARE * self.budget - self.job.checkpoint.get("planned", 0))
+        return max(0, JUDGING_SHARE * self.budget - self.planned)
+
+    @property
+    def planned(self) -> float:
+        """The nominal seconds of judging spent so far."""
+        return self.job.checkpoint.get("planned", 0)
 
     def charge(self, nominal: float, taken: float) -> None:
         """Book some judging against the plan, and learn how far this judge is from its nominal speed."""
         book = self.job.checkpoint
-        book["planned"], book["taken"] = book.get("planned", 0) + nominal, book.get("taken", 0) + taken
+        book["planned"], book["taken"] = self.planned + nominal, book.get("taken", 0) + taken
         slowness = book["taken"] / max(book["planned"], 1e-9)
         # The first answers always come a little slowly, and that alone must not change the plan.
         book["slowness"] = max(1, slowness) if slowness > 2 or book["taken"] > WARM_UP_SECONDS else 1

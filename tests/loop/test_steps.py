@@ -7,6 +7,7 @@ import pytest
 
 import fest_engine as fest
 from fest_engine.bank import bank_path, open_bank
+from fest_engine.loop import racing
 from fest_engine.loop.rows import WorkingRows
 from support.reviews import FILLER, PRAISE, count_of, make_bank, reviews
 
@@ -33,6 +34,19 @@ def test_a_callers_statement_is_judged_once_and_explained_with_evidence():
     explained = fest.explain_sample("bank", text=secret)
     assert (explained.prediction, explained.then_it_would_be, explained.path[0].evidence) == ("good", "bad", [secret])
     assert "zebra" not in "".join(sqlite3.connect(bank_path("bank")).iterdump())
+
+
+def test_the_default_budget_stops_at_the_usual_depth_and_a_longer_one_goes_on(monkeypatch):
+    monkeypatch.setattr(racing, "USUAL_ANSWERS", 1)
+    monkeypatch.setattr(racing, "MOST_STATEMENTS", 8)
+    frame = reviews(100)
+    frame.loc[::10, "label"] = frame.label[::10].map({"good": "bad", "bad": "good"})
+    for name in ("usual", "deep"):
+        make_bank(frame, name)
+    usual, deep = fest.evolve("usual"), fest.evolve("deep", max_minutes=6)
+    assert 0 < usual.cost.judgements < deep.cost.judgements
+    assert "over 5 minutes would try more" in usual.finished().stopped_because
+    assert "would try more" not in deep.finished().stopped_because
 
 
 def test_statements_that_mean_the_same_merge_but_opposites_do_not():

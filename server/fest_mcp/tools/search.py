@@ -102,7 +102,7 @@ def register(tools: Tools) -> None:
         guidelines: Guidelines = [],
     ) -> fest.JobReport[fest.Fitted]:
         """Run the whole loop unattended (propose, deduplicate, score, fit, prune), going on from the features the
-        bank has. Ends within its budget with the best model so far."""
+        bank has. Ends within its budget with the best model so far. Over 5 minutes, it searches text deeper."""
         return fest.evolve(
             bank, model=model, preset=preset, max_minutes=max_minutes, max_tokens=max_tokens or None, seed=seed,
             statements=statements, expressions=expressions, guidelines=guidelines, wait=waiting(context),
