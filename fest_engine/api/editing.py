@@ -20,7 +20,7 @@ from fest_engine.errors import InputError
 from fest_engine.loop.fitting import save_version
 from fest_engine.loop.run import Run
 from fest_engine.models.version import Version
-from fest_engine.views.shortening import shorten
+from fest_engine.shortening import shorten
 
 MOST_CHANGES = 12
 LONGEST_MODEL = 12_000

@@ -21,7 +21,7 @@ from fest_engine.proposing.base import Example
 from fest_engine.proposing.tables.summaries import column_summaries
 from fest_engine.proposing.tables.table import Table
 from fest_engine.settings import load_settings
-from fest_engine.views.shortening import NOTE, shorten
+from fest_engine.shortening import NOTE, shorten
 
 ROWS_LOOKED_AT = 400
 MOST_PAIRS = 20

@@ -30,7 +30,7 @@ from fest_engine.models.rule import Condition, Rule
 from fest_engine.models.scorecard import Scorecard
 from fest_engine.models.wording import Wording, rounded
 from fest_engine.settings import load_settings
-from fest_engine.views.shortening import shorten
+from fest_engine.shortening import shorten
 
 SIMILAR_SAMPLES = 3
 MOST_STEPS = 20

@@ -14,7 +14,7 @@ from fest_engine.features.sheet import Sheet
 from fest_engine.features.statements import items
 from fest_engine.features.stored_sheet import StoredSheet
 from fest_engine.models.predictor import Predictor
-from fest_engine.views.shortening import shorten
+from fest_engine.shortening import shorten
 
 ROWS = 300
 CHARACTERS_COMPARED = 600

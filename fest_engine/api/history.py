@@ -13,7 +13,7 @@ from fest_engine.bank.jobs import Cost
 from fest_engine.editing.drafting import named
 from fest_engine.errors import InputError
 from fest_engine.models.metrics import METRIC_NAMES, Score
-from fest_engine.views.shortening import shorten
+from fest_engine.shortening import shorten
 
 EVENTS_PER_PAGE = 20
 MOST_LISTED = 12

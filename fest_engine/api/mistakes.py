@@ -57,4 +57,7 @@ def find_mistakes(bank: Bank, version: Version, kind: MistakeKind, outcome: str,
         for row in rows[(page - 1) * PER_PAGE : page * PER_PAGE]
     ]
     summary = f"{len(rows):,} of the {glimpse.usable.sum():,} training rows looked at {which}, the worst first."
+    if len(rows) and not schema.classes:
+        # Nearly every predicted number is off by something, so the count alone says little.
+        summary += f" Half of these are off by {np.median(np.abs(found.predicted - target)[rows]):.3g} or less."
     return Mistakes(summary, shown, len(rows[page * PER_PAGE :]))

@@ -20,7 +20,7 @@ from fest_engine.models.predictor import Predictor
 from fest_engine.models.scorecard import Scorecard
 from fest_engine.models.version import Version
 from fest_engine.models.wording import Wording
-from fest_engine.views.shortening import shorten
+from fest_engine.shortening import shorten
 
 RULES_PER_PAGE = 8
 EXAMPLES_PER_RULE = 2

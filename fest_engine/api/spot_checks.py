@@ -9,7 +9,7 @@ from fest_engine.features.feature import Feature
 from fest_engine.features.sheet import Sheet
 from fest_engine.features.statements import items
 from fest_engine.loop.run import Run
-from fest_engine.views.shortening import shorten
+from fest_engine.shortening import shorten
 
 SAMPLES_CHECKED = 8
 LONGEST_TEXT = 1200

@@ -30,7 +30,7 @@ from fest_engine.loop.standings import Standing
 from fest_engine.models.decision import Goal
 from fest_engine.models.problem import Limits
 from fest_engine.proposing.tables.downstream import Downstream
-from fest_engine.views.shortening import shorten
+from fest_engine.shortening import shorten
 
 MOST_PROPOSALS = 200
 MOST_LISTED = 40

@@ -21,7 +21,7 @@ from fest_engine.models.overrides import BandOverride, LeafOverride, Override, l
 from fest_engine.models.scorecard import Scorecard
 from fest_engine.models.tree import Tree
 from fest_engine.models.wording import Wording
-from fest_engine.views.shortening import shorten
+from fest_engine.shortening import shorten
 
 DIRECTIONS = {"up": 1, "down": -1}
 MOST_POINTS = 1000

@@ -14,6 +14,7 @@ from fest_engine.data.schema import Schema
 from fest_engine.features.feature import Feature
 from fest_engine.models.cuts import standardised
 from fest_engine.models.problem import Problem, outcomes
+from fest_engine.shortening import shorten
 
 # Of a statement's lead, which runs from -1 to 1: about the difference between 50% and 70% likely.
 NOTICEABLE_LEAD = 0.05
@@ -54,7 +55,7 @@ def association(problem: Problem, place: int) -> Association:
     present = 0 if feature.kind != "judged" else NOTICEABLE_LEAD if schema.pair else 0.5
     return Association(
         id=feature.id,
-        name=feature.name[:160],
+        name=shorten(feature.name, 130),
         rows=len(values),
         coverage=round(float((np.abs(values) > present).mean()), 3),
         unknown=int(np.isnan(values).sum()),

@@ -33,11 +33,12 @@ class ScoreChange(BaseModel):
         if not self.predictions_changed:
             return f"{start} stays {self.after:.3f} (baseline {self.baseline:.3f}): none of {self.rows} rows changed."
         verdict = "within chance" if self.low <= 0 <= self.high else "a real gain" if self.low > 0 else "a real cost"
+        interval = f", 95% interval {self.low:+.3f} to {self.high:+.3f}"
         if self.predictions_changed < FEWEST_CHANGES:
-            verdict = f"only {self.predictions_changed} changed, too few to tell"
+            verdict, interval = f"only {self.predictions_changed} changed, too few to tell", ""
         return (
-            f"{start} went from {self.before:.3f} to {self.after:.3f} ({self.after - self.before:+.3f}, 95% interval "
-            f"{self.low:+.3f} to {self.high:+.3f}; baseline {self.baseline:.3f}, {self.rows} rows): {verdict}."
+            f"{start} went from {self.before:.3f} to {self.after:.3f} ({self.after - self.before:+.3f}{interval}; "
+            f"baseline {self.baseline:.3f}, {self.rows} rows): {verdict}."
         )
 
 

@@ -1,4 +1,5 @@
 import json
+import statistics
 import sys
 
 import pytest
@@ -58,6 +59,11 @@ def test_the_mistakes_about_a_number_are_its_largest_errors_one_way(bank, outcom
     found = fest.query_rules("b", outcome=outcome, mistakes="false_positives")
     errors = [sign * (float(mistake.prediction) - float(mistake.label)) for mistake in found.mistakes]
     assert f"too {outcome}" in found.summary and errors == sorted(errors, reverse=True) and errors[-1] > 0
+    sizes = [
+        abs(float(m.prediction) - float(m.label)) for m in listed_mistakes(outcome=outcome, mistakes="false_positives")
+    ]
+    typical = float(found.summary.split("off by ")[1].split()[0])
+    assert typical == pytest.approx(statistics.median(sizes), rel=0.02)
 
 
 def test_an_explanation_warns_only_when_the_model_is_unproven(bank):

@@ -207,7 +207,8 @@ def test_a_signal_that_the_score_itself_does_not_show_says_so():
 
 def test_a_few_changed_rows_are_not_called_a_real_cost():
     figures = {"metric": "accuracy", "before": 0.7, "after": 0.6, "low": -0.2, "high": -0.02, "baseline": 0.5}
-    assert "too few to tell" in str(ScoreChange(**figures, rows=50, predictions_changed=5))
+    few = str(ScoreChange(**figures, rows=50, predictions_changed=5))
+    assert "too few to tell" in few and "interval" not in few
     assert "a real cost" in str(ScoreChange(**figures, rows=60, predictions_changed=6))
 
 
