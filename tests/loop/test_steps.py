@@ -7,6 +7,7 @@ import pytest
 
 import fest_engine as fest
 from fest_engine.bank import bank_path, open_bank
+from fest_engine.judging import embedded
 from fest_engine.loop import racing
 from fest_engine.loop.rows import WorkingRows
 from support.reviews import FILLER, PRAISE, count_of, make_bank, reviews
@@ -38,7 +39,9 @@ def test_a_callers_statement_is_judged_once_and_explained_with_evidence():
 
 def test_the_default_budget_stops_at_the_usual_depth_and_a_longer_one_goes_on(monkeypatch):
     monkeypatch.setattr(racing, "USUAL_ANSWERS", 1)
-    monkeypatch.setattr(racing, "MOST_STATEMENTS", 8)
+    monkeypatch.setattr(racing, "MOST_STATEMENTS", 6)
+    # The small model, since only the number of answers matters here.
+    monkeypatch.setattr(embedded, "LONG_SAMPLE", 0)
     frame = reviews(100)
     frame.loc[::10, "label"] = frame.label[::10].map({"good": "bad", "bad": "good"})
     for name in ("usual", "deep"):
