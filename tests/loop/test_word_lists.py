@@ -5,12 +5,14 @@ from collections import Counter
 
 import numpy as np
 import pandas as pd
+import pytest
 
 from fest_engine.data.schema import Schema
 from fest_engine.features.admission import admit
 from fest_engine.features.expressions import Rows, parse
 from fest_engine.proposing.base import Brief
 from fest_engine.proposing.text.corpus import Corpus
+from fest_engine.proposing.text.meanings import Meanings
 from fest_engine.proposing.text.stems import stems
 from fest_engine.proposing.text.word_lists import mine_word_lists
 from support.reviews import FILLER
@@ -54,3 +56,28 @@ def test_an_active_list_is_not_offered_again_as_a_share():
     (fear,) = fear_lists(corpus())
     other = fear.model_copy(update={"definition": "share(" + fear.definition.partition("(")[2]})
     assert not fear_lists(corpus([admit(other, SCHEMA, None, 10)[0].model_copy(update={"status": "active"})]))
+
+
+@pytest.mark.parametrize(
+    ("word", "expected"),
+    [
+        ("shrugged", ["posture"]),
+        ("galaxies", ["outer-space"]),
+        ("hoping", ["wanting"]),
+        ("hopping", ["movement"]),
+        ("news", ["media"]),
+        ("squirrel", ["animal"]),
+        ("correctly", []),
+    ],
+)
+def test_a_word_has_the_theme_that_lists_a_form_of_it_or_else_one_that_is_near(word, expected):
+    assert [name for name, (belongs,) in Meanings([word], "en").by_theme().items() if belongs] == expected
+
+
+def test_a_small_word_is_not_offered_alone_however_well_it_goes_with_the_label():
+    rng, target = random.Random(0), np.arange(300) % 2
+    texts = [" ".join(rng.choices(FILLER, k=8)) + " zebra of" * int(yes) for yes in target]
+    brief = Brief(SCHEMA, [pd.DataFrame({"text": texts})], target, target[:, None] - 0.5, [])
+    alone = [found.name for found in mine_word_lists(Corpus(brief, "text")) if found.name.startswith("uses of")]
+    assert 'uses of "zebra"' in alone
+    assert not [name for name in alone if 'of"' in name]

@@ -32,10 +32,6 @@ def is_content(word: str) -> bool:
     return word not in FUNCTION_WORDS and word.removesuffix("*").isalpha() and (len(word) > 2 or not word.isascii())
 
 
-def is_mark(term: str) -> bool:
-    return bool(MARK.fullmatch(term))
-
-
 class Corpus:
     def __init__(self, brief: Brief, column: str) -> None:
         self.brief, self.column = brief, column

@@ -9,8 +9,9 @@ from scipy.stats import norm
 
 from fest_engine.features.expressions import quote_column, quote_text
 from fest_engine.features.feature import Proposal
-from fest_engine.proposing.text.corpus import Corpus, is_content, is_mark
-from fest_engine.proposing.text.knowledge import knowledge, themes
+from fest_engine.proposing.text.corpus import Corpus, is_content
+from fest_engine.proposing.text.knowledge import knowledge
+from fest_engine.proposing.text.meanings import Meanings
 from fest_engine.proposing.text.style import in_column
 
 LONGEST = 10
@@ -19,10 +20,6 @@ LEAST_STRENGTH = 2.0
 LEAST_STRENGTH_IN_A_THEME = 1.5
 MOST_LUCK = 0.4
 MOST_WORDS = 400
-# A word is as near to a theme as it is, on average, to this many of the theme's words.
-NEIGHBOURS = 3
-NEAR_THEME = 0.33
-NEAR_WORD = 0.4
 HEAD_WORDS = 30
 MOST_LISTS = 12
 SINGLE_TERMS = 6
@@ -54,7 +51,7 @@ def mine_word_lists(corpus: Corpus) -> list[Proposal]:
         groups = [group for group in _themed(corpus, plausible) if np.isin(group[1], telling).sum() > 1]
         groups += [(name, _those(corpus, telling, belongs)) for name, belongs in classes.items()]
         lists = list(_apart(corpus, groups, output, sign))
-        lists += [("", [term]) for term in _those(corpus, telling, lambda term: not is_mark(term))[:SINGLE_TERMS]]
+        lists += [("", [term]) for term in _those(corpus, telling, _speaks_alone)[:SINGLE_TERMS]]
         for name, members in lists:
             # A word picked by luck owes all of its gain to the picking, and a real one about one nat.
             choices = CHARGE * float(sum(1 + luck[term] * strengths[term] ** 2 / 2 for term in members))
@@ -62,6 +59,11 @@ def mine_word_lists(corpus: Corpus) -> list[Proposal]:
     # A count and a share of the same words would read as one feature given twice.
     held = {_arguments(feature.definition) for feature in corpus.brief.tried if feature.status == "active"}
     return [proposal for proposal in proposals if _arguments(proposal.definition) not in held]
+
+
+def _speaks_alone(term: str) -> bool:
+    """A count of "a" or of "know what" may go with the label, but tells a reader nothing."""
+    return is_content(term.split()[-1])
 
 
 def _arguments(definition: str) -> str:
@@ -96,21 +98,11 @@ def _themed(corpus: Corpus, terms: np.ndarray) -> Iterator[Group]:
     """Groups of the terms, strongest first within each: near a known theme, or (unnamed) near a strong word."""
     if len(terms) < 2:
         return
-    seeds = corpus.embed([word for words in themes().values() for word in words])
-    # Single words all point much the same way. What is left once that is removed is their meaning.
-    common = seeds.mean(0)
-    vectors = _unit(corpus.embed([*map(corpus.plain, corpus.terms[terms])]) - common)
-    by_theme = np.split(_unit(seeds - common) @ vectors.T, np.cumsum([*map(len, themes().values())])[:-1])
-    nearness = np.column_stack([np.sort(part, axis=0)[-NEIGHBOURS:].mean(0) for part in by_theme])
-    belongs = (nearness >= NEAR_THEME) & (nearness >= 0.95 * nearness.max(1, keepdims=True))
-    for name, members in zip(themes(), belongs.T, strict=True):
+    meanings = Meanings([*map(corpus.plain, corpus.terms[terms])], corpus.brief.schema.language)
+    for name, members in meanings.by_theme().items():
         yield f"{name} words", terms[members]
-    for vector in vectors[:HEAD_WORDS]:
-        yield "", terms[vectors @ vector >= NEAR_WORD]
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
+    for place in range(min(HEAD_WORDS, len(terms))):
+        yield "", terms[meanings.like(place)]
 
 
 def _worth_keeping(corpus: Corpus, terms: tuple[int, ...], output: int, sign: int) -> tuple[float, list[int]]:
