@@ -57,14 +57,6 @@ def other_wordings(statement: str) -> list[str]:
     return [form for form in forms if not FEELS_AN_ACTION.search(form)]
 
 
-def reads_the_same(one: Feature, other: Feature) -> bool:
-    """Whether two statements open with the same claim about the same columns, give or take a stock rewording."""
-    if not one.kind == other.kind == "judged" or one.columns != other.columns:
-        return False
-    first, second = ({claim, *other_wordings(claim)} for claim in (wordings(f.definition)[0] for f in (one, other)))
-    return bool(first & second)
-
-
 def statement_name(statement: str) -> str:
     (first, *others), *opposite = poles(statement)
     notes = [f"or {len(others)} other wordings"] if len(others) > 1 else [f"or: {other}" for other in others]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fest_engine.features.statements import reads_the_same
+from fest_engine.features.repeats import reads_the_same
 from fest_engine.models.cuts import band_of, band_sums, cut_grid, cuts_after, graded, natural_cuts
 from fest_engine.models.linear import RIDGE, Linear, chances, fit_linear
 from fest_engine.models.problem import MANY_ROWS, Problem, is_probability

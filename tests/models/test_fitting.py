@@ -240,3 +240,13 @@ def test_a_scorecard_does_not_say_one_thing_twice(second, changes, count):
     assert len(fit_scorecards(problem, [4])[0].features) == count
     problem.features[:] = [feature.model_copy(update={"pinned": True}) for feature in problem.features]
     assert len(fit_scorecards(problem, [4])[0].features) == 2
+
+
+@pytest.mark.parametrize(("other", "used"), [('"i", "me", "mine"', 1), ('"i", "we", "us"', 2), ('"i"', 2)])
+def test_a_scorecard_holds_one_of_two_lists_of_mostly_the_same_words(other, used):
+    rng = np.random.default_rng(0)
+    values = rng.poisson(2, (600, 2))
+    problem = make_problem(values, values.sum(1) + rng.normal(size=600) > 4)
+    problem.features[0].definition = 'count(text, "i", "me", "my", "myself")'
+    problem.features[1].definition = f"share(text, {other})"
+    assert len(choose_model(problem, "scorecard", 0).model.features) == used
