@@ -1,7 +1,7 @@
 """The fit step, and the pruning that follows it."""
 
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -29,24 +29,42 @@ NOTICEABLE = 0.01
 FEW_VALIDATION_ROWS = 250
 
 
+class _Choice(NamedTuple):
+    losses: np.ndarray
+    predictor: Predictor
+    problem: Problem
+    stability: dict[str, float]
+
+
 def fit(run: Run, model: ModelChoice) -> Version:
     """Fit the active features on training rows. Validation rows choose between a tree and a scorecard."""
     model = required_kind(run.bank, model) or model
     enforce_bans(run)
     rows, active = run.rows, run.bank.features.having("active")
-    measured = [feature for feature in active if feature.kind != "judged"]
+    measured, every_row = [feature for feature in active if feature.kind != "judged"], np.arange(len(rows.train))
     problems = []
     if len(measured) < len(active):
         problems.append(rows.problem(active, np.arange(rows.judged_count)))
     insisted = any(feature.pinned for feature in active if feature.kind == "judged")
     # Measured features can use every row, which may be worth more than the judged ones.
     if not problems or (measured and not insisted and len(rows.train) > 1.3 * len(problems[0].truth)):
-        problems.append(rows.problem(measured, np.arange(len(rows.train))))
+        problems.append(rows.problem(measured, every_row))
+    best = _best_model(run, model, problems)
+    # Statements that the model does without are no reason to leave rows out.
+    if measured and not best.predictor.judge and len(problems[-1].truth) < len(every_row):
+        best = _best_model(run, model, [rows.problem(measured, every_row)])
+    version = build_version(run.bank, rows, best.predictor, best.problem)
+    version.suspects = suspects_warning(run)
+    return version.model_copy(update={"stability": best.stability, "choice_losses": best.losses.round(4).tolist()})
+
+
+def _best_model(run: Run, model: ModelChoice, problems: list[Problem]) -> _Choice:
+    rows = run.rows
+    best: _Choice | None = None
     kinds: list[ModelKind] = ["tree", "scorecard"] if model == "auto" else [model]
-    best: tuple[np.ndarray, Predictor, Problem, dict[str, float]] | None = None
     for kind in kinds:
         # A scorecard could only be surer than a tree that makes no mistake, and that is no reason to prefer it.
-        if best and (best[1].predict(rows.validation).predicted == rows.validation_target).all():
+        if best and (best.predictor.predict(rows.validation).predicted == rows.validation_target).all():
             break
         for problem in problems:
             run.report(f"Fitting a {kind}")
@@ -62,16 +80,13 @@ def fit(run: Run, model: ModelChoice) -> Version:
                 flattery *= 2 * losses.mean() if problem.numeric else 1
                 losses = np.concatenate([losses, cross_validated + flattery / max(1, len(cross_validated))])
             if best is None or (
-                clearly_better(losses + NOTICEABLE * best[0].mean() ** 0.5, best[0], 1)
-                if best[1].model.kind != kind
-                else losses.mean() < best[0].mean()
+                clearly_better(losses + NOTICEABLE * best.losses.mean() ** 0.5, best.losses, 1)
+                if best.predictor.model.kind != kind
+                else losses.mean() < best.losses.mean()
             ):
-                best = (losses, predictor, problem, stability)
+                best = _Choice(losses, predictor, problem, stability)
     assert best
-    losses, predictor, problem, stability = best
-    version = build_version(run.bank, rows, predictor, problem)
-    version.suspects = suspects_warning(run)
-    return version.model_copy(update={"stability": stability, "choice_losses": losses.round(4).tolist()})
+    return best
 
 
 def fit_as_published(run: Run, batch: np.ndarray) -> Version:
