@@ -87,6 +87,7 @@ def calls(bank: str, later: pd.DataFrame, folder: Path) -> Iterator[tuple[str, s
     yield "fit_tree, after add_data", "fit_tree", {"model": fest.get_rules(bank).model}
     yield "fit_tree, again", "fit_tree", {"model": fest.get_rules(bank).model}
     yield "evaluate", "evaluate", {}
+    yield from [("evaluate, again", "evaluate", {})] * REPEATS
 
 
 async def measure(bank: str, later: pd.DataFrame, folder: Path) -> None:

@@ -1,5 +1,6 @@
 """The score on the sealed test rows, or on a new labelled file."""
 
+import hashlib
 from pathlib import Path
 
 import numpy as np
@@ -11,19 +12,23 @@ from fest_engine.api.jobs import FOREVER, JobReport, Wait, run_job
 from fest_engine.api.worker import job_step
 from fest_engine.bank import Bank, open_bank
 from fest_engine.bank.jobs import Cost
+from fest_engine.bank.software import software
 from fest_engine.data.files import existing
 from fest_engine.data.matching import copies
+from fest_engine.data.schema import Split
 from fest_engine.data.values import encode_labels, typed_frame
 from fest_engine.errors import InputError
 from fest_engine.features.sheet import Sheet
+from fest_engine.features.stored_sheet import StoredSheet
 from fest_engine.loop.run import Run
 from fest_engine.models.audit import ClassResult, Effect, class_results, effects, tfidf_predictions
 from fest_engine.models.drift import RuleDrift, rule_drift
-from fest_engine.models.metrics import Score, measure
+from fest_engine.models.metrics import Metric, Score, measure
 
 MOST_LISTED = 40
 RULES_PER_PAGE = 12
 MOST_BASELINE_ROWS = 10_000
+LEARNED_FROM: tuple[Split, ...] = ("train", "validation")
 
 
 class Evaluation(BaseModel):
@@ -80,6 +85,25 @@ def _in_the_bank(bank: Bank, last_sample: int, frame: pd.DataFrame) -> tuple[np.
     return copies(known.frame[fitted], frame, bank.schema), bool(copies(known.frame[sealed], frame, bank.schema).any())
 
 
+def _tfidf_score(run: Run, sheet: Sheet, target: np.ndarray, metric: Metric) -> float | None:
+    run.report("Fitting the TF-IDF baseline")
+    known = [run.bank.samples.drawn(split, MOST_BASELINE_ROWS) for split in LEARNED_FROM]
+    guesses = tfidf_predictions(run.bank.schema, known, sheet.frame, balanced=metric in ("f1", "macro_f1"))
+    return None if guesses is None else round(measure(metric, target, guesses), 4)
+
+
+def _sealed_tfidf_score(run: Run, sheet: Sheet, target: np.ndarray, metric: Metric) -> float | None:
+    """It owes nothing to the model, so it is fitted again only when rows or labels have changed."""
+    bank = run.bank
+    labels = np.concatenate([target, *(bank.samples.draw(split, MOST_BASELINE_ROWS).target for split in LEARNED_FROM)])
+    data = [metric, software(), bank.samples.last_number(), hashlib.sha256(labels.tobytes()).hexdigest()]
+    fitted_to, value = bank.get("tfidf_baseline", (None, None))
+    if fitted_to != data:
+        value = _tfidf_score(run, sheet, target, metric)
+        bank.set("tfidf_baseline", (data, value))
+    return value
+
+
 @job_step
 def _evaluate(run: Run, version: int, path: str | None, **_: object) -> Evaluation:
     bank, schema = run.bank, run.bank.schema
@@ -95,8 +119,8 @@ def _evaluate(run: Run, version: int, path: str | None, **_: object) -> Evaluati
             raise InputError(f"The model was fitted on every row of {Path(path).name}. Give it rows that are new.")
         sheet, target = run.outside_sheet(frame[~seen]), target[~seen]
     else:
-        frame, target = bank.samples.drawn("test")
-        sheet = Sheet(schema, frame, run.asker, of_bank=True)
+        numbers, target = bank.samples.draw("test", bank.samples.last_number())
+        sheet = StoredSheet(bank, numbers, run.asker)
     run.report("Scoring")
     features = list(predictor.features.values())
     values = sheet.matrix(features)
@@ -104,10 +128,7 @@ def _evaluate(run: Run, version: int, path: str | None, **_: object) -> Evaluati
     score = predictor.score(target, predictions)
     tfidf = None
     if schema.named("text"):
-        run.report("Fitting the TF-IDF baseline")
-        known = [bank.samples.drawn(split, MOST_BASELINE_ROWS) for split in ("train", "validation")]
-        guesses = tfidf_predictions(schema, known, sheet.frame, balanced=score.metric in ("f1", "macro_f1"))
-        tfidf = None if guesses is None else round(measure(score.metric, target, guesses), 4)
+        tfidf = (_tfidf_score if path else _sealed_tfidf_score)(run, sheet, target, score.metric)
     where = Path(path).name if path else "the sealed test rows"
     drift, remarks = [], ""
     if path:
