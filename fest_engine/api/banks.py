@@ -9,7 +9,7 @@ import pandas as pd
 from pydantic import BaseModel, ValidationError
 
 from fest_engine.api.jobs import job_id
-from fest_engine.api.reports import FeatureReport, ModelReport, model_report
+from fest_engine.api.reports import FeatureReport, ModelReport, fit_report
 from fest_engine.bank import Bank, bank_names, bank_path, new_bank, open_bank
 from fest_engine.data.dataset import DataOptions, prepare
 from fest_engine.data.files import read_table, table_from_rows
@@ -162,7 +162,7 @@ def bank_report(bank: Bank) -> BankReport:
         rows=bank.samples.counts(),
         feature_counts=dict(counts.items()),
         features_outside_model=[FeatureReport.of(feature) for feature in waiting[: 10 if version else MOST_LISTED]],
-        model=model_report(version) if version else None,
+        model=fit_report(bank, version) if version else None,
         running_jobs=running,
         next_step=next_step,
     )

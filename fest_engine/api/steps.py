@@ -248,7 +248,7 @@ def _proposed(added: proposing.Added) -> Proposed:
 def _tell_of_renaming(proposed: Proposed, added: proposing.Added, old_names: dict[str, str]) -> None:
     latest = {feature.id: feature.name for feature in added.known}
     proposed.renamed = [
-        f"{key} is now called {shorten(name, 100)!r}; it was {shorten(old_names[key], 100)!r}"
+        f"{key} is now called [{shorten(name, 100)}]; it was [{shorten(old_names[key], 100)}]"
         for key, name in latest.items()
         if name != old_names.get(key, name)
     ][:MOST_LISTED]

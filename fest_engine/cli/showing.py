@@ -56,6 +56,6 @@ def _card(version: Version) -> Table:
     for feature in version.final.features.values():
         bands = [rule for rule in wording.rules if rule.conditions[0].feature == feature.id and any(rule.value)]
         answers = "\n".join(wording.answer(rule.conditions[0]) for rule in bands)
-        points = "\n".join(wording.outcome(rule).removesuffix(" points") for rule in bands)
+        points = "\n".join(wording.outcome(rule).removesuffix(" points").removesuffix(" point") for rule in bands)
         table.add_row(*map(Text, (feature.id, feature.name, answers, points)), end_section=True)
     return table

@@ -231,7 +231,10 @@ def _split(
     if unseen := [name for at, name in enumerate(schema.classes) if at not in target[splits == TRAIN]]:
         notes.append(f"No training row is {listed(unseen)}, so that cannot be predicted. Add examples.")
     if shared := int(np.isin(units[splits == TEST], units[splits != TEST]).sum()):
-        notes.append(f"{shared:,} test row(s) have a near-duplicate or their group in another split, as given.")
+        notes.append(
+            f"{shared:,} test row(s) have a near-duplicate or their group in another split, as given. That can flatter "
+            "the test score; without the split column, FEST keeps such rows together."
+        )
     return splits
 
 

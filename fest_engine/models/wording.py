@@ -72,7 +72,7 @@ class Wording:
 
     def points(self, points: list[int]) -> str:
         if len(points) == 1:
-            return f"{points[0]:+d} points" if points[0] else "0 points"
+            return f"{points[0]:+d} point{'s' * (abs(points[0]) > 1)}" if points[0] else "0 points"
         classes = self.predictor.data.classes
         return ", ".join(f"{name} {n:+d}" for name, n in zip(classes, points, strict=True) if n) or "0 points"
 

@@ -1,11 +1,13 @@
 import sqlite3
 from functools import partial
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import fest_engine as fest
+from fest_engine.api import evaluating
 from fest_engine.bank import bank_path, open_bank
 from fest_engine.judging import embedded
 from fest_engine.loop import racing
@@ -149,7 +151,7 @@ def test_a_renaming_is_reported_and_never_doubles_a_name():
 
     assert titled("Letters per word").added[0].name == "letters per word"
     renaming = titled("long words")
-    assert renaming.renamed == ["f1 is now called 'long words (letters per word)'; it was 'letters per word'"]
+    assert renaming.renamed == ["f1 is now called [long words (letters per word)]; it was [letters per word]"]
     assert "from the next fit on" in renaming.next_step
     shown_name_again = titled("long words (letters per word)")
     assert shown_name_again.renamed == []
@@ -160,10 +162,20 @@ def test_a_fit_and_a_search_say_when_they_rest_on_a_sample_of_the_rows(monkeypat
     monkeypatch.setattr("fest_engine.loop.run.WorkingRows", partial(WorkingRows, most=500))
     make_bank(reviews(4000))
     _, fitted = step_through(expressions=[count_of(PRAISE)])
-    for result in (fitted, fest.evolve("bank", max_minutes=0.001).finished()):
+    for result in (fitted, fest.describe_bank("bank").model, fest.evolve("bank", max_minutes=0.001).finished()):
         assert result.validation.rows == 600
         assert "fitted on a sample, 500 of the 2,600 training rows" in result.summary
         assert "from a sample of the 800 validation rows" in result.summary
+
+
+def test_a_statement_that_the_model_does_without_costs_it_no_training_row(monkeypatch):
+    monkeypatch.setattr(embedded, "LONG_SAMPLE", 0)
+    monkeypatch.setattr("fest_engine.loop.rows.JUDGED_ROWS_PER_CLASS", 1)
+    monkeypatch.setattr("fest_engine.loop.rows.JUDGED_ROWS", 45)
+    make_bank(reviews(80))
+    _, fitted = step_through(["This text is about a garden."], [count_of(PRAISE)])
+    assert (statuses()["This text is about a garden."], len(fitted.features)) == ("active", 1)
+    assert 45 < fest.get_model("bank").training_rows == fest.describe_bank("bank").rows["train"] < 1.3 * 45
 
 
 def two_texts():
@@ -208,3 +220,20 @@ def test_banning_a_statement_bans_one_in_use_that_means_the_same():
     fest.fit_tree("bank")
     fest.edit_bank("bank", "ban", feature=same[0])
     assert list(statuses().values()) == ["banned", "banned", "active"]
+
+
+def test_the_baseline_is_fitted_again_only_when_rows_or_labels_have_changed(monkeypatch):
+    fitting = Mock(wraps=evaluating.tfidf_predictions)
+    monkeypatch.setattr(evaluating, "tfidf_predictions", fitting)
+    make_bank(frame := reviews())
+    step_through(expressions=[count_of(PRAISE[:3])])
+    first, again = (fest.evaluate("bank").finished() for _ in range(2))
+    assert (again.score, again.tfidf_baseline, again.times_test_rows_scored) == (first.score, first.tfidf_baseline, 2)
+    step_through(expressions=[count_of(PRAISE)])
+    assert fest.evaluate("bank").finished().score.value > first.score.value
+    assert fitting.call_count == 1
+    fest.add_data("bank", frame[:40].assign(label="good"))
+    fest.evaluate("bank")
+    fest.add_data("bank", reviews(20, seed=1))
+    fest.evaluate("bank")
+    assert fitting.call_count == 3
