@@ -29,7 +29,7 @@ def record(path, *, replay):
 
     Entailment._compute = remembering
     if replay:
-        Run.should_stop = lambda run: False
+        Run.should_stop = lambda run, seconds_needed=0: False
         Run.allowance = Run.planned_allowance
 
 

@@ -39,7 +39,9 @@ def _rounds(run: Run, model: ModelChoice) -> str:
         while (number := book.get("round", 0)) < run.preset.most_rounds:
             if reason := book.get("stop") or _round(run, number, model):
                 return reason
-            if run.should_stop():
+            # The first round judges nothing, so no later one is much quicker. The second is always worth starting.
+            quickest = book.setdefault("first_round_seconds", run.elapsed)
+            if run.should_stop(quickest if number and not run.preset.published else 0):
                 raise StoppedError
         return f"it ran all {run.preset.most_rounds} rounds"
     except CapReachedError as error:

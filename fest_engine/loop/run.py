@@ -77,10 +77,10 @@ class Run:
     def elapsed(self) -> float:
         return self._before.seconds + time.monotonic() - self._started
 
-    def should_stop(self) -> bool:
+    def should_stop(self, seconds_needed: float = 0) -> bool:
         if not self.cancelled and time.monotonic() - self._polled > SECONDS_BETWEEN_SAVES:
             self._polled, self.cancelled = time.monotonic(), self.bank.jobs.cancelling(self.job.number)
-        return self.cancelled or self.elapsed > self.budget
+        return self.cancelled or self.elapsed + seconds_needed > self.budget
 
     def allowance(self) -> float:
         """The nominal seconds of judging still to spend.

@@ -26,6 +26,9 @@ FEW_ROWS = 2500
 BEYOND_LUCK = {"tree": 10.0, "scorecard": 4.5}
 # With more rows than this everything is significant, and only what matters should stay.
 ROWS_PER_PENALTY = 4000
+# A larger model has to be better by more than a rounding error's worth for each feature of each fold. Where a
+# scorecard is seldom wrong, a fixed price would outweigh all that further cues can save, so it is capped.
+NATS_PER_USE, SHARE_PER_USE = 0.05, 0.0005
 
 
 class Chosen(NamedTuple):
@@ -52,8 +55,8 @@ def choose_model(problem: Problem, kind: ModelKind, seed: int) -> Chosen:
         for place, model in enumerate(model for fit, settings in ways for model in fit(seen, settings)):
             losses[place, held_out] += problem.nats(held_out, model.apply(unseen.fetch, len(held_out)).scores)
             uses[place].update(model.features)
-    # A larger model has to be better by more than a rounding error's worth for each feature it adds.
-    best = int(np.argmin(losses.sum(1) + 0.05 * np.array([used.total() for used in uses])))
+    price = min(NATS_PER_USE, SHARE_PER_USE * losses.sum(1).min()) if kind == "scorecard" else NATS_PER_USE
+    best = int(np.argmin(losses.sum(1) + price * np.array([used.total() for used in uses])))
     fit, setting = options[best]
     (model,) = fit(problem, [setting])
     stability = {feature: uses[best][feature] / len(folds) for feature in model.features if len(folds) > 1}
