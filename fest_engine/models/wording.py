@@ -3,10 +3,13 @@
 import numpy as np
 
 from fest_engine.models.predictor import Predictions, Predictor
+from fest_engine.models.problem import is_probability
 from fest_engine.models.rule import Condition, Rule
 from fest_engine.models.scorecard import Scorecard
 
 PLAIN_YES = (0.2, 0.8)
+FAINT = 0.05
+FAINT_HINT = " A percentage is how sure the judge is of a statement; even a small one is a hint."
 
 
 def number(value: float) -> str:
@@ -78,9 +81,14 @@ class Wording:
 
     def how_to_add_up(self) -> str:
         """Empty for a tree."""
-        card, data = self.predictor.model, self.predictor.data
+        card, features = self.predictor.model, self.predictor.features
         if not isinstance(card, Scorecard):
             return ""
+        chances = [term.cuts for term in card.terms if is_probability(features[term.feature], self.predictor.data)]
+        return self._deciding(card) + FAINT_HINT * any(cut < FAINT for cuts in chances for cut in cuts)
+
+    def _deciding(self, card: Scorecard) -> str:
+        data = self.predictor.data
         start = f"Start at {self.points(card.start)} and add each feature's points."
         if data.target == "numeric":
             return f"{start} The total times {number(card.point)} is the predicted {data.label}."

@@ -10,8 +10,9 @@ import fest_engine as fest
 from fest_engine.api import evaluating
 from fest_engine.bank import bank_path, open_bank
 from fest_engine.judging import embedded
-from fest_engine.loop import racing
+from fest_engine.loop import evolving, racing
 from fest_engine.loop.rows import WorkingRows
+from fest_engine.loop.run import Run
 from support.reviews import FILLER, PRAISE, count_of, make_bank, reviews
 
 
@@ -237,3 +238,19 @@ def test_the_baseline_is_fitted_again_only_when_rows_or_labels_have_changed(monk
     fest.add_data("bank", reviews(20, seed=1))
     fest.evaluate("bank")
     assert fitting.call_count == 3
+
+
+@pytest.mark.parametrize(("seconds_a_round", "expected"), [(70, 4), (110, 2), (200, 2)])
+def test_after_the_second_no_round_starts_that_the_budget_has_no_room_for(monkeypatch, seconds_a_round, expected):
+    rounds = []
+
+    def count_round(run, number, model):
+        rounds.append(number)
+        run.job.checkpoint["round"] = number + 1
+
+    make_bank(reviews(60))
+    step_through(expressions=[count_of(PRAISE)])
+    monkeypatch.setattr(evolving, "_round", count_round)
+    monkeypatch.setattr(Run, "elapsed", property(lambda run: seconds_a_round * len(rounds)))
+    assert "time budget" in fest.evolve("bank").finished().stopped_because
+    assert len(rounds) == expected

@@ -10,11 +10,13 @@ from fest_engine.models.cuts import plain_cut
 from fest_engine.models.decision import Goal, choose_decision
 from fest_engine.models.levels import Levels
 from fest_engine.models.metrics import measure, resampled, score
+from fest_engine.models.predictor import Predictor
 from fest_engine.models.ranking import rank
 from fest_engine.models.scorecard import Term
 from fest_engine.models.scorecard_fitting import fit_scorecards
 from fest_engine.models.selection import choose_model
 from fest_engine.models.tree_fitting import fit_pair_trees, fit_trees
+from fest_engine.models.wording import Wording
 from support.problems import make_problem, scores_of
 
 
@@ -250,3 +252,15 @@ def test_a_scorecard_holds_one_of_two_lists_of_mostly_the_same_words(other, used
     problem.features[0].definition = 'count(text, "i", "me", "my", "myself")'
     problem.features[1].definition = f"share(text, {other})"
     assert len(choose_model(problem, "scorecard", 0).model.features) == used
+
+
+@pytest.mark.parametrize("judged", [True, False])
+def test_a_scorecard_says_what_a_faint_chance_means_where_it_gives_points_for_one(judged):
+    rng = np.random.default_rng(0)
+    odds = rng.normal(-5, 2, (400, 1))
+    problem = make_problem(expit(odds), odds[:, 0] + rng.normal(size=400) > -5, judged=judged)
+    card = choose_model(problem, "scorecard", 0).model
+    decision = choose_decision(problem, scores_of(card, problem), Goal())
+    features = {"f0": problem.features[0]}
+    predictor = Predictor(data=problem.schema, features=features, model=card, decision=decision, shares=[0.5])
+    assert ("even a small one is a hint" in Wording(predictor).how_to_add_up()) == judged
