@@ -12,7 +12,7 @@ MEASURES = (
 )  # fmt: skip
 MARKS = {
     "exclamation marks": "!", "question marks": "?", "commas": ",", "colons": ":", "semicolons": ";",
-    "brackets": "([", "hyphens": "-", "long dashes": "—–", "straight quotation marks": '"',
+    "opening brackets": "([", "hyphens": "-", "long dashes": "—–", "straight quotation marks": '"',
     "curly quotes and apostrophes": "“”‘’", "currency signs": "$£€¥", "percent signs": "%", "asterisks": "*",
     "slashes": "/", "ampersands and plus signs": "&+", "hash signs": "#", "at signs": "@",
 }  # fmt: skip

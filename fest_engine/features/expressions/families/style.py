@@ -140,7 +140,11 @@ MEASURES = [
         "spread of sentence lengths",
         lambda cells: np.array([_length_spread(parts) for parts in cells.shared(_sentences)]),
     ),
-    _measure("long_word_share", "share of long words", _mean_by_word(lambda word: len(word) >= LONG_WORD)),
+    _measure(
+        "long_word_share",
+        f"share of words with {LONG_WORD} or more letters",
+        _mean_by_word(lambda word: len(word) >= LONG_WORD),
+    ),
     _measure("distinct_word_share", "variety of words", _distinct_word_share),
     _measure(
         "capital_share",
@@ -148,8 +152,8 @@ MEASURES = [
         lambda cells: count_characters(cells, str.isupper) / count_characters(cells, str.isalpha),
     ),
     _measure("all_caps_words", "number of words in all capitals", _each(_all_caps_words)),
-    _measure("capitalised_share", "share of capitalised words (names)", _capitalised_share),
-    _measure("digit_share", "share of digits", _character_share(str.isdecimal)),
+    _measure("capitalised_share", "share of words capitalised mid-sentence (names)", _capitalised_share),
+    _measure("digit_share", "share of characters that are digits", _character_share(str.isdecimal)),
     _measure("numbers", "count of numbers", _matches(NUMBER)),
     _measure("longest_number", "digits of the longest number", _each(_longest_number)),
     _measure("links", "number of links", _each(lambda text: len(LINK.findall(text.lower())))),
@@ -161,7 +165,7 @@ MEASURES = [
     ),
     _measure(
         "punctuation_share",
-        "share of punctuation",
+        "share of characters that are punctuation",
         _character_share(lambda character: unicodedata.category(character).startswith("P")),
     ),
 ]

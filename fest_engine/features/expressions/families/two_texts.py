@@ -79,10 +79,10 @@ def _comparison(name: str, phrase: str, compute: Callable[[Cells, Cells], Any]) 
 COMPARISONS = [
     _comparison("overlap", "share of the words in {0} that are also in {1}", _overlap),
     _comparison(
-        "phrase_overlap", "share of the word pairs in {0} that are also in {1}", lambda a, b: _overlap(a, b, 2)
+        "phrase_overlap", "share of the two-word phrases in {0} that are also in {1}", lambda a, b: _overlap(a, b, 2)
     ),
-    _comparison("same_order", "share of words that {0} and {1} have in the same order", _same_order),
-    _comparison("spelling_overlap", "share of three-letter runs common to {0} and {1}", _spelling_overlap),
+    _comparison("same_order", "how far {0} and {1} have the same words in the same order, from 0 to 1", _same_order),
+    _comparison("spelling_overlap", "how alike {0} and {1} are in spelling, from 0 to 1", _spelling_overlap),
     _comparison("unshared_words", "words in {0} that are not in {1}", _unshared_words),
     _comparison("unshared_numbers", "numbers in {0} that are not in {1}", _unshared_numbers),
     _comparison("unshared_names", "names in {0} that are not in {1}", _unshared_names),
