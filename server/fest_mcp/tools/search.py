@@ -61,7 +61,8 @@ def register(tools: Tools) -> None:
         context: Context, bank: str, max_minutes: Minutes = 5, max_tokens: Tokens = 0
     ) -> fest.JobReport[fest.Scored]:
         """Evaluate the candidates on training rows. They race: those that add least to the model are dropped after
-        a few rows. Reports each one's coverage (share of rows over 50% likely, or not zero) and signed correlation."""
+        a few rows. Reports each one's signed correlation and coverage (share of rows over 50% likely or not zero;
+        of pairs, that differ)."""
         return fest.score_features(bank, max_minutes=max_minutes, max_tokens=max_tokens or None, wait=waiting(context))
 
     @tools.add(idempotent=False)
