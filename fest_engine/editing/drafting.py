@@ -20,7 +20,7 @@ from fest_engine.loop.run import Run
 from fest_engine.models.overrides import BandOverride, LeafOverride, Override, leaves
 from fest_engine.models.scorecard import Scorecard
 from fest_engine.models.tree import Tree
-from fest_engine.models.wording import Wording
+from fest_engine.models.wording import Wording, signed_points
 from fest_engine.shortening import shorten
 
 DIRECTIONS = {"up": 1, "down": -1}
@@ -190,7 +190,7 @@ def _set_rule(run: Run, request: Request) -> Edit:
 def _band_overrides(card: Scorecard, place: int, to: str, run: Run) -> tuple[list[Override], str]:
     schema = run.bank.schema
     term, band = [(term, band) for term in card.terms for band in range(len(term.points))][place]
-    name, amount = "", to.strip().removesuffix("points").strip()
+    name, amount = "", to.strip().removesuffix("points").removesuffix("point").strip()
     if schema.target == "multiclass":
         name, _, amount = amount.rpartition(" ")
     example = f"the class and its points, as in '{schema.classes[0]} +5'" if len(card.start) > 1 else "points, as in +5"
@@ -202,7 +202,7 @@ def _band_overrides(card: Scorecard, place: int, to: str, run: Run) -> tuple[lis
     overrides: list[Override] = [first]
     if schema.pair:
         overrides.append(first.model_copy(update={"band": _mirror(band, len(term.points)), "points": -first.points}))
-    return overrides, f"{name} {first.points:+d} points".strip()
+    return overrides, f"{name} {signed_points(first.points)}".strip()
 
 
 def _mirror(place: int, count: int) -> int:

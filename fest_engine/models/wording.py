@@ -21,6 +21,10 @@ def rounded(value: float, digits: int) -> str:
     return number(float(f"{value:.{digits}g}"))
 
 
+def signed_points(count: int) -> str:
+    return f"{count:+d} point{'s' * (abs(count) != 1)}"
+
+
 class Wording:
     def __init__(self, predictor: Predictor) -> None:
         self.predictor = predictor
@@ -75,7 +79,7 @@ class Wording:
 
     def points(self, points: list[int]) -> str:
         if len(points) == 1:
-            return f"{points[0]:+d} point{'s' * (abs(points[0]) > 1)}" if points[0] else "0 points"
+            return signed_points(points[0]) if points[0] else "0 points"
         classes = self.predictor.data.classes
         return ", ".join(f"{name} {n:+d}" for name, n in zip(classes, points, strict=True) if n) or "0 points"
 

@@ -50,6 +50,13 @@ def test_an_edited_pair_model_still_swaps_its_answer_when_the_pair_is_swapped(ba
     assert (one != other).all()
 
 
+@pytest.mark.parametrize("points", ["+1 point", "-3 points"])
+def test_points_can_be_set_just_as_a_rule_writes_them(bank, points):
+    bank("numeric", "scorecard")
+    assert f": {points}." in edit("set_rule", rule="r1", to=points).summary
+    assert fest.get_rules("b").rules[0].then == points
+
+
 def test_pins_fit_inside_the_limits_and_too_many_are_refused(bank):
     bank("numeric")
     refit(model="tree", options=fest.ModelOptions(max_leaves=3))
