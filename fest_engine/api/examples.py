@@ -69,6 +69,12 @@ def _shorten_columns(text: str, schema: Schema, longest: int) -> str:
     return "\n".join(shorten(part, fitting[-1]) for part in parts)
 
 
+def _side_predicted(example: Example, wrong: dict[str, bool]) -> str | None:
+    if example.id not in wrong:
+        return None
+    return "won" if (example.label == "won") != wrong[example.id] else "lost"
+
+
 def get_examples(bank: str, pairs: int = 8, page: int = 1) -> Examples:
     """Contrasting training pairs. Once there is a model, every other pair is among its worst errors."""
     if not 1 <= pairs <= MOST_PAIRS or page < 1:
@@ -85,8 +91,7 @@ def get_examples(bank: str, pairs: int = 8, page: int = 1) -> Examples:
         if predictor:
             predictions = predictor.predict(rows.train)
             errors = np.abs(outcomes(rows.target, schema) - predictions.scores).sum(1)
-            if not schema.pair:
-                predicted = dict(zip(rows.train.ids, map(schema.spell, predictions.predicted.round(6)), strict=True))
+            predicted = dict(zip(rows.train.ids, map(schema.spell, predictions.predicted.round(6)), strict=True))
             if schema.target != "numeric":
                 wrong = dict(zip(rows.train.frame.index, (predictions.predicted != rows.target).tolist(), strict=True))
 
@@ -95,7 +100,7 @@ def get_examples(bank: str, pairs: int = 8, page: int = 1) -> Examples:
                 id=example.id,
                 label=example.label,
                 model_is_wrong=wrong.get(example.id),
-                prediction=predicted.get(example.id),
+                prediction=_side_predicted(example, wrong) if schema.pair else predicted.get(example.id),
                 text=_shorten_columns(example.item.text, schema, room // (2 * pairs)),
                 images=list(example.item.images),
             )

@@ -25,10 +25,9 @@ from fest_engine.judging.choice import JudgeChoice
 from fest_engine.loop.run import Run
 from fest_engine.models.counterfactual import Change, smallest_change
 from fest_engine.models.predictor import Predictions, Predictor
-from fest_engine.models.problem import is_probability
 from fest_engine.models.rule import Condition, Rule
 from fest_engine.models.scorecard import Scorecard
-from fest_engine.models.wording import Wording, rounded
+from fest_engine.models.wording import Wording
 from fest_engine.settings import load_settings
 from fest_engine.shortening import shorten
 
@@ -221,9 +220,7 @@ def _total(wording: Wording, fired: list[Rule]) -> str | None:
 
 def _advice(wording: Wording, sheet: Sheet, need: Condition) -> str:
     feature, value = wording.predictor.features[need.feature], _value(wording, sheet, need.feature)
-    now = "unknown" if value is None else rounded(value, 3)
-    if value is not None and is_probability(feature, wording.predictor.data):
-        now = f"{rounded(100 * value, 3)}% likely"
+    now = "unknown" if value is None else wording.value(feature, value)
     return f"[{shorten(feature.name, 160)}] {wording.answer(need)} ({feature.id} is now {now})"
 
 

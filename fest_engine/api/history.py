@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pydantic import BaseModel
 
 from fest_engine.api.editing import edits_in_force
+from fest_engine.api.examples import stored_answers
 from fest_engine.api.reports import FeatureReport, rule_reports
 from fest_engine.api.search_tree import search_tree_markdown
 from fest_engine.bank import Bank, open_bank
@@ -12,7 +13,10 @@ from fest_engine.bank.history import Event
 from fest_engine.bank.jobs import Cost
 from fest_engine.editing.drafting import named
 from fest_engine.errors import InputError
+from fest_engine.loop.rows import WorkingRows
+from fest_engine.models.comparison import score_change
 from fest_engine.models.metrics import METRIC_NAMES, Score
+from fest_engine.models.version import Version
 from fest_engine.shortening import shorten
 
 EVENTS_PER_PAGE = 20
@@ -181,6 +185,16 @@ def _comparison(bank: Bank, first: int, second: int) -> Comparison:
     return Comparison(
         versions=[f"{v.number}: {v.final.model.kind}, validation {v.validation}" for v in versions],
         **differences,
-        note="Rows were added in between, so the two scores are not on the same rows."
-        * (old.last_sample != new.last_sample),
+        note=_difference(bank, old, new),
     )
+
+
+def _difference(bank: Bank, old: Version, new: Version) -> str:
+    if old.last_sample != new.last_sample:
+        return "Rows were added in between, so the two scores are not on the same rows."
+    judged = {version.held_out.judge.identity: version.held_out for version in (old, new) if version.held_out.judge}
+    # Only stored answers are read here, and they cover neither later rows nor another judge.
+    if len(judged) > 1 or (judged and new.last_sample != bank.samples.last_number()):
+        return "The judge or the rows have changed since, so there is no interval for the difference."
+    rows = WorkingRows(bank, stored_answers(bank, next(iter(judged.values()), None)))
+    return str(score_change(old.held_out, new.held_out, rows.validation, rows.validation_target))

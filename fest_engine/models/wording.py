@@ -1,24 +1,22 @@
 """Rules in plain words."""
 
+from functools import cached_property
+
 import numpy as np
 
+from fest_engine.features.expressions import parse
+from fest_engine.features.expressions.function import Unit
+from fest_engine.features.feature import Feature
 from fest_engine.models.predictor import Predictions, Predictor
 from fest_engine.models.problem import is_probability
+from fest_engine.models.ranges import amount, between, lead, number, rounded
 from fest_engine.models.rule import Condition, Rule
 from fest_engine.models.scorecard import Scorecard
 
 PLAIN_YES = (0.2, 0.8)
 FAINT = 0.05
+LEAD_HINT = " A lead in a statement runs from 0 (the judge is as sure of both) to 1 (a sure yes against a sure no)."
 FAINT_HINT = " A percentage is how sure the judge is of a statement; even a small one is a hint."
-
-
-def number(value: float) -> str:
-    return f"{value + 0:.10g}"
-
-
-def rounded(value: float, digits: int) -> str:
-    """11140 and not 1.114e+04."""
-    return number(float(f"{value:.{digits}g}"))
 
 
 def signed_points(count: int) -> str:
@@ -38,20 +36,30 @@ class Wording:
         """The range of a condition, to follow its feature's name: "yes", "over 3"."""
         feature, (_, above, at_most) = self.predictor.features[condition.feature], condition
         if (pair := self.predictor.data.pair) and not self.predictor.per_side:
-            if above < 0 < at_most:
-                return f"within {number(at_most)} of each other" if np.isfinite(at_most - above) else (
-                    f"{pair[0]} leads by at most {number(at_most)}" if np.isfinite(at_most)
-                    else f"{pair[1]} leads by at most {number(-above)}"
-                )  # fmt: skip
-            leader, least, most = (pair[0], above, at_most) if above >= 0 else (pair[1], -at_most, -above)
-            return f"{leader} leads by {_range(least, most)}"
+            return lead(above, at_most, self._units[feature.id], pair)
         cuts, verdict = self._cuts[feature.id], "yes" if np.isfinite(above) else "no"
         if feature.kind != "judged":
-            return verdict if feature.yes_no else _range(above, at_most)
-        # A yes would mislead where a faint chance is enough, and a no where only certainty is.
-        if len(cuts) == 1 and PLAIN_YES[0] <= min(cuts) <= PLAIN_YES[1]:
+            return verdict if feature.yes_no else between(above, at_most, self._units[feature.id])
+        if cuts == {0.5}:
             return verdict
-        return _range(100 * above, 100 * at_most, "%") + " likely"
+        chance = f"{between(above, at_most, 'share')} likely"
+        # A yes would mislead where a faint chance is enough, and a no where only certainty is.
+        return f"{verdict} ({chance})" if len(cuts) == 1 and PLAIN_YES[0] <= min(cuts) <= PLAIN_YES[1] else chance
+
+    def value(self, feature: Feature, value: float) -> str:
+        """A sample's value, in the unit of the feature's rules."""
+        data, unit = self.predictor.data, self._units[feature.id]
+        if is_probability(feature, data):
+            return f"{rounded(100 * value, 3)}% likely"
+        return amount(value if unit == "count" else float(rounded(value, 3)), unit)
+
+    @cached_property
+    def _units(self) -> dict[str, Unit]:
+        readable = self.predictor.data.readable
+        return {
+            name: "number" if feature.kind == "judged" else parse(feature.definition, readable).unit
+            for name, feature in self.predictor.features.items()
+        }
 
     def condition(self, condition: Condition) -> str:
         return f"[{self.predictor.features[condition.feature].name}] {self.answer(condition)}"
@@ -88,6 +96,8 @@ class Wording:
         card, features = self.predictor.model, self.predictor.features
         if not isinstance(card, Scorecard):
             return ""
+        if self.predictor.data.pair:
+            return self._deciding(card) + LEAD_HINT * any(feature.kind == "judged" for feature in features.values())
         chances = [term.cuts for term in card.terms if is_probability(features[term.feature], self.predictor.data)]
         return self._deciding(card) + FAINT_HINT * any(cut < FAINT for cuts in chances for cut in cuts)
 
@@ -119,8 +129,3 @@ class Wording:
             if (key := row.tobytes()) not in joined:
                 joined[key] = "; ".join(texts[place] for place in row if texts[place]) or "no points"
         return [joined[row.tobytes()] for row in fired]
-
-
-def _range(above: float, at_most: float, unit: str = "") -> str:
-    ends = [f"over {number(above)}{unit}"] * bool(np.isfinite(above))
-    return ", ".join(ends + [f"at most {number(at_most)}{unit}"] * bool(np.isfinite(at_most)))

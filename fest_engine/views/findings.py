@@ -10,8 +10,8 @@ from fest_engine.features.feature import Feature
 from fest_engine.judging.asking import Asker
 from fest_engine.loop.rows import WorkingRows
 from fest_engine.models.metrics import Score
+from fest_engine.models.ranges import rounded
 from fest_engine.models.rule import Condition
-from fest_engine.models.wording import rounded
 from fest_engine.views.outline import HIGH, Outline, class_colour, percent
 
 MOST_CLASSES = 14

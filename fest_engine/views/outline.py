@@ -10,11 +10,12 @@ import numpy as np
 from fest_engine.data.schema import Schema
 from fest_engine.features.feature import Feature
 from fest_engine.features.statements import poles
+from fest_engine.models.ranges import rounded
 from fest_engine.models.rule import Condition, Rule
 from fest_engine.models.scorecard import Scorecard
 from fest_engine.models.tree import Node
 from fest_engine.models.version import RuleRecord, Version
-from fest_engine.models.wording import Wording, rounded
+from fest_engine.models.wording import Wording
 
 # Blue and orange come first because they stay apart for colour-blind readers.
 PALETTE = ("#3b7dd8", "#e07b1a", "#1a9e77", "#c65aa5", "#8a6fe0", "#b59a12", "#dc4f52", "#1fa3b8", "#9c6b4a", "#6f9b2e")

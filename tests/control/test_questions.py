@@ -98,7 +98,7 @@ def test_following_the_advice_gives_the_wanted_outcome(bank, model):
     row = {"a": "a room", "b": "a <b> room with a window!!!"}
     advised = fest.explain_sample("b", row=row, wanted="a")
     assert (advised.is_wanted, advised.then_it_would_be) == (False, "a")
-    assert all("a leads" in step for step in advised.would_change_it)
+    assert all("a leads" in step or "a has more" in step for step in advised.would_change_it)
     assert fest.explain_sample("b", row={"a": "<b> " + row["b"] + "!!", "b": "a room"}, wanted="a").is_wanted
 
 
@@ -136,7 +136,7 @@ def test_an_image_bank_is_explained_queried_and_edited(tmp_path):
 
 def test_the_history_tells_a_features_life_and_how_versions_differ(bank):
     bank()
-    edit("ban", feature="age", reason="unfair")
+    banned = edit("ban", feature="age", reason="unfair")
     fest.evaluate("b")
     story, life = fest.get_history("b"), fest.get_history("b", feature="age")
     assert (story.version_in_use, story.times_test_rows_scored, story.edits_in_force) == (2, 1, ["e1: ban f2 [age]"])
@@ -146,6 +146,7 @@ def test_the_history_tells_a_features_life_and_how_versions_differ(bank):
     compared = fest.get_history("b", compare=[1]).comparison
     assert "f2 [age]" in compared.features_removed and compared.edits_added == story.edits_in_force
     assert all("[age]" not in rule for rule in compared.rules_added)
+    assert "95% interval" in compared.note and compared.note in banned.summary
 
 
 @pytest.mark.anyio

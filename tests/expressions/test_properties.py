@@ -57,6 +57,7 @@ def test_a_value_does_not_depend_on_the_batch(source, positions):
     for batch in (Rows(FRAME.iloc[positions]), ROWS.take(positions)):
         np.testing.assert_array_equal(expression.evaluate(batch, state), together[positions])
     assert not expression.yes_no or set(together[~np.isnan(together)]) <= {0, 1}
+    assert expression.unit != "count" or all(value >= 0 and value % 1 == 0 for value in together[~np.isnan(together)])
 
 
 @settings(max_examples=300)

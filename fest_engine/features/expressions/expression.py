@@ -11,7 +11,7 @@ from fest_engine.data.schema import ColumnKind
 from fest_engine.features.expressions import evaluation, sql
 from fest_engine.features.expressions.canonical import canonical
 from fest_engine.features.expressions.evaluation import State
-from fest_engine.features.expressions.function import Values
+from fest_engine.features.expressions.function import Unit, Values
 from fest_engine.features.expressions.parser import parse_tree
 from fest_engine.features.expressions.printing import write
 from fest_engine.features.expressions.rows import Rows
@@ -53,6 +53,10 @@ class Expression:
     @property
     def yes_no(self) -> bool:
         return isinstance(self.tree, Call) and self.tree.function.yes_no
+
+    @property
+    def unit(self) -> Unit:
+        return "yes_no" if self.yes_no else self.tree.function.unit if isinstance(self.tree, Call) else "number"
 
     @property
     def learns(self) -> bool:

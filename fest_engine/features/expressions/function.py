@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from fest_engine.data.schema import ColumnKind
 
 Values = NDArray[np.float64]
+Unit = Literal["count", "share", "yes_no", "number"]
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,8 @@ class Function:
     """The last parameter takes any number of values, in any order unless it is `ordered`."""
     ordered: bool = False
     yes_no: bool = False
+    unit: Unit = "number"
+    """Rules give a count in whole numbers from 0, and a share as a percentage."""
     fit: Callable[..., Any] | None = None
     """Learns a JSON value from the arguments and `target=`, which `compute` and `sql` then get first."""
     keeps_infinity: bool = False
@@ -60,6 +63,17 @@ class Family:
     reads: ColumnKind
     help: str
     functions: list[Function]
+
+
+def unit_in(phrase: str) -> Unit:
+    """The unit that a measure's plain name promises."""
+    return (
+        "share"
+        if phrase.startswith("share of")
+        else "count"
+        if phrase.startswith(("number of", "count of"))
+        else "number"
+    )
 
 
 def finite(values: Any) -> Values:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fest_engine.features.colours import NAMES, spelled
-from fest_engine.features.expressions.function import Family, Function, Parameter, Quoted, Values
+from fest_engine.features.expressions.function import Family, Function, Parameter, Quoted, Values, unit_in
 from fest_engine.features.expressions.rows import Cells
 from fest_engine.features.pictures import Picture, look_at
 
@@ -42,7 +42,8 @@ def _each(measure: Callable[..., float]) -> Callable[..., Values]:
 
 
 def _measure(name: str) -> Function:
-    return Function(name, ("image",), _each(lambda picture: picture.measures[name]), phrase=MEASURES[name] + "{where}")
+    measure, phrase = _each(lambda picture: picture.measures[name]), MEASURES[name]
+    return Function(name, ("image",), measure, phrase=phrase + "{where}", unit=unit_in(phrase))
 
 
 def _of_image(picture: Picture, *colours: str) -> float:
@@ -59,7 +60,7 @@ def _of_rarest(picture: Picture, *colours: str) -> float:
 
 def _of_colours(name: str, measure: Callable[..., float], phrase: str) -> Function:
     parameters: tuple[Parameter, ...] = ("image", COLOUR)
-    return Function(name, parameters, _each(measure), phrase=phrase + "{where}", repeats=True)
+    return Function(name, parameters, _each(measure), phrase=phrase + "{where}", repeats=True, unit="share")
 
 
 FAMILY = Family(

@@ -72,8 +72,8 @@ FAMILY = Family(
     'word lists: count share has starts_with (text, "word", "a phrase", "prefix*"); '
     'count_chars(text, "!?"); contains(text, "Exact string")',
     [
-        Function("count", WORD_LIST, _count, phrase="count of {list}{where}", repeats=True),
-        Function("share", WORD_LIST, _share, phrase="share of words among {list}{where}", repeats=True),
+        Function("count", WORD_LIST, _count, phrase="count of {list}{where}", repeats=True, unit="count"),
+        Function("share", WORD_LIST, _share, phrase="share of words among {list}{where}", repeats=True, unit="share"),
         Function(
             "has",
             WORD_LIST,
@@ -89,6 +89,7 @@ FAMILY = Family(
             lambda cells, characters: count_characters(cells, characters.__contains__),
             _count_characters_sql,
             "count of the characters {list}{where}",
+            unit="count",
         ),
         Function(
             "contains",

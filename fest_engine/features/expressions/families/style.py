@@ -4,22 +4,27 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fest_engine.data.sentences import WORD, sentences, words
-from fest_engine.features.expressions.function import Family, Function, Values
+from fest_engine.features.expressions.function import Family, Function, Values, unit_in
 from fest_engine.features.expressions.rows import Cells
 from fest_engine.features.expressions.tokens import tokens_of
 
 LONG_WORD = 7
+LONG_NAME = 3
 VARIETY_WINDOW = 20
 TEXTS_AT_ONCE = 5000
 
 NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 LINK = re.compile(r"(?:https?://|www\.)\S+")
+# A hyphen that opens a line is a bullet, and one before a digit may be a minus sign.
+TYPED_DASH = re.compile(r"(?<=[^\s-])(?: ?--+| -(?!\d)|-(?= ))")
+ENDS_A_NAME = re.compile(r"[^\w'’ -]")
 PICTURE = "[\U0001f300-\U0001faff\u2600-\u27bf\u2b50\u2b55\u231a\u231b\u23e9-\u23fa][\ufe0f\U0001f3fb-\U0001f3ff]?"
 # A flag is two code points, and a family is several joined ones.
 EMOJI = re.compile(f"[\U0001f1e6-\U0001f1ff]{{2}}|{PICTURE}(?:\u200d{PICTURE})*")
@@ -76,6 +81,14 @@ def _capitalised_share(cells: Cells) -> Values:
     return np.array([len(found) for found in cells.shared(names)]) / _word_count(cells)
 
 
+def _long_names(text: str) -> int:
+    runs = (
+        groupby(stretch.split(), lambda word: word[:2].istitle() and word[1:2].islower())
+        for stretch in ENDS_A_NAME.split(text)
+    )
+    return sum(capitalised and len(list(run)) >= LONG_NAME for found in runs for capitalised, run in found)
+
+
 def _all_caps_words(text: str) -> int:
     if text[1:].islower():
         return 0
@@ -123,7 +136,7 @@ def _character_share(wanted: Callable[[str], bool]) -> Callable[[Cells], Values]
 
 
 def _measure(name: str, phrase: str, measure: Callable[[Cells], Any], sql: Callable | None = None) -> Function:
-    return Function(name, ("text",), lambda cells: cells.shared(measure), sql, phrase + "{where}")
+    return Function(name, ("text",), lambda cells: cells.shared(measure), sql, phrase + "{where}", unit=unit_in(phrase))
 
 
 MEASURES = [
@@ -153,10 +166,14 @@ MEASURES = [
     ),
     _measure("all_caps_words", "number of words in all capitals", _each(_all_caps_words)),
     _measure("capitalised_share", "share of words capitalised mid-sentence (names)", _capitalised_share),
+    _measure(
+        "long_names", f"number of long names ({LONG_NAME} or more capitalised words in a row)", _each(_long_names)
+    ),
     _measure("digit_share", "share of characters that are digits", _character_share(str.isdecimal)),
     _measure("numbers", "count of numbers", _matches(NUMBER)),
-    _measure("longest_number", "digits of the longest number", _each(_longest_number)),
+    _measure("longest_number", "number of digits in the longest number", _each(_longest_number)),
     _measure("links", "number of links", _each(lambda text: len(LINK.findall(text.lower())))),
+    _measure("typed_dashes", "number of hyphens used as dashes", _matches(TYPED_DASH)),
     _measure("emoji", "number of emoji", _each(lambda text: 0 if text.isascii() else len(EMOJI.findall(text)))),
     _measure(
         "contractions",

@@ -8,7 +8,7 @@ import numpy as np
 
 from fest_engine.data.sentences import words
 from fest_engine.features.expressions.families.style import NUMBER, names
-from fest_engine.features.expressions.function import Family, Function, Values
+from fest_engine.features.expressions.function import Family, Function, Unit, Values
 from fest_engine.features.expressions.rows import Cells
 from fest_engine.features.expressions.tokens import Integers, tokens_of
 
@@ -72,20 +72,23 @@ def _unshared_names(a: Cells, b: Cells) -> list[int]:
     return [len(_stems(" ".join(found)) - _stems(text)) if found else 0 for found, text in pairs]
 
 
-def _comparison(name: str, phrase: str, compute: Callable[[Cells, Cells], Any]) -> Function:
-    return Function(name, ("text", "text"), compute, phrase=phrase)
+def _comparison(name: str, phrase: str, compute: Callable[[Cells, Cells], Any], unit: Unit = "number") -> Function:
+    return Function(name, ("text", "text"), compute, phrase=phrase, unit=unit)
 
 
 COMPARISONS = [
-    _comparison("overlap", "share of the words in {0} that are also in {1}", _overlap),
+    _comparison("overlap", "share of the words in {0} that are also in {1}", _overlap, "share"),
     _comparison(
-        "phrase_overlap", "share of the two-word phrases in {0} that are also in {1}", lambda a, b: _overlap(a, b, 2)
+        "phrase_overlap",
+        "share of the two-word phrases in {0} that are also in {1}",
+        lambda a, b: _overlap(a, b, 2),
+        "share",
     ),
     _comparison("same_order", "how far {0} and {1} have the same words in the same order, from 0 to 1", _same_order),
     _comparison("spelling_overlap", "how alike {0} and {1} are in spelling, from 0 to 1", _spelling_overlap),
-    _comparison("unshared_words", "words in {0} that are not in {1}", _unshared_words),
-    _comparison("unshared_numbers", "numbers in {0} that are not in {1}", _unshared_numbers),
-    _comparison("unshared_names", "names in {0} that are not in {1}", _unshared_names),
+    _comparison("unshared_words", "words in {0} that are not in {1}", _unshared_words, "count"),
+    _comparison("unshared_numbers", "numbers in {0} that are not in {1}", _unshared_numbers, "count"),
+    _comparison("unshared_names", "names in {0} that are not in {1}", _unshared_names, "count"),
 ]
 
 FAMILY = Family("text", f"two texts: {' '.join(function.name for function in COMPARISONS)} (a, b)", COMPARISONS)
