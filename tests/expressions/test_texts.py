@@ -37,6 +37,8 @@ def measure(source, text, reply="x"):
         ("capital_share(text)", "ÉAbc 12", 0.5),
         ("all_caps_words(text)", "I said NO to B2 and the USA", 2),
         ("capitalised_share(text)", "Then I met Ann. She said I'm OK.", 1 / 8),
+        ("long_names(text)", "At the École Normale Supérieure I met Ann, Bo, Cy and Di Lee.\nNo MORE NEW YORK", 1),
+        ("typed_dashes(text)", "so - well--yes- no -maybe\n- a bullet, e-mail, at -5 — 3-4", 4),
         ("digit_share(text)", "a 12", 0.5),
         ("numbers(text)", "1,200.50 or 3, 4", 3),
         ("longest_number(text)", "call 0800123 or 1,000", 7),

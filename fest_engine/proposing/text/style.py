@@ -8,7 +8,7 @@ from fest_engine.features.feature import Proposal
 MEASURES = (
     "words", "characters", "sentences", "paragraphs", "word_length", "sentence_length", "sentence_length_spread",
     "long_word_share", "distinct_word_share", "capital_share", "all_caps_words", "capitalised_share", "digit_share",
-    "numbers", "longest_number", "links", "emoji", "contractions", "punctuation_share",
+    "numbers", "longest_number", "links", "emoji", "contractions", "punctuation_share", "long_names", "typed_dashes",
 )  # fmt: skip
 MARKS = {
     "exclamation marks": "!", "question marks": "?", "commas": ",", "colons": ":", "semicolons": ";",
