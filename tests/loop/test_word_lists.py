@@ -13,6 +13,7 @@ from fest_engine.features.expressions import Rows, parse
 from fest_engine.proposing.base import Brief
 from fest_engine.proposing.text.corpus import Corpus
 from fest_engine.proposing.text.meanings import Meanings
+from fest_engine.proposing.text.statements import mine_statements
 from fest_engine.proposing.text.stems import stems
 from fest_engine.proposing.text.word_lists import mine_word_lists
 from support.reviews import FILLER
@@ -81,3 +82,14 @@ def test_a_small_word_is_not_offered_alone_however_well_it_goes_with_the_label()
     alone = [found.name for found in mine_word_lists(Corpus(brief, "text")) if found.name.startswith("uses of")]
     assert 'uses of "zebra"' in alone
     assert not [name for name in alone if 'of"' in name]
+
+
+def test_no_freely_written_sentence_becomes_a_statement():
+    rng, target = random.Random(0), np.arange(300) % 2
+    texts = [
+        " ".join(["They", *rng.sample(FILLER, 3), *(["worry", "panic"] if yes else rng.sample(FILLER, 2))]) + "."
+        for yes in target
+    ]
+    brief = Brief(SCHEMA, [pd.DataFrame({"text": texts})], target, target[:, None] - 0.5, [], limit=60)
+    found = {proposal.definition for proposal in mine_statements(Corpus(brief, "text"), ["text"])}
+    assert found and not found & set(texts)

@@ -11,7 +11,7 @@ from fest_engine.features.sameness import is_negated
 from fest_engine.features.statements import other_wordings, relation
 from fest_engine.models.problem import outcomes
 from fest_engine.proposing.text.corpus import Corpus, is_content
-from fest_engine.proposing.text.generalising import key_claims, shortenings, topic
+from fest_engine.proposing.text.generalising import key_claims, topic
 from fest_engine.proposing.text.knowledge import knowledge
 from fest_engine.proposing.text.recurring import Recurring
 from fest_engine.proposing.text.summarising import summarise
@@ -98,7 +98,7 @@ def _general(corpus: Corpus, tried: set[str]) -> list[Proposal]:
 
 
 def _from_texts(corpus: Corpus) -> list[Proposal]:
-    """Topics named by telling words, and general forms of the sentences that are fullest of such words."""
+    """Claims about telling words. A freely written sentence would make no sense away from its text, so none is used."""
     if not len(corpus.terms):
         return []
     strengths = np.abs(corpus.term_strengths).max(0)
@@ -111,11 +111,8 @@ def _from_texts(corpus: Corpus) -> list[Proposal]:
 
     typical = sorted(sorted(found), key=density, reverse=True)[:60]
     claims = [claim for claim in key_claims(typical) if corpus.entries(claim)[-1] in telling]
-    typical = [sentence for sentence in typical if len(telling.keys() & corpus.entries(sentence)) > 1]
-    forms = [form[0].upper() + form[1:] for sentence in typical for form in shortenings(sentence)[:1] if len(form) < 50]
-    forms = [form for form in forms if telling.keys() & corpus.entries(form)]
     reason = "it generalises sentences that go with what the model has yet to explain"
-    return [_statement(statement, reason) for statement in _most_promising(corpus, list(dict.fromkeys(claims + forms)))]
+    return [_statement(statement, reason) for statement in _most_promising(corpus, claims)]
 
 
 def _most_promising(corpus: Corpus, statements: list[str]) -> list[str]:
