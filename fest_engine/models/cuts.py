@@ -37,6 +37,13 @@ def plain_cut(low: float, high: float, probability: bool, *, signed: bool = Fals
     return float(low)
 
 
+def short_chance(cut: float, chances: np.ndarray) -> float:
+    """0.71% for 0.70834% and 97.9% for 97.89%, unless many rows lie between, as repeated sentences can."""
+    doubt = float(f"{min(cut, 1 - cut):.2g}")
+    short = doubt if cut <= 0.5 else round(1 - doubt, 12)
+    return short if ((chances > cut) != (chances > short)).mean() <= SLACK else cut
+
+
 def cut_near(ordered: np.ndarray, above: int, probability: bool, *, signed: bool = False) -> float:
     """A plain cut at about the place where `ordered[above]` is the first value over it."""
     slack = int(SLACK * len(ordered))

@@ -56,7 +56,14 @@ def choose_model(problem: Problem, kind: ModelKind, seed: int) -> Chosen:
             losses[place, held_out] += problem.nats(held_out, model.apply(unseen.fetch, len(held_out)).scores)
             uses[place].update(model.features)
     price = min(NATS_PER_USE, SHARE_PER_USE * losses.sum(1).min()) if kind == "scorecard" else NATS_PER_USE
-    best = int(np.argmin(losses.sum(1) + price * np.array([used.total() for used in uses])))
+    totals = losses.sum(1) + price * np.array([used.total() for used in uses])
+    best = int(totals.argmin())
+    spread = [place for place, (fit, _) in enumerate(options) if fit is fit_weak_cue_scorecards]
+    # Word lists have seen every fold's labels, which flatters a card that leans on few of them.
+    mined = any(used.kind == "measured" and used.fitted_choices for used in problem.features if used.id in uses[best])
+    if spread and mined and problem.schema.target == "binary":
+        rival = min(spread, key=totals.__getitem__)
+        best = best if clearly_better(losses[best], losses[rival], 1) else rival
     fit, setting = options[best]
     (model,) = fit(problem, [setting])
     stability = {feature: uses[best][feature] / len(folds) for feature in model.features if len(folds) > 1}

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn import config_context
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
-from fest_engine.models.cuts import plain_cut
+from fest_engine.models.cuts import plain_cut, short_chance
 from fest_engine.models.lookahead import TwoSplits
 from fest_engine.models.problem import MANY_ROWS, Problem, is_probability, log_odds
 from fest_engine.models.tree import Node, Tree
@@ -26,6 +26,10 @@ SAME_NATS = 1e-7
 def fit_trees(problem: Problem, penalties: Sequence[float]) -> list[Tree]:
     """For each penalty, the best tree found when a split has to gain that many nats."""
     grown = _search(problem, min(penalties)) or [Tree(root=Node())]
+    for node in (node for tree in grown for node in tree.root.splits()):
+        if is_probability(problem.features[position := problem.position[node.feature]], problem.schema):
+            node.cut = short_chance(node.cut, problem.filled[:, position])
+            node.unknown_high = bool(problem.typical[position] > node.cut)
 
     def price(tree: Tree, penalty: float) -> float:
         fit = problem.nats(np.arange(len(problem.truth)), tree.apply(problem.fetch, len(problem.truth)).scores).sum()

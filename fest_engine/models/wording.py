@@ -35,6 +35,8 @@ class Wording:
     def answer(self, condition: Condition) -> str:
         """The range of a condition, to follow its feature's name: "yes", "over 3"."""
         feature, (_, above, at_most) = self.predictor.features[condition.feature], condition
+        if above == -np.inf and at_most == np.inf:
+            return "any value"
         if (pair := self.predictor.data.pair) and not self.predictor.per_side:
             return lead(above, at_most, self._units[feature.id], pair)
         cuts, verdict = self._cuts[feature.id], "yes" if np.isfinite(above) else "no"

@@ -37,6 +37,13 @@ def test_a_tree_finds_xor_among_100_candidates_and_credits_both_halves(seed):
     assert min(gains.values()) > 0.3 * sum(gains.values())
 
 
+@pytest.mark.parametrize(("repeated", "cut"), [(1, 0.0071), (200, 0.007083)])
+def test_a_trees_cut_on_a_chance_is_short_unless_many_rows_hang_on_its_digits(repeated, cut):
+    chances = np.concatenate([np.repeat([0.007082, 0.007084], repeated), np.linspace(0.001, 0.013, 300)])
+    (tree,) = fit_trees(make_problem(chances[:, None], chances > 0.007083, judged=True), [5])
+    assert tree.root.cut == cut
+
+
 def test_a_race_keeps_both_halves_of_xor():
     problem = xor_among_100(0).take(np.arange(64))
     best = rank(problem, 100, np.full((64, 1), 0.5), 2)
