@@ -30,6 +30,9 @@ def evolve(run: Run, model: ModelChoice) -> str:
         reason += ", and no formula earned its place beside the raw columns"
     if run.job.checkpoint.get("could_go_deeper") and run.bank.fitted().validation.value < run.preset.good_enough:
         reason += f"; a budget of over {DEFAULT_MINUTES:g} minutes would try more statements"
+    highest, number = run.job.checkpoint.get("highest", (-np.inf, 0))
+    if highest > run.bank.fitted().validation.value and not run.preset.published:
+        reason += f"; version {number} scored {highest:.3f}, but its held-out loss was not clearly lower"
     return reason
 
 
@@ -79,6 +82,7 @@ def _round(run: Run, number: int, model: ModelChoice) -> str | None:
             current = version if use else current
         book["stale"] = 0 if improved or not number else book.get("stale", 0) + 1
         assert current
+        book["highest"] = max(book.get("highest", []), [current.validation.value, current.number])
         if current.validation.value >= run.preset.good_enough and (number or run.preset.published):
             book["stop"] = f"the validation score reached {current.validation.value:.3f}"
         elif version:

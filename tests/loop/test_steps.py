@@ -55,6 +55,21 @@ def test_the_default_budget_stops_at_the_usual_depth_and_a_longer_one_goes_on(mo
     assert "would try more" not in deep.finished().stopped_because
 
 
+@pytest.mark.parametrize(("scores", "told"), [((0.9, 0.8), True), ((0.8, 0.9), False)])
+def test_evolve_names_an_earlier_version_that_scored_higher(monkeypatch, scores, told):
+    def search(run, number, model, was_active):
+        version = evolving.fit(run, model)
+        version.validation.value = scores[bool(number)]
+        return version
+
+    make_bank(reviews(100))
+    step_through(expressions=[count_of(["wonderful"])])
+    monkeypatch.setattr(evolving, "_search", search)
+    fitted = fest.evolve("bank").finished()
+    assert fitted.validation.value == scores[1]
+    assert ("scored 0.900, but" in fitted.stopped_because) == told
+
+
 def test_statements_that_mean_the_same_merge_but_opposites_do_not():
     make_bank(reviews(40))
     opposites = ["The room is clean.", "The room is not clean.", "The room is dirty."]

@@ -16,7 +16,14 @@ MARKS = {
     "curly quotes and apostrophes": "“”‘’", "currency signs": "$£€¥", "percent signs": "%", "asterisks": "*",
     "slashes": "/", "ampersands and plus signs": "&+", "hash signs": "#", "at signs": "@",
 }  # fmt: skip
-RELATIONS = ("overlap", "phrase_overlap", "unshared_words", "unshared_numbers", "unshared_names")
+# Each with the name of its sum over both directions.
+RELATIONS = {
+    "overlap": "how far {} use the same words, from 0 to 2",
+    "phrase_overlap": "how far {} use the same two-word phrases, from 0 to 2",
+    "unshared_words": "words that are in only one of {}",
+    "unshared_numbers": "numbers that are in only one of {}",
+    "unshared_names": "names that are in only one of {}",
+}
 MUTUAL_RELATIONS = ("same_order", "spelling_overlap")
 REASON = "a general measure of style"
 
@@ -32,13 +39,20 @@ def style_measures(column: str) -> list[Proposal]:
 
 
 def relation_measures(columns: list[str]) -> list[Proposal]:
-    quoted = [(quote_column(first), quote_column(second)) for first, second in permutations(columns, 2)]
-    found = [f"{relation}({first}, {second})" for first, second in quoted for relation in RELATIONS]
-    for first, second in (pair for pair in quoted if pair[0] < pair[1]):
-        found += [f"abs(words({first}) - words({second}))"]
-        found += [f"{relation}({first}, {second})" for relation in MUTUAL_RELATIONS]
-        found += [f"{relation}({first}, {second}) + {relation}({second}, {first})" for relation in RELATIONS]
-    return [Proposal(definition=definition, judged=False, reason="how the two texts relate") for definition in found]
+    pairs = [(quote_column(first), quote_column(second)) for first, second in permutations(columns, 2)]
+    found = [(f"{relation}({first}, {second})", "") for first, second in pairs for relation in RELATIONS]
+    for first, second in (pair for pair in pairs if pair[0] < pair[1]):
+        both = f"{first} and {second}"
+        found += [(f"abs(words({first}) - words({second}))", f"how many words {both} differ by in length")]
+        found += [(f"{relation}({first}, {second})", "") for relation in MUTUAL_RELATIONS]
+        found += [
+            (f"{relation}({first}, {second}) + {relation}({second}, {first})", name.format(both))
+            for relation, name in RELATIONS.items()
+        ]
+    return [
+        Proposal(definition=definition, name=name, judged=False, reason="how the two texts relate")
+        for definition, name in found
+    ]
 
 
 def in_column(column: str) -> str:
