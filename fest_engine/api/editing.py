@@ -167,7 +167,8 @@ def _record(
     elif edit:
         action, what, detail = "edited", f"Made {edit.id}: {edit.summary}.", {"edit": edit.model_dump(mode="json")}
     summary = f"{what} {change or 'There is no model yet; it will hold for the first one.'}"
-    if edit and before and after and change and change.predictions_changed:
+    refitted = before and after and after.number > before.number
+    if edit and before and after and refitted and change and change.predictions_changed:
         summary += _other_moves(bank, edit, before, after)
     if after and (doubt := DOUBTS.get(after.validation.verdict)):
         summary += f" {doubt}"

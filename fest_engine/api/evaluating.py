@@ -11,6 +11,7 @@ from fest_engine.api.banks import read_source
 from fest_engine.api.jobs import FOREVER, JobReport, Wait, run_job
 from fest_engine.api.worker import job_step
 from fest_engine.bank import Bank, open_bank
+from fest_engine.bank.history import SEALED_ROWS
 from fest_engine.bank.jobs import Cost
 from fest_engine.bank.software import software
 from fest_engine.data.files import existing
@@ -77,12 +78,12 @@ def _page(whole: Evaluation, page: int) -> Evaluation:
     return whole.model_copy(update=update)
 
 
-def _in_the_bank(bank: Bank, last_sample: int, frame: pd.DataFrame) -> tuple[np.ndarray, bool]:
-    """Which of a file's rows a model was fitted on, and whether the file holds any of the sealed test rows."""
+def _in_the_bank(bank: Bank, last_sample: int, frame: pd.DataFrame) -> tuple[np.ndarray, int]:
+    """Which of a file's rows a model was fitted on, and how many are copies of sealed test rows."""
     known = bank.lookup.copies_of(frame)
     sealed = known.splits == "test"
     fitted = ~sealed & (known.numbers <= last_sample)
-    return copies(known.frame[fitted], frame, bank.schema), bool(copies(known.frame[sealed], frame, bank.schema).any())
+    return copies(known.frame[fitted], frame, bank.schema), int(copies(known.frame[sealed], frame, bank.schema).sum())
 
 
 def _tfidf_score(run: Run, sheet: Sheet, target: np.ndarray, metric: Metric) -> float | None:
@@ -129,19 +130,18 @@ def _evaluate(run: Run, version: int, path: str | None, **_: object) -> Evaluati
     tfidf = None
     if schema.named("text"):
         tfidf = (_tfidf_score if path else _sealed_tfidf_score)(run, sheet, target, score.metric)
-    where = Path(path).name if path else "the sealed test rows"
+    where = Path(path).name if path else SEALED_ROWS
     drift, remarks = [], ""
     if path:
         bank.lookup.note_evaluated(frame)
         drift = rule_drift(bank.version(version), target, predictions)
         remarks = f" {sum(bool(rule.drifted) for rule in drift)} of {len(drift)} rules have drifted."
         remarks += f" Left out {seen.sum():,} row(s) that the model was fitted on." * bool(seen.any())
-        remarks += " It has copies of sealed test rows, so it counts as a use of them." * sealed
+        remarks += f" {sealed:,} of its rows copy sealed test rows, so it counts as a use of those." * bool(sealed)
     if tfidf is not None:
         remarks += f" A TF-IDF black box scores {tfidf:.3f}."
-    bank.history.record(
-        "caller", "evaluated" if path and not sealed else "tested", version=version, on=where, score=score.model_dump()
-    )
+    action = "evaluated" if path and not sealed else "tested"
+    bank.history.record("caller", action, version=version, on=where, score=score.model_dump(), tfidf=tfidf)
     times = len(bank.history.events(action="tested"))
     numeric = schema.target == "numeric"
     whole = Evaluation(

@@ -79,7 +79,7 @@ def query_rules(
         if outcome:
             leanings = _leanings(version, outcome)
             places = sorted((place for place in places if leanings[place] > 0), key=lambda place: -leanings[place])
-            favour = "give" if predictor.model.kind == "tree" else "beside their feature's other bands count towards"
+            favour = "give" if predictor.model.kind == "tree" else "count towards"
             title += f" that {favour} {outcome[:100]}"
         topics, remark = words(feature) or asked.topics, ""
         used = list(predictor.features.values())
@@ -96,6 +96,8 @@ def query_rules(
             title += ", the least accurate first"
         elif not outcome and isinstance(predictor.model, Scorecard):
             places = [place for place in places if any(rules[place].value) or about]
+        elif outcome and isinstance(predictor.model, Scorecard):
+            remark += " The most telling come first. Points count beside the feature's other bands, so 0 can tell too."
         shown = places[(page - 1) * RULES_PER_PAGE : page * RULES_PER_PAGE]
         also = [sample for place in shown for sample in version.rules[place].examples[:EXAMPLES_PER_RULE]]
         glimpse, notes = Glimpse(opened, predictor, also), _notes(opened, version)

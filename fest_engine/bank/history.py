@@ -9,6 +9,9 @@ from pydantic import BaseModel
 
 from fest_engine.bank.connection import Connection
 
+SEALED_ROWS = "the sealed test rows"
+"""What a "tested" event is `on`, unless it is about a file that holds copies of some."""
+
 
 class Event(BaseModel):
     id: int

@@ -35,7 +35,7 @@ class ScoreChange(BaseModel):
         verdict = "within chance" if self.low <= 0 <= self.high else "a real gain" if self.low > 0 else "a real cost"
         interval = f", 95% interval {self.low:+.3f} to {self.high:+.3f}"
         if self.predictions_changed < FEWEST_CHANGES:
-            verdict, interval = f"only {self.predictions_changed} changed, too few to tell", ""
+            verdict, interval = f"only {self.predictions_changed} prediction(s) changed, too few to tell", ""
         return (
             f"{start} went from {self.before:.3f} to {self.after:.3f} ({self.after - self.before:+.3f}{interval}; "
             f"baseline {self.baseline:.3f}, {self.rows} rows): {verdict}."

@@ -16,7 +16,8 @@ from fest_engine.models.scorecard import Scorecard
 PLAIN_YES = (0.2, 0.8)
 FAINT = 0.05
 LEAD_HINT = " A lead in a statement runs from 0 (the judge is as sure of both) to 1 (a sure yes against a sure no)."
-FAINT_HINT = " A percentage is how sure the judge is of a statement; even a small one is a hint."
+FAINT_HINT = " How likely a statement is comes from a language model, the judge; even a small chance is a hint."
+STAR_HINT = " A * after a word stands for any ending."
 
 
 def signed_points(count: int) -> str:
@@ -98,10 +99,11 @@ class Wording:
         card, features = self.predictor.model, self.predictor.features
         if not isinstance(card, Scorecard):
             return ""
+        text = self._deciding(card) + STAR_HINT * any('*"' in feature.definition for feature in features.values())
         if self.predictor.data.pair:
-            return self._deciding(card) + LEAD_HINT * any(feature.kind == "judged" for feature in features.values())
+            return text + LEAD_HINT * any(feature.kind == "judged" for feature in features.values())
         chances = [term.cuts for term in card.terms if is_probability(features[term.feature], self.predictor.data)]
-        return self._deciding(card) + FAINT_HINT * any(cut < FAINT for cuts in chances for cut in cuts)
+        return text + FAINT_HINT * any(cut < FAINT for cuts in chances for cut in cuts)
 
     def _deciding(self, card: Scorecard) -> str:
         data = self.predictor.data
@@ -109,7 +111,7 @@ class Wording:
         if data.target == "numeric":
             return f"{start} The total times {number(card.point)} is the predicted {data.label}."
         if data.pair:
-            return f"{start} Over 0 is {data.classes[1]}, under 0 is {data.classes[0]}; a tie goes to the longer one."
+            return f"{start} Over 0, {data.pair[0]} wins; under 0, {data.pair[1]}. A tie goes to the longer one."
         if data.target == "multiclass":
             weights = self.predictor.decision.class_weights
             if not weights:
@@ -118,7 +120,7 @@ class Wording:
             return f"{start} Add a bonus for rarity ({', '.join(f'{n} {b:+.1f}' for n, b in bonus)}); the most wins."
         threshold = np.clip(self.predictor.decision.threshold, 1e-15, 1 - 1e-15)
         needed = int(np.floor(np.log(threshold / (1 - threshold)) / card.point)) + 1
-        return f"{start} A total of {needed} or more is {data.classes[1]}; less is {data.classes[0]}."
+        return f"{start} A total of {needed} or more is “{data.classes[1]}”; less is “{data.classes[0]}”."
 
     def reasons(self, fired: np.ndarray) -> list[str]:
         """For each row, the rule that fired: a leaf's conditions, or the bands that gave points."""

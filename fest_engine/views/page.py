@@ -7,6 +7,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from fest_engine.bank import Bank
+from fest_engine.bank.history import SEALED_ROWS
 from fest_engine.judging.asking import Asker
 from fest_engine.models.metrics import METRIC_NAMES, Score
 from fest_engine.views.findings import Checks, rounds
@@ -63,6 +64,7 @@ def report_html(bank: Bank, outline: Outline, asker: Asker, *, samples: bool) ->
         _view(bank, outline, asker, SAMPLES_IN_REPORT * samples),
         checks=Checks(bank, outline, asker),
         rounds=rounds(bank),
+        edits=[edit for number, edit in bank.edits.made().items() if number in outline.version.edits],
         rows=bank.samples.counts(),
         suspects=bank.get("suspects", []),
     )
@@ -70,11 +72,12 @@ def report_html(bank: Bank, outline: Outline, asker: Asker, *, samples: bool) ->
 
 def _view(bank: Bank, outline: Outline, asker: Asker, most_samples: int) -> dict[str, Any]:
     tests = [event.detail for event in bank.history.events(action="tested")]
-    tested = [Score(**test["score"]) for test in tests if test["version"] == outline.version.number]
+    own = [test for test in tests if (test["version"], test["on"]) == (outline.version.number, SEALED_ROWS)]
     return {
         "bank": bank.name,
         "outline": outline,
-        "tested": tested[-1] if tested else None,
+        "tested": Score(**own[-1]["score"]) if own else None,
+        "tfidf": own[-1].get("tfidf") if own else None,
         "times_tested": len(tests),
         "samples": rule_samples(bank, outline, asker, most_samples) if most_samples else {},
     }

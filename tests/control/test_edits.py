@@ -115,6 +115,7 @@ def test_a_ban_tells_the_interval_of_its_change_from_the_scores_and_names_what_e
     assert change.difference == pytest.approx(change.after - change.before)
     assert change.low < change.difference < change.high and "of the difference" in change.model_dump()["note"]
     assert f"The refit also took in {substitute}, so the change is not from this edit alone." in done.summary
+    assert "refit" not in edit("undo").summary
 
 
 def test_undoing_the_last_edit_gives_back_the_same_model_and_the_pin_it_withdrew(bank):

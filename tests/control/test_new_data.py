@@ -105,7 +105,24 @@ def test_evaluate_leaves_out_rows_that_the_model_was_fitted_on_and_logs_test_row
     boxes().to_csv(tmp_path / "all.csv", index=False)
     done = fest.evaluate("boxes", tmp_path / "all.csv").finished()
     assert (done.score.rows, done.times_test_rows_scored) == (fest.describe_bank("boxes").rows["test"], 1)
-    assert "Left out 170" in done.summary
+    assert "Left out 170" in done.summary and f"{done.score.rows} of its rows copy sealed" in done.summary
+
+
+def test_a_report_gives_the_sealed_rows_own_score_with_its_baseline_and_the_edits(tmp_path):
+    def report():
+        fest.export("bank", "report", tmp_path / "report.html", overwrite=True)
+        return (tmp_path / "report.html").read_text(encoding="utf-8")
+
+    make_bank(frame := reviews(100))
+    fest.propose_features("bank", expressions=['count(text, "wonderful")', "words(text)"])
+    fest.score_features("bank")
+    fest.fit_tree("bank")
+    fest.edit_bank("bank", "ban", words=["zebra"])
+    pd.concat([frame, reviews(20, seed=1)]).to_csv(tmp_path / "all.csv", index=False)
+    assert fest.evaluate("bank", tmp_path / "all.csv").finished().times_test_rows_scored == 1
+    assert "has not been scored on the test rows" in report() and "<li>ban the word" in report()
+    tested = fest.evaluate("bank").finished()
+    assert f"A black box scores {tested.tfidf_baseline:.3f} on the test rows" in report()
 
 
 def test_deleting_removes_every_file_of_the_bank_and_no_other(bank, home):

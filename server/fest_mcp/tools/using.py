@@ -24,7 +24,7 @@ def register(tools: Tools) -> None:
     ) -> Annotated[CallToolResult, fest.Explanation]:
         """Predict one sample and show why: the path or points, the evidence, similar samples, and the smallest change
         that gives the wanted outcome. Give a sample_id (such as s12), a new text, a new row, or a sample_id with a
-        row of changed cells. To improve a text, rewrite it and call again."""
+        row of changed cells. To improve a text, rewrite it and call again; for a pair, give both in row."""
         found = fest.explain_sample(
             bank, sample_id or None, text=text or None, row=row or None, wanted=wanted or None, answers=answers
         )
