@@ -134,6 +134,12 @@ def test_an_image_bank_is_explained_queried_and_edited(tmp_path):
     assert edit("ban", feature="f1").validation.after < 0.7
 
 
+def test_each_side_of_a_pairs_example_has_a_prediction(bank):
+    bank("pair")
+    for winner, loser in fest.get_examples("b", 20).pairs:
+        assert (winner.prediction, loser.prediction) == (("lost", "won") if winner.model_is_wrong else ("won", "lost"))
+
+
 def test_the_history_tells_a_features_life_and_how_versions_differ(bank):
     bank()
     banned = edit("ban", feature="age", reason="unfair")

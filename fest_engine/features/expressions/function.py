@@ -67,13 +67,9 @@ class Family:
 
 def unit_in(phrase: str) -> Unit:
     """The unit that a measure's plain name promises."""
-    return (
-        "share"
-        if phrase.startswith("share of")
-        else "count"
-        if phrase.startswith(("number of", "count of"))
-        else "number"
-    )
+    if phrase.startswith(("number of", "count of")):
+        return "count"
+    return "share" if phrase.startswith("share of") else "number"
 
 
 def finite(values: Any) -> Values:
