@@ -91,7 +91,8 @@ def get_examples(bank: str, pairs: int = 8, page: int = 1) -> Examples:
         if predictor:
             predictions = predictor.predict(rows.train)
             errors = np.abs(outcomes(rows.target, schema) - predictions.scores).sum(1)
-            predicted = dict(zip(rows.train.ids, map(schema.spell, predictions.predicted.round(6)), strict=True))
+            if not schema.pair:
+                predicted = dict(zip(rows.train.ids, map(schema.spell, predictions.predicted.round(6)), strict=True))
             if schema.target != "numeric":
                 wrong = dict(zip(rows.train.frame.index, (predictions.predicted != rows.target).tolist(), strict=True))
 

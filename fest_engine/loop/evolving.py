@@ -24,14 +24,15 @@ def evolve(run: Run, model: ModelChoice) -> str:
     if run.preset.published and not run.bank.schema.judgeable and not run.bank.schema.pair:
         return search_with_agents(run)
     reason = _rounds(run, model)
+    version = run.bank.fitted()
     searched = run.job.checkpoint.get("round", 0) > 1 and not run.preset.published
-    formulas = [f for f in run.bank.fitted().final.features.values() if f.kind == "formula" and len(f.columns) > 1]
+    formulas = [f for f in version.final.features.values() if f.kind == "formula" and len(f.columns) > 1]
     if searched and len(run.bank.schema.named("number")) > 1 and not run.bank.schema.pair and not formulas:
         reason += ", and no formula earned its place beside the raw columns"
-    if run.job.checkpoint.get("could_go_deeper") and run.bank.fitted().validation.value < run.preset.good_enough:
+    if run.job.checkpoint.get("could_go_deeper") and version.validation.value < run.preset.good_enough:
         reason += f"; a budget of over {DEFAULT_MINUTES:g} minutes would try more statements"
     highest, number = run.job.checkpoint.get("highest", (-np.inf, 0))
-    if highest > run.bank.fitted().validation.value and not run.preset.published:
+    if highest > version.validation.value and not run.preset.published:
         reason += f"; version {number} scored {highest:.3f}, but its held-out loss was not clearly lower"
     return reason
 
