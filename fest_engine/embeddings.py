@@ -66,6 +66,15 @@ def precision() -> str:
     return "bfloat16" if capabilities.get("avx512_bf16") or capabilities.get("amx_bf16") else "float32"
 
 
+@cache
+def judging_precision() -> str:
+    """The judge does most of the arithmetic, so it takes to integers where an x86 processor has nothing faster."""
+    import torch
+
+    has_kernels = torch.cpu.get_capabilities().get("avx2") and torch.backends.mkldnn.is_available()
+    return "int8" if precision() == "float32" and has_kernels else precision()
+
+
 def embedder_name(language: str) -> str:
     return ENGLISH_EMBEDDER if language == "en" else MULTILINGUAL_EMBEDDER
 

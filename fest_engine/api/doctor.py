@@ -2,7 +2,7 @@
 
 import tempfile
 
-from fest_engine.embeddings import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER, is_downloaded, precision
+from fest_engine.embeddings import ENGLISH_EMBEDDER, MULTILINGUAL_EMBEDDER, is_downloaded, judging_precision
 from fest_engine.endpoint.doctor import Check, check_endpoint
 from fest_engine.judging.embedded import CAREFUL, MULTILINGUAL, QUICK
 from fest_engine.judging.vision import VISION_MODEL
@@ -29,4 +29,4 @@ def check_setup() -> list[Check]:
     for name, use in MODELS.items():
         state = "downloaded" if is_downloaded(name) else "will be downloaded on first use"
         checks.append(Check(name, True, f"{use}; {state}"))
-    return [*checks, Check("arithmetic", True, precision()), *check_endpoint(settings)]
+    return [*checks, Check("arithmetic", True, judging_precision()), *check_endpoint(settings)]

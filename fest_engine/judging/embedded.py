@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import expit
 
 from fest_engine.data.sentences import sentences, skeleton
-from fest_engine.embeddings import embed, embedder_name, precision
+from fest_engine.embeddings import embed, embedder_name, judging_precision, precision
 from fest_engine.judging.base import Answer, Item, Question
 from fest_engine.judging.vision import (
     LOOKING,
@@ -39,7 +39,7 @@ CAREFUL = Reader("MoritzLaurer/deberta-v3-base-zeroshot-v2.0", 8, 3600)
 QUICK = Reader("MoritzLaurer/deberta-v3-xsmall-zeroshot-v1.1-all-33", 6, 10_000)
 MULTILINGUAL = Reader("MoritzLaurer/mDeBERTa-v3-base-mnli-xnli", 6, 3000)
 READERS = {reader.name: reader for reader in (CAREFUL, QUICK, MULTILINGUAL)}
-SPEED_BY_PRECISION = {"float32": 0.25, "bfloat16": 1, "float16": 4}
+SPEED_BY_PRECISION = {"float32": 0.25, "int8": 0.4, "bfloat16": 1, "float16": 4}
 
 READING = 1
 """Part of the judge's identity: raise it with any change to how texts are cut or answers pooled."""
@@ -100,8 +100,8 @@ class EmbeddedJudge:
 
     @property
     def identity(self) -> str:
-        reading = f"embedded {self._reader.name} {embedder_name(self._language)} {precision()} reading {READING}"
-        return f"{reading} {VISION_MODEL} looking {LOOKING}"
+        readers = f"{self._reader.name} {embedder_name(self._language)} {judging_precision()}"
+        return f"embedded {readers} reading {READING} {VISION_MODEL} looking {LOOKING}"
 
     def seconds(self, items: Sequence[Item]) -> float:
         chances: dict[str, float] = {}
@@ -110,8 +110,8 @@ class EmbeddedJudge:
             for part in parts:
                 chances[part] = min(1, chances.get(part, 0) + self._reader.most_pieces / len(parts))
         tokens = sum(chance * (len(part) / 4.3 + STATEMENT_TOKENS) for part, chance in chances.items())
-        looking = SECONDS_PER_IMAGE * sum(len(item.images) for item in items)
-        return (max(tokens, 1) / self._reader.tokens_per_second + looking) / SPEED_BY_PRECISION[precision()]
+        reading = max(tokens, 1) / self._reader.tokens_per_second / SPEED_BY_PRECISION[judging_precision()]
+        return reading + SECONDS_PER_IMAGE * sum(len(item.images) for item in items) / SPEED_BY_PRECISION[precision()]
 
     def answer(self, questions: Sequence[Question], stop: Callable[[], bool]) -> Iterator[dict[Question, Answer]]:
         # The quick model is good at tone and topics, but not at what follows from what.

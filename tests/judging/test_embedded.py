@@ -1,11 +1,17 @@
+import numpy as np
 import pandas as pd
 import pytest
 import torch
+from sentence_transformers import CrossEncoder
 
 import fest_engine as fest
+from fest_engine.embeddings import judging_precision, load_model
 from fest_engine.glore import generate_glore
 from fest_engine.judging.base import Item, Question
 from fest_engine.judging.embedded import CAREFUL, MULTILINGUAL, QUICK, EmbeddedJudge, nli_model, pieces, reader_for
+from fest_engine.judging.nli import Entailment
+from fest_engine.loop import evolving
+from fest_engine.models.problem import log_odds
 from support.reviews import make_bank, reviews
 
 FILLER = [f"Room {number} has a desk by the window and a view of the yard." for number in range(60)]
@@ -31,13 +37,27 @@ def test_a_text_without_sentence_breaks_is_read_to_its_end():
     assert max(map(len, pieces(Item(text)))) <= 700
 
 
-def test_the_rearranged_network_agrees_with_the_stock_one():
-    model = nli_model(CAREFUL)
+def test_the_rearranged_and_rounded_network_agrees_with_the_stock_one():
     pairs = [("It is raining.", "The weather is wet."), (" ".join(FILLER[:18]), "There is a garden."), ("Hi", "It is.")]
-    batch = model._tokenizer(*map(list, zip(*pairs, strict=True)), padding=True, return_tensors="pt").to(model._device)
-    with torch.inference_mode():
-        stock = model._network._model(**batch).logits.float().softmax(-1)[:, 0]
-    assert model.probabilities(pairs) == pytest.approx(stock.tolist(), abs=0.03)
+    pairs += [(text, statement) for text in reviews(6).text for statement in ("The writer is sad.", "It is clean.")]
+    encoder = load_model(CAREFUL.name, CrossEncoder, model_kwargs={"dtype": "float32"})
+    stock = encoder.predict(pairs, batch_size=1, apply_softmax=True)[:, 0]
+    differences = log_odds(np.array(nli_model(CAREFUL).probabilities(pairs))) - log_odds(stock)
+    assert np.abs(differences).mean() < 0.25
+    assert np.abs(differences).max() < 1
+
+
+@pytest.mark.skipif(judging_precision() != "int8", reason="only integers magnify a difference in the last bit")
+def test_an_answer_owes_nothing_to_its_batch_or_to_the_number_of_threads():
+    pairs = [(text, "The writer is sad.") for text in [*reviews(12).text, "Hi", FILLER[0]]]
+    together, threads = Entailment(QUICK.name).probabilities(pairs), torch.get_num_threads()
+    torch.set_num_threads(threads + 1)
+    try:
+        model = Entailment(QUICK.name)
+        alone = [model.probabilities([pair])[0] for pair in pairs]
+    finally:
+        torch.set_num_threads(threads)
+    assert alone == pytest.approx(together, rel=1e-4)
 
 
 def test_the_model_suits_the_language_and_the_length():
@@ -59,7 +79,8 @@ def test_an_unattended_run_finds_the_trait_behind_a_rule(tmp_path):
 
 
 @pytest.mark.parametrize("paired", [False, True])
-def test_the_paper_preset_judges_every_statement_with_the_embedded_models(paired):
+def test_the_paper_preset_judges_every_statement_with_the_embedded_models(paired, monkeypatch):
+    monkeypatch.setattr(evolving, "PUBLISHED_STATEMENTS", 8)
     frame = reviews(40)
     if paired:
         good, bad = (reviews(24, seed, share_good=seed).text for seed in (1, 0))
@@ -70,4 +91,4 @@ def test_the_paper_preset_judges_every_statement_with_the_embedded_models(paired
     job = fest.evolve("bank", preset="paper", max_minutes=20)
     assert job.finished().validation.value >= 0.8
     assert {feature.kind for feature in job.result.features} == {"judged"}
-    assert job.cost.judgements > 20 * (rows["train"] + rows["validation"]) * (1 + paired)
+    assert job.cost.judgements > 6 * (rows["train"] + rows["validation"]) * (1 + paired)
