@@ -52,7 +52,7 @@ def admit(
         columns = [_column(column, schema, ("text",)) for column in related.groups()]
         if columns[0] == columns[1] or not set(columns) <= schema.columns.keys():
             raise InputError(f"In {statement[:80]!r} one side holds the other. Name two different columns of the data.")
-        name = f"The {columns[0]} implies the {columns[1]}."
+        name = f"What “{columns[1]}” says follows from what “{columns[0]}” says."
     elif braced := [column for column in schema.readable if f"{{{column}}}" in statement]:
         raise InputError(
             f"{{{braced[0]}}} is not filled in: the only statement about two columns is "

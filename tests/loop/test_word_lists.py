@@ -43,6 +43,11 @@ def test_a_stem_stands_for_a_family_and_for_no_stranger():
     assert stems(uses, {"luxurious"}) == {}
 
 
+def test_words_that_only_look_related_share_no_stem():
+    uses = Counter(show=9, shower=8, ready=9, reading=6, sold=7, soldiers=5, book=9, booked=6)
+    assert stems(uses, set()) == dict.fromkeys(["book", "booked"], "book*")
+
+
 def test_a_list_has_one_theme_and_counts_what_the_miner_counted():
     mined = corpus()
     (fear,) = fear_lists(mined)

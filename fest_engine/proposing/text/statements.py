@@ -71,7 +71,7 @@ def _from_labels(corpus: Corpus) -> list[Proposal]:
     # Of two classes, a negated name only repeats the other.
     names = [name for name in names if name not in MEANINGLESS_LABELS and not (is_negated(name) and len(names) < 3)]
     forms = [f"The writer {name}." if name.startswith(("has ", "is ")) else topic(name) for name in names]
-    forms += [f"Overall, it is {name}." for name in names if " " not in name]
+    forms += [f"Overall, the text is {name}." for name in names if " " not in name]
     return [_statement(form, "it restates a label") for form in forms]
 
 

@@ -6,6 +6,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Set
 
+from fest_engine.embeddings import embed
 from fest_engine.features.expressions.tokens import LAST_CHARACTER
 
 SHORTEST_STEM = 4
@@ -17,6 +18,9 @@ ENDING = re.compile(
 LEAST_SHARE_IN_FAMILY = 0.95
 # A plain word is easier to read, so its other forms have to be worth the star.
 LEAST_SHARE_OF_OTHER_FORMS = 0.1
+# These endings keep a word's meaning. Another may not: "shower" is no form of "show".
+INFLECTION = re.compile(r"(?:[bdglmnprt]?(?:ed|ing)|e?(?:'s|s|ly)?)")
+LEAST_LIKENESS = 0.45
 
 
 def stems(uses: Counter[str], unrelated: Set[str]) -> dict[str, str]:
@@ -39,4 +43,20 @@ def stems(uses: Counter[str], unrelated: Set[str]) -> dict[str, str]:
                 stem = os.path.commonprefix([form for form in forms if uses[form] > 0.02 * total])  # noqa: RUF071
                 entries.update(dict.fromkeys([word, *starting_with(stem)], f"{stem}*"))
             break
-    return entries
+    mixed = _mixed_families(entries, uses)
+    return {word: entry for word, entry in entries.items() if entry not in mixed}
+
+
+def _mixed_families(entries: dict[str, str], uses: Counter[str]) -> set[str]:
+    """The entries that would often count a word of another meaning than their commonest."""
+    commonest = {entry: word for word, entry in reversed(entries.items())}
+    doubtful = [
+        word
+        for word, entry in entries.items()
+        if uses[word] > (1 - LEAST_SHARE_IN_FAMILY) * uses[commonest[entry]]
+        and not all(INFLECTION.fullmatch(form[len(entry) - 1 :]) for form in (word, commonest[entry]))
+    ]
+    if not doubtful:
+        return set()
+    likeness = (embed(doubtful) * embed([commonest[entries[word]] for word in doubtful])).sum(1)
+    return {entries[word] for word, alike in zip(doubtful, likeness, strict=True) if alike < LEAST_LIKENESS}
