@@ -6,3 +6,7 @@ NOTE = 30
 
 def shorten(text: str, longest: int) -> str:
     return text if len(text) <= longest + NOTE else f"{text[:longest]}… [{len(text) - longest:,} more characters]"
+
+
+def brief_notes(notes: list[str]) -> list[str]:
+    return [shorten(note, 600) for note in notes[:10]]

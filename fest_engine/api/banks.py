@@ -18,6 +18,7 @@ from fest_engine.errors import FestError, InputError
 from fest_engine.features.framing import giveaway_notes
 from fest_engine.glore import generate_glore
 from fest_engine.judging.embedded import reader_for
+from fest_engine.shortening import brief_notes
 
 Source: TypeAlias = str | Path | list[dict[str, Any]] | pd.DataFrame
 MOST_LISTED = 25
@@ -150,7 +151,7 @@ def bank_report(bank: Bank) -> BankReport:
         next_step = "Call get_examples and propose features yourself (usually best), or evolve to search unattended."
     return BankReport(
         bank=bank.name,
-        notes=[note[:600] for note in bank.get("notes", [])[:10]],
+        notes=brief_notes(bank.get("notes", [])),
         task=schema.task[:1000],
         label=schema.label,
         target=f"which of {schema.pair[0]} and {schema.pair[1]} wins" if schema.pair else schema.target,

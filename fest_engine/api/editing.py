@@ -14,9 +14,10 @@ from fest_engine.bank import Bank, open_bank
 from fest_engine.bank.edits import Edit
 from fest_engine.data.cells import spell
 from fest_engine.editing.applying import all_or_nothing, go_back, make_edit, withdraw_edit
-from fest_engine.editing.drafting import judged_feature, named
+from fest_engine.editing.drafting import is_a_column, judged_feature, named
 from fest_engine.editing.requests import ARGUMENTS, Action, Request, answer_choices
 from fest_engine.errors import InputError
+from fest_engine.features.feature import Feature
 from fest_engine.loop.fitting import save_version
 from fest_engine.loop.run import Run
 from fest_engine.models.version import Version
@@ -170,6 +171,8 @@ def _record(
     refitted = before and after and after.number > before.number
     if edit and before and after and refitted and change and change.predictions_changed:
         summary += _other_moves(bank, edit, before, after)
+    if edit and after and asked.action == "ban" and edit.feature:
+        summary += _still_read(bank.features.get(edit.feature), after)
     if after and (doubt := DOUBTS.get(after.validation.verdict)):
         summary += f" {doubt}"
     bank.history.record(
@@ -183,6 +186,13 @@ def _record(
         **detail,
     )
     return summary
+
+
+def _still_read(banned: Feature, after: Version) -> str:
+    readers = [key for key, feature in after.final.features.items() if set(banned.columns) & set(feature.columns)]
+    if not (is_a_column(banned) and readers):
+        return ""
+    return f" The model still reads that column, in {', '.join(_first(readers))}. To stop that, ban the column."
 
 
 def _other_moves(bank: Bank, edit: Edit, before: Version, after: Version) -> str:

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 
 from fest_engine.api.banks import read_source
 from fest_engine.api.jobs import FOREVER, JobReport, Wait, run_job
+from fest_engine.api.unfamiliar import Unfamiliar
 from fest_engine.api.worker import job_step
 from fest_engine.bank import Bank, open_bank
 from fest_engine.bank.history import SEALED_ROWS
@@ -25,6 +26,7 @@ from fest_engine.loop.run import Run
 from fest_engine.models.audit import ClassResult, Effect, class_results, effects, tfidf_predictions
 from fest_engine.models.drift import RuleDrift, rule_drift
 from fest_engine.models.metrics import Metric, Score, measure
+from fest_engine.shortening import brief_notes
 
 MOST_LISTED = 40
 RULES_PER_PAGE = 12
@@ -45,6 +47,8 @@ class Evaluation(BaseModel):
     """For a new file: each rule now, beside how it did on the validation rows. Those that drifted come first."""
     more_rules: int = 0
     rows_with_unknowns: int
+    notes: list[str] = []
+    """For a new file: how it was read, and categories in it that the model has not learned."""
     times_test_rows_scored: int
     next_step: str
 
@@ -131,9 +135,11 @@ def _evaluate(run: Run, version: int, path: str | None, **_: object) -> Evaluati
     if schema.named("text"):
         tfidf = (_tfidf_score if path else _sealed_tfidf_score)(run, sheet, target, score.metric)
     where = Path(path).name if path else SEALED_ROWS
-    drift, remarks = [], ""
+    drift, remarks, notes = [], "", []
     if path:
         bank.lookup.note_evaluated(frame)
+        (unfamiliar := Unfamiliar(bank, predictor.needed)).look_at(raw)
+        notes = unfamiliar.notes() + brief_notes(raw.attrs["notes"])
         drift = rule_drift(bank.version(version), target, predictions)
         remarks = f" {sum(bool(rule.drifted) for rule in drift)} of {len(drift)} rules have drifted."
         remarks += f" Left out {seen.sum():,} row(s) that the model was fitted on." * bool(seen.any())
@@ -154,6 +160,7 @@ def _evaluate(run: Run, version: int, path: str | None, **_: object) -> Evaluati
         classes=[] if numeric else class_results(schema, target, predictions.predicted)[:MOST_LISTED],
         features=effects(schema, features, values, target)[:MOST_LISTED],
         rows_with_unknowns=int(np.any([np.zeros(len(sheet), bool), *predictions.unknown.values()], axis=0).sum()),
+        notes=notes,
         times_test_rows_scored=times,
         next_step="Report this score with its interval. "
         + ("add_data learns from these rows." if path else "Tuning the model to it would make it optimistic."),

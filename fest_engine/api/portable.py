@@ -57,7 +57,9 @@ class ModelFile(BaseModel):
 
 def model_json(version: Version) -> str:
     """The rules and what they read. Nothing says which columns were left out or which rows were seen."""
-    schema = version.final.needed.model_copy(update={"ignored": {}, "group": None, "date": None})
+    needed = version.final.needed
+    habits = {name: habit for name, habit in needed.habits.items() if name in needed.columns}
+    schema = needed.model_copy(update={"ignored": {}, "group": None, "date": None, "habits": habits})
     predictor = version.final.model_copy(update={"data": schema})
     file = ModelFile(version=version.number, validation=version.validation, predictor=predictor)
     return file.model_dump_json(indent=1) + "\n"

@@ -13,6 +13,7 @@ from pydantic import BaseModel
 
 from fest_engine.api.jobs import FOREVER, JobReport, Wait, outcome, run_job
 from fest_engine.api.spreading import SpreadJudge, Team
+from fest_engine.api.unfamiliar import Unfamiliar
 from fest_engine.api.worker import job_step, step_name
 from fest_engine.bank import Bank, open_bank
 from fest_engine.bank.jobs import Job, JobStatus
@@ -26,6 +27,7 @@ from fest_engine.loop.run import Run
 from fest_engine.models.predictor import Predictor
 from fest_engine.models.wording import Wording
 from fest_engine.roots import real_path
+from fest_engine.shortening import brief_notes
 
 ROWS_PER_CHUNK = {"slow": 500, "quick": 20_000}
 
@@ -40,6 +42,8 @@ class Predicted(BaseModel):
     predictions: dict[str, int]
     rows_with_unknowns: int
     """Rows where a feature had no value. It counted as its typical value, and the `unknown` column names it."""
+    notes: list[str] = []
+    """How the file was read, and categories in it that the model has not learned."""
 
 
 def check_free(out: Path, overwrite: bool) -> None:
@@ -137,15 +141,24 @@ def _predict(run: Run, version: int, path: str, out: str, overwrite: bool, **_: 
 def _write(run: Run, version: int, source: Path, scratch: Path, target: Path) -> Predicted:
     predictor = run.bank.version(version).final
     counts, rows, unknowns = Counter[str](), 0, 0
+    unfamiliar, notes = Unfamiliar(run.bank, predictor.needed), list[str]()
     team = _teams.get((run.bank.path, str(target))) or Team()
     with table_writer(scratch / "whole" / target.name) as write:
         for raw, added in _labelled_chunks(run, predictor, source, scratch, team):
             write(beside(raw, added))
             rows, unknowns = rows + len(raw), unknowns + int((added["unknown"] != "").sum())
+            notes = raw.attrs["notes"]
+            unfamiliar.look_at(raw)
             if predictor.data.classes:
                 counts.update(added["prediction"].value_counts().to_dict())
-    most_common = dict(counts.most_common(50))
-    return Predicted(out=str(target), version=version, rows=rows, predictions=most_common, rows_with_unknowns=unknowns)
+    return Predicted(
+        out=str(target),
+        version=version,
+        rows=rows,
+        predictions=dict(counts.most_common(50)),
+        rows_with_unknowns=unknowns,
+        notes=unfamiliar.notes() + brief_notes(notes),
+    )
 
 
 def _labelled_chunks(

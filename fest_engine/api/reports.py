@@ -7,8 +7,11 @@ from fest_engine.features.feature import Feature, FeatureKind
 from fest_engine.features.framing import framing_warning
 from fest_engine.loop.suspects import around_own_score
 from fest_engine.models.metrics import Score
+from fest_engine.models.predictor import Predictor
+from fest_engine.models.ranges import rounded
 from fest_engine.models.version import Version
 from fest_engine.models.wording import Wording
+from fest_engine.shortening import shorten
 
 MOST_RULES = 50
 MOST_FEATURES = 30
@@ -53,6 +56,7 @@ class ModelReport(BaseModel):
     validation: Score
     features: list[UsedFeature]
     how_to_add_up: str
+    if_unknown: str = ""
     rules: list[RuleReport]
     left_out: str = ""
 
@@ -73,7 +77,7 @@ def rule_reports(version: Version) -> list[RuleReport]:
 
 
 def model_report(version: Version, *, whole: bool = False) -> ModelReport:
-    predictor = version.final
+    predictor, wording = version.final, Wording(version.final)
     features = [
         UsedFeature(
             **FeatureReport.of(feature).model_dump(),
@@ -86,6 +90,7 @@ def model_report(version: Version, *, whole: bool = False) -> ModelReport:
     rules = [rule for rule in rule_reports(version) if rule.then != "0 points"]
     cut = not whole and (len(rules) > MOST_RULES or len(features) > MOST_FEATURES)
     warning = framing_warning(predictor.features, version.importances) + _stability_warning(features)
+    warning = _low_line(predictor) + warning
     size = f"A {predictor.model.kind} with {len(features)} feature{'s' * (len(features) != 1)}."
     opening = DOUBTS.get(version.validation.verdict, size)
     return ModelReport(
@@ -94,10 +99,19 @@ def model_report(version: Version, *, whole: bool = False) -> ModelReport:
         model=predictor.model.kind,
         validation=version.validation,
         features=features[: MOST_FEATURES if cut else None],
-        how_to_add_up=Wording(predictor).how_to_add_up(),
+        how_to_add_up=wording.how_to_add_up(),
+        if_unknown=wording.if_unknown() if whole else shorten(wording.if_unknown(), 800),
         rules=rules[: MOST_RULES if cut else None],
         left_out=f"The model has {len(rules)} rules and {len(features)} features; query_rules finds the rest." * cut,
     )
+
+
+def _low_line(predictor: Predictor) -> str:
+    """Why a leaf can name a class that it is less than half sure of."""
+    if predictor.model.kind != "tree" or predictor.data.target != "binary" or predictor.decision.threshold >= 0.5:
+        return ""
+    line = f"{rounded(100 * predictor.decision.threshold, 2)}%"
+    return f" To miss fewer, it says “{predictor.data.classes[1]}” wherever that is over {line} likely."
 
 
 def _stability_warning(features: list[UsedFeature]) -> str:

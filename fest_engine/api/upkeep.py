@@ -24,6 +24,7 @@ from fest_engine.data.values import encode_labels, typed_frame
 from fest_engine.errors import ConfigurationError, FestError, InputError
 from fest_engine.loop.run import Run
 from fest_engine.roots import real_path
+from fest_engine.shortening import brief_notes
 
 SECONDS_TO_LET_GO = 20
 COMPANIONS = (".db-wal", ".db-shm", ".db-journal", ".draft", ".draft-journal", ".draft-wal", ".draft-shm")
@@ -110,7 +111,7 @@ def _add_data(run: Run, source: str | list[dict[str, Any]]) -> DataAdded:
         labels_corrected=len(corrected),
         already_known=already,
         rows=Counter(counts) + Counter(added),
-        notes=[note[:600] for note in notes[:10]],
+        notes=brief_notes(notes),
         next_step="The model has not changed. Call fit_tree or evolve to learn from the new rows; edits still hold.",
     )
 

@@ -73,6 +73,7 @@ class EditStore:
         return Bans(
             words=[word for edit in edits for word in edit.bans.words],
             columns=[column for edit in edits for column in edit.bans.columns],
+            in_formulas=[column for edit in edits for column in edit.bans.in_formulas],
         )
 
     def banned_features(self) -> list[str]:
@@ -120,7 +121,7 @@ class EditStore:
         for feature in map(bank.features.get, named):
             if feature.status != "banned":
                 self.ban(feature, "caller", "it was named in a ban")
-        for feature in bank.features.having("active", "candidate") if bans.words or bans.columns else []:
+        for feature in bank.features.having("active", "candidate") if bans != Bans() else []:
             if reason := bans.broken_by(feature, bank.schema):
                 self.ban(feature, "caller", reason)
 

@@ -19,8 +19,8 @@ def show_model(bank: str, summary: str = "") -> None:
     version, report = fest.get_model(bank), fest.get_rules(bank)
     model = version.final.model
     out.print(_outline(version, model.root) if model.kind == "tree" else _card(version))
-    if report.how_to_add_up:
-        out.print(report.how_to_add_up)
+    for remark in filter(None, (report.how_to_add_up, report.if_unknown)):
+        out.print(remark)
     if defined := [
         feature for feature in report.features if feature.kind != "judged" and feature.name != feature.definition
     ]:

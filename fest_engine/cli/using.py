@@ -42,6 +42,8 @@ def predict(
     err.print(f"Wrote {done.rows:,} rows to {done.out}.")
     if done.rows_with_unknowns:
         err.print(f"{done.rows_with_unknowns:,} of them lack a value that the model needed: see the column `unknown`.")
+    for note in done.notes:
+        err.print(note, style="yellow")
 
 
 def evaluate(
@@ -58,6 +60,8 @@ def evaluate(
         print(found.model_dump_json(ensure_ascii=True))
         return
     out.print(found.summary)
+    for note in found.notes:
+        err.print(note, style="yellow")
     for kind in found.classes:
         out.print(f"  {kind.label}: precision {kind.precision:.2f}, recall {kind.recall:.2f}, {kind.rows} rows")
     for rule in found.rules:

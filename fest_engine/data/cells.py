@@ -113,6 +113,14 @@ def find_column(wanted: str, names: Iterable[str], role: str) -> str:
     raise InputError(f"The {role} {wanted!r} is not in the data.{hint} The columns are {listed(loose)}.")
 
 
+def find_columns(needed: Iterable[str], names: Iterable[str]) -> dict[str, str]:
+    """An error names all that are missing, so that one attempt is enough to learn of them."""
+    loose = set(map(_squeeze, names))
+    if len(missing := [name for name in needed if _squeeze(name) not in loose]) > 1:
+        raise InputError(f"The needed columns {listed(missing, 30)} are not in the data. It has {listed(names)}.")
+    return {name: find_column(name, names, "needed column") for name in needed}
+
+
 def _squeeze(name: str) -> str:
     return fold(name).replace(" ", "").replace("_", "")
 

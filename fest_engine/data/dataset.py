@@ -21,12 +21,16 @@ from fest_engine.data.schema import IMAGE, TEXT, Schema
 from fest_engine.data.spellings import Reader
 from fest_engine.data.splits import TEST, TRAIN, VALIDATION, split_rows, strata_of
 from fest_engine.data.targets import count_classes, is_numeric_target, named_winners, order_classes
-from fest_engine.data.values import class_positions, image_folder, label_key, typed_values
+from fest_engine.data.values import class_positions, habit_of, image_folder, label_key, typed_values
 from fest_engine.errors import InputError
 
 __all__ = ["DataOptions", "Dataset", "given_splits", "group_keys", "prepare", "readable_images"]
 
 FEWEST_PER_CLASS = 5
+GUESSES = {
+    False: "decimals. If thousands, write 1234",
+    True: "thousands, since the file has semicolons. If decimals, write 1,234",
+}
 
 
 @dataclass
@@ -48,7 +52,7 @@ class Dataset:
 def prepare(raw: pd.DataFrame, options: DataOptions, base: Path | None = None) -> Dataset:
     limits.check_shape(len(raw), len(raw.columns), "The data")
     columns = columns_of(raw)
-    reader, notes = Reader(columns), list(raw.attrs.get("notes", []))
+    reader, notes = Reader(columns, raw.attrs), list(raw.attrs.get("notes", []))
     label, options = with_real_names(options, columns)
     if not options.pair and (pair := named_winners(columns, label, options.ignore)):
         options = options.model_copy(update={"pair": pair})
@@ -75,8 +79,10 @@ def prepare(raw: pd.DataFrame, options: DataOptions, base: Path | None = None) -
     frame = frame[list(schema.columns)]
     if texts := schema.named("text"):
         schema.language = detect_language(pd.concat([frame[name][train] for name in texts]))
+    habits = {name: habit_of(columns[name], kind, reader) for name, kind in schema.columns.items()}
+    schema.habits = {name: habit for name, habit in habits.items() if habit}
     if reader.guessed:
-        notes.append(f"Read values such as 1.234 in {listed(reader.guessed)} as decimals. If thousands, write 1234.")
+        notes.append(f"Read values such as 1.234 in {listed(reader.guessed)} as {GUESSES[reader.has_semicolons]}.")
     by_reason: dict[str, list[str]] = {}
     for name, reason in schema.ignored.items():
         by_reason.setdefault(reason, []).append(name)
@@ -129,6 +135,11 @@ def _task(column: Column, options: DataOptions, reader: Reader, notes: list[str]
         return schema, reader.numbers(column)
     if not (counts := count_classes(column)):
         raise InputError(f"The label column {column.name!r} is empty. Label some rows, or name another column.")
+    if len(counts) == 1 and (blank := len(column.cells) - sum(counts.values())):
+        raise InputError(
+            f"Every labelled row is {listed(counts)}, and {blank:,} row(s) have no label. Contrast examples are "
+            f"needed: if an empty {column.name!r} means no, fill it in."
+        )
     schema.classes = order_classes(counts, column.name, options.positive, options.pair)
     schema.target = "binary" if len(schema.classes) == 2 else "multiclass"
     if schema.target == "multiclass":

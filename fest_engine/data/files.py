@@ -1,6 +1,7 @@
 """Any supported file or folder as a table of cells as typed.
 
-A frame's `attrs` hold `notes` for the user and `base`, the folder against which image paths resolve.
+A frame's `attrs` hold `notes` for the user and `base`, the folder against which image paths resolve. Delimited text
+adds its `delimiter`, and Parquet the `types` of the columns whose cells can be turned back into them.
 """
 
 from __future__ import annotations
@@ -28,7 +29,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 from fest_engine.data import limits
 from fest_engine.data.cells import STRING, columns_of, listed, spell
 from fest_engine.data.folders import folder_rows
-from fest_engine.data.grid import column_names, delimited_rows, tables_in
+from fest_engine.data.grid import column_names, delimited_rows, dialect_of, tables_in
 from fest_engine.data.records import BATCH, from_records, json_tables
 from fest_engine.data.spellings import Answers, answers_in, needs_answers
 from fest_engine.errors import InputError
@@ -39,6 +40,9 @@ PARQUET = (".parquet", ".pq")
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 ENCODING_SAMPLE = 4_000_000
+REVERSIBLE_TYPE = re.compile(r"u?int\d+|float|double|bool|decimal.*|date32.*|timestamp\[\w+\]")
+
+Attrs = dict[str, Any]
 
 
 def existing(path: str | Path) -> Path:
@@ -50,16 +54,16 @@ def existing(path: str | Path) -> Path:
 
 
 def read_table(path: str | Path) -> pd.DataFrame:
-    path, notes = Path(path), list[str]()
+    path, attrs = Path(path), Attrs(notes=[])
     tables, rows, size = [], 0, 0
     if existing(path).is_file():
         limits.check_bytes(path.stat().st_size, path.name)
-    for table in _tables(path, notes):
+    for table in _tables(path, attrs):
         tables.append(table)
         rows, size = rows + len(table), size + table.get_total_buffer_size() - 8 * len(table) * table.num_columns
         limits.check_shape(rows, table.num_columns, path.name)
         limits.check_bytes(size, f"The content of {path.name}")
-    return _frame(_joined(tables), path, notes)
+    return _frame(_joined(tables), path, attrs)
 
 
 def read_chunks(path: str | Path, rows: int) -> Iterator[pd.DataFrame]:
@@ -84,17 +88,17 @@ def table_from_rows(rows: list[dict[str, Any]]) -> pd.DataFrame:
 
 
 def _chunks(path: Path, rows: int) -> Iterator[pd.DataFrame]:
-    notes: list[str] = []
+    attrs = Attrs(notes=[])
     held: list[pa.Table] = []
     start = 0
-    for table in _tables(path, notes, streamed=True):
+    for table in _tables(path, attrs, streamed=True):
         held.append(table)
         while sum(map(len, held)) >= rows:
             joined = _joined(held)
-            yield _frame(joined.slice(0, rows), path, notes, start)
+            yield _frame(joined.slice(0, rows), path, attrs, start)
             held, start = [joined.slice(rows)], start + rows
     if sum(map(len, held)):
-        yield _frame(_joined(held), path, notes, start)
+        yield _frame(_joined(held), path, attrs, start)
 
 
 def _joined(tables: list[pa.Table]) -> pa.Table:
@@ -102,19 +106,20 @@ def _joined(tables: list[pa.Table]) -> pa.Table:
     return pa.table([cells.fill_null("") if cells.null_count else cells for cells in table.columns], table.column_names)
 
 
-def _frame(table: pa.Table, path: Path, notes: list[str], start: int = 0) -> pd.DataFrame:
+def _frame(table: pa.Table, path: Path, attrs: Attrs, start: int = 0) -> pd.DataFrame:
     frame = table.to_pandas(use_threads=False)
     frame.index = pd.RangeIndex(start, start + len(frame))
-    frame.attrs = {"notes": list(dict.fromkeys(notes)), "base": str((path if path.is_dir() else path.parent).resolve())}
+    base = (path if path.is_dir() else path.parent).resolve()
+    frame.attrs = attrs | {"notes": list(dict.fromkeys(attrs["notes"])), "base": str(base)}
     return frame
 
 
-def _tables(path: Path, notes: list[str], streamed: bool = False) -> Iterator[pa.Table]:
+def _tables(path: Path, attrs: Attrs, streamed: bool = False) -> Iterator[pa.Table]:
     found = False
     # A job reads its file later than it was named, and a link may have taken the file's place since.
     existing(path)
     try:
-        for table in _by_format(path, notes, streamed):
+        for table in _by_format(path, attrs, streamed):
             found = found or len(table) > 0
             yield table
     except UnicodeError as error:
@@ -133,12 +138,12 @@ def _tables(path: Path, notes: list[str], streamed: bool = False) -> Iterator[pa
         raise InputError(f"{path.name} has no rows of data. It needs a header and at least one row under it.")
 
 
-def _by_format(path: Path, notes: list[str], streamed: bool) -> Iterator[pa.Table]:
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+def _by_format(path: Path, attrs: Attrs, streamed: bool) -> Iterator[pa.Table]:
+    suffix, notes = Path(path.name.lower().removesuffix(".gz")).suffix, attrs["notes"]
     if path.is_dir():
         yield from_records(folder_rows(path, read_post, notes), path.name)
     elif suffix in PARQUET:
-        yield from _parquet(path, streamed)
+        yield from _parquet(path, attrs, streamed)
     elif suffix in WORKBOOKS:
         yield from tables_in(_worksheet(path, notes), path.name, notes)
     else:
@@ -146,7 +151,9 @@ def _by_format(path: Path, notes: list[str], streamed: bool) -> Iterator[pa.Tabl
             if suffix in (*JSON_LINES, ".json"):
                 yield from json_tables(text, path.name, suffix in JSON_LINES, streamed)
             else:
-                yield from tables_in(delimited_rows(text, path.name), path.name, notes)
+                dialect = dialect_of(text, path.name)
+                attrs["delimiter"] = dialect["delimiter"]
+                yield from tables_in(delimited_rows(text, dialect, path.name), path.name, notes)
 
 
 def _binary(path: Path) -> Any:
@@ -177,13 +184,15 @@ def read_post(path: Path) -> str:
     return post
 
 
-def _parquet(path: Path, streamed: bool) -> Iterator[pa.Table]:
+def _parquet(path: Path, attrs: Attrs, streamed: bool) -> Iterator[pa.Table]:
     with _binary(path) as stream:
         file = pq.ParquetFile(stream, pre_buffer=False)
         names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
         limits.check_shape(0 if streamed else file.metadata.num_rows, len(names), path.name)
         for batch in file.iter_batches(BATCH, columns=names, use_threads=False):
-            yield pa.table([_spelled(values) for values in batch.columns], column_names(batch.schema.names))
+            types = dict(zip(column_names(batch.schema.names), batch.schema.types, strict=True))
+            attrs["types"] = {name: kind for name, kind in types.items() if REVERSIBLE_TYPE.fullmatch(str(kind))}
+            yield pa.table([_spelled(values) for values in batch.columns], list(types))
 
 
 def _spelled(values: pa.Array) -> pa.Array:

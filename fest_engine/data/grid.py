@@ -34,13 +34,17 @@ def lines_of(text: TextIO) -> Iterator[str]:
     return iter(lambda: text.readline(LONGEST_LINE), "")
 
 
-def delimited_rows(text: TextIO, source: str) -> Iterator[Row]:
+def dialect_of(text: TextIO, source: str) -> dict[str, Any]:
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_TEXT_LENGTH))
     sample = text.read(SAMPLE_CHARACTERS) + text.readline(SAMPLE_CHARACTERS)
     if sample.count("\0") > len(sample) / 20 or sample.startswith(("PK\3\4", "PAR1", "%PDF")):
         raise InputError(f"{source} is not a text table. Give it its true ending, such as .xlsx, or save it as CSV.")
     text.seek(0)
-    reader = csv.reader(lines_of(text), strict=True, **_dialect(sample))
+    return _dialect(sample)
+
+
+def delimited_rows(text: TextIO, dialect: dict[str, Any], source: str) -> Iterator[Row]:
+    reader = csv.reader(lines_of(text), strict=True, **dialect)
     try:
         yield from reader
     except csv.Error as error:

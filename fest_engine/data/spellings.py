@@ -1,16 +1,17 @@
 """Numbers and dates as people write them.
 
 A value that can be read in two ways (1,234 or 01/02/2024) follows the first value in its column that can
-be read in only one, or else the other columns if they agree.
+be read in only one, or else the other columns if they agree, or else what is usual for such a file or column.
 """
 
 from __future__ import annotations
 
 import contextlib
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -41,6 +42,7 @@ DATE = rf"(?i)({_YEAR_LAST}|{_YEAR_FIRST}|{_NAMED}){_CLOCK}"
 # A spreadsheet saves a date that has lost its format as a count of days: these are 1954 to 2064.
 DAY_COUNT = r"^[2-5]\d{4}(\.\d+)?$"
 SPREADSHEET_EPOCH = np.datetime64("1899-12-30", "s")
+AS_A_CATEGORY = "In a new bank, you can also set the column's kind to category."
 _ABOVE_12 = r"(1[3-9]|2\d|3[01])"
 
 
@@ -94,6 +96,7 @@ class Question:
 DECIMAL_COMMA = Question("decimal comma", _number_readings, r"^\s*[A-Za-z]{0,3}[^A-Za-z]*[.,．，][\d０-９]")
 DAY_FIRST = Question("day first", _date_readings, r"^\s*\d{1,2}[-/.]\d{1,2}[-/.]\d")
 QUESTIONS = (DECIMAL_COMMA, DAY_FIRST)
+DATE_ORDERS = {"day first": True, "month first": False}
 
 Answers = dict[tuple[str, str], bool]
 """By question and column."""
@@ -127,12 +130,14 @@ def is_number(cells: pa.Array) -> np.ndarray:
 
 
 class Reader:
-    """Reads the numbers and dates of one table. `known` holds what the rest of its file has shown."""
+    """Reads the numbers and dates of one table. Its `attrs` hold what the rest of its file has shown."""
 
-    def __init__(self, columns: dict[str, Column], known: Answers | None = None) -> None:
-        self._known = known
+    def __init__(self, columns: dict[str, Column], attrs: Mapping[Any, Any]) -> None:
+        self._known = known = attrs.get("spellings")
+        self.has_semicolons = attrs.get("delimiter") == ";"
+        """Spreadsheets write them where the comma is the decimal mark."""
         self.guessed: list[str] = []
-        """Columns where nothing showed whether 1.234 has a decimal point, which is how it was read."""
+        """Columns where only the delimiter showed whether 1.234 has a decimal point."""
         self._everywhere = cache(lambda ask: answers_in(columns.values(), [ask]) if known is None else known)
 
     def _answer(self, ask: Question, column: Column) -> bool | None:
@@ -154,24 +159,29 @@ class Reader:
         if not (point | comma).all():
             column.refuse(
                 ~(point | comma | matches(column.cells, MISSING)),
-                "is not a number. Correct it or leave it empty, or set the column's kind to category.",
+                f"is not a number. Correct it or leave it empty. {AS_A_CATEGORY}",
             )
         if (doubtful := point & comma & matches(bare, "[.,]")).any():
             decimal_comma = self._answer(DECIMAL_COMMA, column)
             if decimal_comma is None:
+                decimal_comma = self.has_semicolons
                 column.refuse(
-                    doubtful & matches(bare, ","),
+                    doubtful & matches(bare, ",") & (not decimal_comma),
                     "could have a decimal comma or a thousands mark. Write such values as 1234 or as 1.234.",
                 )
                 self.guessed.append(column.name)
-            point = point & ~(doubtful & bool(decimal_comma))
+            point = point & ~(doubtful & decimal_comma)
         spelled = pc.replace_substring(bare, ",", "")
         if (comma & ~point).any():
             spelled = pc.if_else(point, spelled, pc.replace_substring(pc.replace_substring(bare, ".", ""), ",", "."))
         values = pc.cast(pc.if_else(point | comma, spelled, pa.scalar("nan", STRING)), pa.float64()).to_numpy()
         return np.where(np.isfinite(values), values, np.nan) / np.where(matches(column.cells, _PERCENT), 100, 1)
 
-    def dates(self, column: Column) -> np.ndarray:
+    def date_habit(self, column: Column) -> str | None:
+        answer = self._answer(DAY_FIRST, column)
+        return next((habit for habit, day_first in DATE_ORDERS.items() if answer is day_first), None)
+
+    def dates(self, column: Column, habit: str = "") -> np.ndarray:
         """Clock times stay as written: a time zone is dropped, not converted."""
         cells = trim(column.cells)
         missing = matches(cells, MISSING)
@@ -179,11 +189,11 @@ class Reader:
             days = pc.cast(cells.filter(counted), pa.float64()).to_numpy()
             moments = SPREADSHEET_EPOCH + (days * 86_400).round().astype("timedelta64[s]")
             cells = pc.replace_with_mask(cells, pa.array(counted), pa.array(moments.astype(str).tolist(), STRING))
-        problem = "is not a date. Write it as 2024-12-31 or leave it empty, or set the column's kind to category."
+        problem = f"is not a date. Write it as 2024-12-31 or leave it empty. {AS_A_CATEGORY}"
         column.refuse(~(missing | matches(cells, DATE + r"|^\d{4}(\d{4}|-\d{2})?$")), problem)
         month_first, day_first, year_last = _date_readings(cells)
         if year_last.any():
-            answer = self._answer(DAY_FIRST, column)
+            answer = DATE_ORDERS.get(self.date_habit(column) or habit)
             if answer is None:
                 same = pc.equal(replace(cells, r"^0?(\d+).*", r"\1"), replace(cells, r"^\d+.0?(\d+).*", r"\1"))
                 column.refuse(

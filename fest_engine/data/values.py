@@ -12,8 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fest_engine.data import limits
-from fest_engine.data.cells import STRING, Column, columns_of, find_column, fold, listed, matches, tidy
+from fest_engine.data.cells import STRING, Column, columns_of, find_column, find_columns, fold, listed, matches, tidy
 from fest_engine.data.folders import PATH
+from fest_engine.data.habits import as_usual, category_habit
 from fest_engine.data.schema import IMAGE, TEXT, ColumnKind, Schema
 from fest_engine.data.spellings import Reader
 from fest_engine.roots import real_path, starting_folder
@@ -22,14 +23,15 @@ from fest_engine.roots import real_path, starting_folder
 def typed_frame(raw: pd.DataFrame, schema: Schema, base: Path | None = None) -> pd.DataFrame:
     """The schema's columns, typed, with the index of `raw`."""
     columns = columns_of(raw)
-    reader, folder = Reader(columns, raw.attrs.get("spellings")), image_folder(raw, base)
+    reader, folder = Reader(columns, raw.attrs), image_folder(raw, base)
     if PATH in columns:
         # A folder's posts and images stand for the model's one text or image column, whatever its name.
         for kind in (TEXT, IMAGE):
             if kind in columns and len(names := schema.named(cast(ColumnKind, kind))) == 1:
                 columns.setdefault(names[0], columns[kind])
+    found = find_columns(schema.columns, columns)
     typed = {
-        name: typed_values(columns[find_column(name, columns, "needed column")], kind, reader, folder)
+        name: typed_values(columns[found[name]], kind, reader, folder, schema.habits.get(name, ""))
         for name, kind in schema.columns.items()
     }
     return pd.DataFrame(typed, index=raw.index)
@@ -40,12 +42,12 @@ def image_folder(raw: pd.DataFrame, base: Path | None) -> Path:
 
 
 def typed_values(
-    column: Column, kind: ColumnKind, reader: Reader, folder: Path
+    column: Column, kind: ColumnKind, reader: Reader, folder: Path, habit: str = ""
 ) -> np.ndarray | pd.api.extensions.ExtensionArray:
     if kind == "number":
         return reader.numbers(column)
     if kind == "date":
-        return reader.dates(column)
+        return reader.dates(column, habit)
     cells = tidy(column.cells)
     if kind == "image":
         paths = (cell.replace("\\", "/") for cell in cells.to_pylist())
@@ -53,10 +55,17 @@ def typed_values(
     elif kind == "category":
         # Each program has its own capitals for true and false.
         cells = pc.if_else(matches(cells, "(?i)^(true|false)$"), pc.utf8_lower(cells), cells)
+        cells = as_usual(cells, habit) if habit else cells
     elif len(cells):
         lengths = pc.utf8_length(cells).to_numpy()
         limits.check_text_length(lengths.max(), column.place(lengths.argmax()))
     return pd.array(cells, dtype="str")
+
+
+def habit_of(column: Column, kind: ColumnKind, reader: Reader) -> str | None:
+    if kind == "date":
+        return reader.date_habit(column)
+    return category_habit(tidy(column.cells)) if kind == "category" else None
 
 
 def label_key(label: str) -> str:
@@ -74,7 +83,7 @@ def encode_labels(raw: pd.DataFrame, schema: Schema) -> np.ndarray:
     columns = columns_of(raw)
     column = columns[find_column(schema.label, columns, "label column")]
     if schema.target == "numeric":
-        return Reader(columns, raw.attrs.get("spellings")).numbers(column)
+        return Reader(columns, raw.attrs).numbers(column)
     return class_positions(column, schema.classes)
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from fest_engine.data.files import JSON_LINES, PARQUET
@@ -27,7 +28,10 @@ def beside(given: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
     def free(name: str) -> str:
         return free(f"{name}_input") if name in given.columns else name
 
-    return pd.concat([given.rename(columns={name: free(name) for name in added}), added], axis=1)
+    names = {name: free(name) for name in added}
+    both = pd.concat([given.rename(columns=names), added], axis=1)
+    both.attrs = {"types": {names.get(name, name): kind for name, kind in given.attrs.get("types", {}).items()}}
+    return both
 
 
 def table_suffix(path: Path) -> str:
@@ -98,6 +102,10 @@ def _parquet(path: Path, suffix: str) -> Iterator[Callable[[pd.DataFrame], None]
 
     def write(frame: pd.DataFrame) -> None:
         table = pa.Table.from_pandas(_without_attrs(frame), preserve_index=False)
+        for name, kind in frame.attrs.get("types", {}).items():
+            values = pc.if_else(pc.equal(table[name], ""), None, table[name]).cast(kind)
+            # pandas' own description of the columns would turn them back into text.
+            table = table.set_column(table.column_names.index(name), name, values).replace_schema_metadata()
         if not writers:
             writers.append(pq.ParquetWriter(path, table.schema))
         writers[0].write_table(table.cast(writers[0].schema))

@@ -12,6 +12,7 @@ from fest_engine.data.sentences import words
 from fest_engine.editing.requests import Request, numbered, read_answer, read_number, read_outcome
 from fest_engine.errors import InputError
 from fest_engine.features.bans import Bans
+from fest_engine.features.expressions import quote_column
 from fest_engine.features.feature import Feature, Proposal
 from fest_engine.features.statements import whole_sample
 from fest_engine.loop.obeying import required_kind
@@ -33,6 +34,10 @@ def draft(run: Run, request: Request) -> Edit:
 
 def named(feature: Feature) -> str:
     return f"{feature.id} [{shorten(feature.name, 120)}]"
+
+
+def is_a_column(feature: Feature) -> bool:
+    return [feature.definition] == [*map(quote_column, feature.columns)]
 
 
 def judged_feature(bank: Bank, identifier: str) -> Feature:
@@ -72,7 +77,8 @@ def _direction(run: Run, request: Request) -> Edit:
     if not direction:
         raise InputError(f"Give `to` as up (more of the feature may only raise {outcome}) or down.")
     summary = f"more of {named(feature)} may only {'raise' if direction > 0 else 'lower'} {outcome}"
-    return Edit(kind="direction", feature=feature.id, direction=direction, summary=summary)
+    bans = Bans(in_formulas=feature.columns if is_a_column(feature) else [])
+    return Edit(kind="direction", feature=feature.id, direction=direction, bans=bans, summary=summary)
 
 
 def _ban(run: Run, request: Request) -> Edit:

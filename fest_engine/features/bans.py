@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from fest_engine.data.schema import IMAGE, Schema
 from fest_engine.data.sentences import words
 from fest_engine.errors import InputError
-from fest_engine.features.expressions import Expression, parse
+from fest_engine.features.expressions import Expression, parse, quote_column
 from fest_engine.features.expressions.tree import Call, Node, Text, walk
 from fest_engine.features.feature import Feature, Proposal
 
@@ -29,6 +29,8 @@ def mentions(text: str, phrase: str, *, prefix: bool = False) -> bool:
 class Bans(BaseModel):
     words: list[str] = []
     columns: list[str] = []
+    in_formulas: list[str] = []
+    """Columns that may only be used as they are. Inside a formula, one would escape its fixed direction."""
 
     def hidden_from(self, schema: Schema) -> Schema:
         """The schema as proposers should see it."""
@@ -41,6 +43,9 @@ class Bans(BaseModel):
         """Why the feature is not allowed, if it is not."""
         if self.columns and (read := [name for name in _real_columns(feature.columns, schema) if name in self.columns]):
             return f"it reads the banned column {read[0]!r}"
+        for name in self.in_formulas if feature.kind == "formula" else []:
+            if name in feature.columns and feature.definition not in (one := quote_column(name), f"missing({one})"):
+                return f"it could undo the direction fixed for {name!r}"
         if not self.words:
             return None
         texts, judged = [feature.definition], feature.kind == "judged"
@@ -77,7 +82,9 @@ class Bans(BaseModel):
             for argument in arguments
             if not (isinstance(argument, Text) and any(mentions(argument.value, w, prefix=True) for w in self.words))
         )
-        can_shrink = node.function.repeats and any(isinstance(argument, Text) for argument in allowed)
+        # A ranking without one of its values would be unknown for every row that has it.
+        is_a_set = node.function.repeats and not node.function.ordered
+        can_shrink = is_a_set and any(isinstance(argument, Text) for argument in allowed)
         return replace(node, arguments=allowed if can_shrink else arguments)
 
 

@@ -79,6 +79,11 @@ class Scorecard(BaseModel):
             for above, at_most, points in zip([-np.inf, *term.cuts], [*term.cuts, np.inf], term.points, strict=True)
         ]
 
+    def unknown_range(self, feature: str) -> Condition:
+        """The band that an unknown value gets."""
+        term = self.terms[self.features.index(feature)]
+        return Condition(feature, *[-np.inf, *term.cuts, np.inf][term.unknown_band :][:2])
+
     def refit(self, problem: Problem) -> Scorecard:
         """The same bands, with points estimated from these rows."""
         card, rows = self.model_copy(deep=True), np.arange(len(problem.truth))

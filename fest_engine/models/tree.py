@@ -64,6 +64,12 @@ class Tree(BaseModel):
     def rules(self) -> list[Rule]:
         return list(_rules(self.root, {}))
 
+    def unknown_range(self, feature: str) -> Condition:
+        """The values that go the same way as an unknown one."""
+        splits = [node for node in self.root.splits() if node.feature == feature]
+        above = max((node.cut for node in splits if node.unknown_high), default=-np.inf)
+        return Condition(feature, above, min((node.cut for node in splits if node.cut > above), default=np.inf))
+
     def copied(self) -> Tree:
         return self.model_validate(self.model_dump())
 

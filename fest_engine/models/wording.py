@@ -105,6 +105,13 @@ class Wording:
         chances = [term.cuts for term in card.terms if is_probability(features[term.feature], self.predictor.data)]
         return text + FAINT_HINT * any(cut < FAINT for cuts in chances for cut in cuts)
 
+    def if_unknown(self) -> str:
+        """Where the rules put a row of a table that has no value for a feature."""
+        features = self.predictor.features.values()
+        can_be = [one for one in features if one.kind == "formula" and not one.definition.startswith("missing(")]
+        places = [f"{one.id} {self.answer(self.predictor.model.unknown_range(one.id))}" for one in can_be]
+        return f"An empty or unknown value counts as a typical one: {'; '.join(places)}." if places else ""
+
     def _deciding(self, card: Scorecard) -> str:
         data = self.predictor.data
         start = f"Start at {self.points(card.start)} and add each feature's points."

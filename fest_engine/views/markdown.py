@@ -31,6 +31,7 @@ def rules_markdown(outline: Outline) -> str:
         _table(["Rule", "When", "Then", "Support", "Checked"], rules),
         "## Features",
         _table(["Feature", "Name", "Kind", "Definition", "Importance"], features),
+        escaped(outline.wording.if_unknown()),
         "These rules are associations in the data, not causes.",
     ]
     return "\n\n".join(filter(None, parts)) + "\n"

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fest_engine.data.habits import LONGEST_CODE, code_shape, flag_spellings
 from fest_engine.data.schema import TEXT
 from fest_engine.errors import InputError
 from fest_engine.features.expressions import parse
@@ -85,9 +86,28 @@ class _Query:
             views = [sql_name(side) for side in self.schema.pair]
         elif TEXT in feature.columns and TEXT not in self.schema.columns:
             views = [" || char(10) || ".join(map(_trimmed, self.schema.named("text")))]
+        elif respelled := [self._as_usual(name) for name in feature.columns if self._has_habit(name)]:
+            return [f"(SELECT {sql} FROM (SELECT {', '.join(respelled)}))"]
         else:
             return [sql]
         return [f"(SELECT {sql} FROM (SELECT {view} AS {TEXT}))" for view in views]
+
+    def _has_habit(self, name: str) -> bool:
+        return name in self.schema.habits and self.schema.columns[name] == "category"
+
+    def _as_usual(self, name: str) -> str:
+        """SQLite itself stores true as 1, and pandas gives it 205.0 for a code in a column with gaps."""
+        habit, cell = self.schema.habits[name], _trimmed(name)
+        if flags := flag_spellings(habit):
+            branches = [
+                (f"lower({cell}) IN ({', '.join(map(sql_text, spellings))})", sql_text(word))
+                for word, spellings in flags.items()
+            ]
+        else:
+            (width, ending), whole = code_shape(habit), f"CAST({cell} AS INTEGER)"
+            is_code = f"{cell} IN ({whole} || '', {whole} || '.0') AND {whole} BETWEEN 0 AND {10**LONGEST_CODE - 1}"
+            branches = [(is_code, f"printf({sql_text(f'%0{width}d{ending}')}, {whole})")]
+        return f"{_case([*branches, ('', sql_name(name))])} AS {sql_name(name)}"
 
     def tree(self, tree: Tree) -> tuple[Columns, Columns]:
         rules = [sql_text(outcome.id) for outcome in self.outline.outcomes]

@@ -289,3 +289,30 @@ def test_a_name_that_an_edit_cuts_short_is_marked():
     make_bank(reviews(40), "b")
     fest.propose_features("b", expressions=[f"{'long ' * 15}: {count_of(PRAISE + BLAME)}"])
     assert f"{feature('f1').name[:120]}… [" in edit("ban", feature="f1").summary
+
+
+def test_a_columns_direction_cannot_be_escaped_through_a_formula(bank, tmp_path):
+    before = bank("numeric", "tree")
+    done = edit("direction", feature="width", to="down")
+    assert any("width" in change and "direction" in change for change in done.changes)
+    rows = SHAPES["numeric"].frame[:40]
+    narrow, wide = (predicted(rows.assign(width=width), tmp_path).prediction.astype(float) for width in (1.5, 9.5))
+    assert (wide <= narrow).all()
+    with pytest.raises(fest.InputError, match="direction fixed for 'width'"):
+        add("width + age")
+    edit("undo")
+    assert fest.get_rules("b") == before
+
+
+def test_banning_a_columns_own_feature_says_that_a_formula_still_reads_it(bank):
+    bank("numeric", "tree")
+    assert "still reads that column" in edit("ban", feature="width").summary
+
+
+def test_a_banned_word_takes_a_ranking_out_whole(bank):
+    bank("numeric", "tree")
+    ranking = fest.propose_features("b", expressions=['rank(city, "Lyon", "New York", "Zürich")']).result.added[0].id
+    edit("pin", feature=ranking)
+    edit("ban", words=["Lyon"])
+    assert feature(ranking).status == "banned"
+    assert not any("rank" in found.definition for found in fest.get_rules("b").features)

@@ -83,6 +83,30 @@ def test_a_fitted_model_predicts_alike_from_its_bank_its_file_and_its_sql(bank, 
     assert_same(run_sql(sql, name, rows), predicted)
 
 
+@pytest.mark.parametrize(
+    ("first", "later"),
+    [
+        ((True, False), (True, False)),
+        ((True, False), ("Yes", "no")),
+        (("Y", "N"), (1, 0)),
+        (("205", "412"), (205.0, 412.0)),
+        (("205.0", "412.0"), (205, 412)),
+        (("01067", "20095"), (1067, 20095.0)),
+    ],
+)
+def test_a_category_that_another_program_wrote_differently_predicts_alike(first, later, tmp_path):
+    rows = pd.DataFrame({"kind": [*first] * 40, "size": np.arange(80) % 7, "label": ["hit", "miss"] * 40})
+    fest.create_bank("codes", rows, fest.data_options(label="label", kinds={"kind": "category"}, keep=["kind"]))
+    fest.propose_features("codes", expressions=["size"])
+    fest.score_features("codes")
+    fest.fit_tree("codes", model="tree")
+    fest.export("codes", "model", tmp_path / "model.json")
+    new = pd.DataFrame({"kind": later, "size": 1})
+    predicted = fest.load_model(tmp_path / "model.json").predict(new)
+    assert predicted.prediction.tolist() == ["hit", "miss"]
+    assert_same(run_sql(fest.render("codes", "sql").decode(), "codes", new), predicted)
+
+
 @st.composite
 def predictors(draw, fitted, features, cuts):
     """Any tree or scorecard over these features. Cuts fall on values that occur, where < and <= differ."""

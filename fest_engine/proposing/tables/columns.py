@@ -62,6 +62,7 @@ def column_features(schema: Schema, view: pd.DataFrame, goal: np.ndarray) -> lis
         found |= _category_tests(quote_column(name), cells, goal)
         gaps += [name] * bool((cells == "").sum() >= FEWEST_ROWS)
     gaps += [name for name in schema.named("text") if not schema.pair and (view[name] == "").sum() >= FEWEST_ROWS]
+    gaps += [name for name in named(schema, "date")[:MOST_DATES] if view[name].isna().sum() >= FEWEST_ROWS]
     dates = [quote_column(name) for name in named(schema, "date")[:MOST_DATES]]
     found |= {f"{part}({date})": 0 for date in dates for part in DATE_PARTS}
     found |= {f"days_between({start}, {end})": 0 for start, end in combinations(dates, 2)}

@@ -1,0 +1,131 @@
+"""Next month's file is read as the first one was, and what is new in it is pointed out."""
+
+from datetime import date, datetime
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import fest_engine as fest
+from fest_engine.data.dataset import prepare
+from fest_engine.data.files import read_chunks, read_table
+from fest_engine.data.values import typed_frame
+from support.tables import make_bank
+
+
+def schema_from(cells, **options):
+    rows = pd.DataFrame({"x": [*cells] * 20, "label": ["a", "b"] * 10 * len(cells)}, dtype="str")
+    return prepare(rows, fest.data_options(label="label", keep=["x"], **options)).schema
+
+
+def read_later(first, later, **options):
+    return typed_frame(pd.DataFrame({"x": later}, dtype="str"), schema_from(first, **options))["x"].tolist()
+
+
+def fit(frame):
+    make_bank(frame)
+    fest.propose_features("table", expressions=["size"])
+    fest.score_features("table")
+    return fest.fit_tree("table", model="tree").finished()
+
+
+def plans(count=200):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"plan": rng.choice(["Basic", "Pro", "Team"], count), "size": rng.uniform(1, 9, count)})
+    return frame.assign(label=np.where((frame.plan == "Basic") & (frame["size"] < 6), "leaves", "stays"))
+
+
+@pytest.mark.parametrize(
+    ("first", "later", "read"),
+    [
+        (["7", "007", "12"], ["7", "007", "7.0"], ["7", "007", "7"]),
+        (["1", "1.0", "1.1"], ["1", "1.0"], ["1", "1.0"]),
+        (["yes", "no", "maybe"], ["true", "1"], ["true", "1"]),
+        (["0101", "2020", "NA"], ["101", "A1", "", "NA", "-1", "12345"], ["0101", "A1", "", "NA", "-1", "12345"]),
+    ],
+)
+def test_values_that_the_first_file_told_apart_stay_apart(first, later, read):
+    assert read_later(first, later, kinds={"x": "category"}) == read
+
+
+def test_a_date_that_reads_both_ways_follows_the_first_file_unless_its_own_shows_the_order():
+    first = ["25/01/2024", "03/02/2024", "04/03/2024"]
+    assert read_later(first, ["07/02/2025"]) == [pd.Timestamp("2025-02-07")]
+    assert read_later(first, ["07/02/2025", "07/25/2025"])[0] == pd.Timestamp("2025-07-02")
+    with pytest.raises(fest.InputError, match="day or the month"):
+        read_later(["2024-01-25", "2024-02-03", "2024-03-04"], ["07/02/2025"])
+
+
+@pytest.mark.parametrize(
+    ("text", "numbers"),
+    [("x;y\n950;a\n2.066;b\n", [950, 2066]), ("x;y\n2.066;0.5\n", [2.066]), ("x,y\n950,a\n2.066,b\n", [950, 2.066])],
+)
+def test_semicolons_settle_a_number_that_nothing_else_does(text, numbers, tmp_path):
+    (path := tmp_path / "later.csv").write_text(text)
+    for raw in (read_table(path), *read_chunks(path, 10)):
+        assert typed_frame(raw, schema_from(["1.5", "2.5", "3.5"]))["x"].tolist() == numbers
+
+
+def test_a_renamed_category_and_the_sheet_that_was_read_are_pointed_out(tmp_path):
+    fit(plans())
+    later = plans(60).assign(size=lambda frame: frame["size"] + 0.01)
+    later.assign(plan=later.plan.str.upper()).to_csv(tmp_path / "same.csv", index=False)
+    assert fest.predict("table", tmp_path / "same.csv", tmp_path / "a.csv").finished().notes == []
+    with pd.ExcelWriter(path := tmp_path / "later.xlsx") as book:
+        later[:5].to_excel(book, sheet_name="Few", index=False)
+        later.replace("Basic", "Starter").to_excel(book, sheet_name="All", index=False)
+    for done in (fest.predict("table", path, tmp_path / "b.csv"), fest.evaluate("table", path)):
+        renamed, sheet = done.finished().notes
+        assert f"In {(later.plan == 'Basic').sum()} row(s), 'plan'" in renamed and "'Starter'" in renamed
+        assert "'All'" in sheet
+
+
+def test_parquet_columns_keep_their_types_through_predict(tmp_path):
+    fit(plans())
+    later = pa.table(
+        {
+            "plan": ["Pro", "Basic", None],
+            "size": [0.1 + 0.2, None, 1e-30],
+            "id": [2**62 + 1, None, 3],
+            "rule": [True, False, None],
+            "price": [Decimal("1.10"), None, Decimal("-2.00")],
+            "day": [date(2024, 2, 1), None, date(1999, 1, 1)],
+            "seen": [datetime(2024, 2, 1), datetime(2024, 2, 1, 9, 30, 0, 5), None],
+        }
+    )
+    pq.write_table(later, tmp_path / "later.parquet")
+    fest.predict("table", tmp_path / "later.parquet", tmp_path / "out.parquet").finished()
+    written = pq.read_table(tmp_path / "out.parquet")
+    assert written.columns[1 : later.num_columns] == later.columns[1:]
+    assert pd.read_parquet(tmp_path / "out.parquet")["size"].dtype == float
+
+
+def test_every_missing_column_is_named_at_once():
+    fit(plans())
+    with pytest.raises(fest.InputError, match="'plan', 'size' are not in the data"):
+        fest.explain_sample("table", row={"colour": "red"})
+
+
+def test_a_label_that_is_only_ever_ticked_gets_the_remedy():
+    with pytest.raises(fest.InputError, match="means no, fill it in"):
+        make_bank(plans().replace({"leaves": "x", "stays": ""}))
+
+
+def test_an_empty_date_is_a_feature_of_its_own():
+    frame = plans()
+    days = pd.Series(pd.date_range("2024-01-01", periods=len(frame))).astype("str")
+    fitted = fit(frame.assign(ended=days.where(frame.label == "leaves")))
+    assert [feature.definition for feature in fitted.features] == ["missing(ended)"]
+
+
+@pytest.mark.parametrize("model", ["tree", "scorecard"])
+def test_the_rules_say_where_an_empty_cell_goes(model):
+    fit(plans())
+    rules = fest.fit_tree("table", model=model).finished()
+    steps = fest.explain_sample("table", row={"plan": "Basic", "size": ""}).path
+    (step,) = (step for step in steps if step.name == "size")
+    assert f"{step.feature} {step.answer.removeprefix('unknown, taken as: ')}" in rules.if_unknown
+    assert rules.if_unknown in fest.render("table", "rules").decode()
