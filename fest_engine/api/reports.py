@@ -90,7 +90,7 @@ def model_report(version: Version, *, whole: bool = False) -> ModelReport:
     rules = [rule for rule in rule_reports(version) if rule.then != "0 points"]
     cut = not whole and (len(rules) > MOST_RULES or len(features) > MOST_FEATURES)
     warning = framing_warning(predictor.features, version.importances) + _stability_warning(features)
-    warning = _low_line(predictor) + warning
+    warning = _low_line(predictor, rules) + warning
     size = f"A {predictor.model.kind} with {len(features)} feature{'s' * (len(features) != 1)}."
     opening = DOUBTS.get(version.validation.verdict, size)
     return ModelReport(
@@ -106,12 +106,13 @@ def model_report(version: Version, *, whole: bool = False) -> ModelReport:
     )
 
 
-def _low_line(predictor: Predictor) -> str:
+def _low_line(predictor: Predictor, rules: list[RuleReport]) -> str:
     """Why a leaf can name a class that it is less than half sure of."""
-    if predictor.model.kind != "tree" or predictor.data.target != "binary" or predictor.decision.threshold >= 0.5:
+    unsure = any(rule.confidence is not None and rule.confidence < 0.5 for rule in rules)
+    if not unsure or predictor.data.target != "binary":
         return ""
     line = f"{rounded(100 * predictor.decision.threshold, 2)}%"
-    return f" To miss fewer, it says “{predictor.data.classes[1]}” wherever that is over {line} likely."
+    return f" It says “{predictor.data.classes[1]}” where that is over {line} likely; target_recall moves this line."
 
 
 def _stability_warning(features: list[UsedFeature]) -> str:

@@ -3,6 +3,7 @@
 import random
 import re
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -57,6 +58,16 @@ def test_a_rare_class_is_scored_by_f1():
     score = fest.evolve("bank").finished().validation
     assert (score.metric, score.value) == ("f1", 1)
     assert score.baseline < 0.3
+
+
+def test_a_leaf_that_is_less_than_half_sure_comes_with_the_reason():
+    rows = np.arange(600)
+    make_bank(pd.DataFrame({"late": rows % 5 == 0, "size": rows, "label": np.where(rows % 15 == 0, "yes", "no")}))
+    fest.propose_features("bank", expressions=['late == "true"'])
+    fest.score_features("bank")
+    fitted = fest.fit_tree("bank", model="tree").finished()
+    assert min(rule.confidence for rule in fitted.rules) < 0.5
+    assert "It says “yes” where that is over" in fitted.summary
 
 
 def test_many_classes_are_spelled_as_they_came(tmp_path):
