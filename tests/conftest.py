@@ -5,6 +5,9 @@ from hypothesis import settings
 
 # Tests run in two processes, and threads that wait for a busy core only slow both.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# The hub's client overflows on a timeout of over 24 days, which is how some mirrors ask for none.
+if timeout := os.environ.get("HF_HUB_ETAG_TIMEOUT"):
+    os.environ["HF_HUB_ETAG_TIMEOUT"] = str(min(int(timeout), 1_000_000))
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

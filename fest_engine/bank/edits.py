@@ -73,7 +73,7 @@ class EditStore:
         return Bans(
             words=[word for edit in edits for word in edit.bans.words],
             columns=[column for edit in edits for column in edit.bans.columns],
-            in_formulas=[column for edit in edits for column in edit.bans.in_formulas],
+            directed={column: own for edit in edits for column, own in edit.bans.directed.items()},
         )
 
     def banned_features(self) -> list[str]:

@@ -77,7 +77,7 @@ def _direction(run: Run, request: Request) -> Edit:
     if not direction:
         raise InputError(f"Give `to` as up (more of the feature may only raise {outcome}) or down.")
     summary = f"more of {named(feature)} may only {'raise' if direction > 0 else 'lower'} {outcome}"
-    bans = Bans(in_formulas=feature.columns if is_a_column(feature) else [])
+    bans = Bans(directed={feature.columns[0]: feature.id} if is_a_column(feature) else {})
     return Edit(kind="direction", feature=feature.id, direction=direction, bans=bans, summary=summary)
 
 

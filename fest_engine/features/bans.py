@@ -29,8 +29,8 @@ def mentions(text: str, phrase: str, *, prefix: bool = False) -> bool:
 class Bans(BaseModel):
     words: list[str] = []
     columns: list[str] = []
-    in_formulas: list[str] = []
-    """Columns that may only be used as they are. Inside a formula, one would escape its fixed direction."""
+    directed: dict[str, str] = {}
+    """Columns with a fixed direction, which they would escape inside a formula; each with its own feature's id."""
 
     def hidden_from(self, schema: Schema) -> Schema:
         """The schema as proposers should see it."""
@@ -43,8 +43,10 @@ class Bans(BaseModel):
         """Why the feature is not allowed, if it is not."""
         if self.columns and (read := [name for name in _real_columns(feature.columns, schema) if name in self.columns]):
             return f"it reads the banned column {read[0]!r}"
-        for name in self.in_formulas if feature.kind == "formula" else []:
-            if name in feature.columns and feature.definition not in (one := quote_column(name), f"missing({one})"):
+        for name, own in self.directed.items() if feature.kind == "formula" else ():
+            # A rewording of the column's feature takes the direction over.
+            harmless = feature.definition in (one := quote_column(name), f"missing({one})") or feature.parent == own
+            if name in feature.columns and not harmless:
                 return f"it could undo the direction fixed for {name!r}"
         if not self.words:
             return None

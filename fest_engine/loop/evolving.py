@@ -127,7 +127,11 @@ def _search(run: Run, number: int, model: ModelChoice, was_active: set[str]) -> 
     race.score(allowance, judged=bool(number))
     if number and {feature.id for feature in run.bank.features.having("active")} <= was_active:
         return None
-    return fit(run, model)
+    version, current = fit(run, model), run.bank.current()
+    # A tree is preferred to a slightly better scorecard. But if it would lose to the scorecard in use, all that the
+    # round has found would go unused.
+    changes_kind = current and (current.final.model.kind, version.final.model.kind) == ("scorecard", "tree")
+    return fit(run, "scorecard") if changes_kind and not _compare(run, version, current)[1] else version
 
 
 def _within_usual_depth(run: Run, race: Race, allowance: float) -> float:

@@ -1,4 +1,5 @@
 import sqlite3
+from dataclasses import replace
 from functools import partial
 from unittest.mock import Mock
 
@@ -11,6 +12,7 @@ from fest_engine.api import evaluating
 from fest_engine.bank import bank_path, open_bank
 from fest_engine.judging import embedded
 from fest_engine.loop import evolving, racing
+from fest_engine.loop.presets import PRESETS
 from fest_engine.loop.rows import WorkingRows
 from fest_engine.loop.run import Run
 from support.reviews import FILLER, PRAISE, count_of, make_bank, reviews
@@ -53,6 +55,24 @@ def test_the_default_budget_stops_at_the_usual_depth_and_a_longer_one_goes_on(mo
     assert 0 < usual.cost.judgements < deep.cost.judgements
     assert "over 5 minutes would try more" in usual.finished().stopped_because
     assert "would try more" not in deep.finished().stopped_because
+
+
+def test_a_round_whose_tree_would_lose_to_the_scorecard_in_use_fits_a_scorecard(monkeypatch):
+    def fit(run, model):
+        asked.append(model)
+        version = real_fit(run, "tree" if model == "auto" else model)
+        version.choice_losses = [9.0 if model == "auto" else 0.1] * 50
+        return version
+
+    make_bank(reviews(100))
+    asked, real_fit = [], evolving.fit
+    monkeypatch.setattr(evolving, "fit", fit)
+    monkeypatch.setattr(racing.Race, "places", lambda race, allowance: 0)
+    monkeypatch.setitem(PRESETS, "default", replace(PRESETS["default"], most_rounds=1))
+    first = fest.evolve("bank", model="scorecard").finished()
+    second = fest.evolve("bank").finished()
+    assert asked == ["scorecard", "auto", "scorecard"]
+    assert (second.model, second.version) == ("scorecard", first.version + 1)
 
 
 @pytest.mark.parametrize(("scores", "told"), [((0.9, 0.8), True), ((0.8, 0.9), False)])
