@@ -15,8 +15,10 @@ from fest_engine.models.scorecard import Scorecard
 
 PLAIN_YES = (0.2, 0.8)
 FAINT = 0.05
-LEAD_HINT = " A lead in a statement runs from 0 (the judge is as sure of both) to 1 (a sure yes against a sure no)."
-FAINT_HINT = " How likely a statement is comes from a language model, the judge; even a small chance is a hint."
+LEAD_HINT = (
+    " A language model rates a statement for each of the two. A lead of 0 is a tie, and 1 a sure yes to a sure no."
+)
+FAINT_HINT = " A language model rates how likely each statement is. Even its low ratings tell samples apart."
 STAR_HINT = " A * after a word stands for any ending."
 
 

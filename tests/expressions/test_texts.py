@@ -103,3 +103,16 @@ def test_changing_a_result_does_not_change_the_next():
     expression, rows = parse("characters(text)", COLUMNS), Rows(FRAME)
     expression.evaluate(rows, {})[:] = -1
     assert expression.evaluate(rows, {})[0] == len(FRAME.text[0])
+
+
+@pytest.mark.parametrize(
+    ("source", "unit"),
+    [
+        ("abs(words(a) - words(b))", "count"),
+        ("overlap(a, b) + overlap(b, a)", "share"),
+        ("words(a) - words(b)", "number"),
+        ("words(a) + overlap(a, b)", "number"),
+    ],
+)
+def test_a_sum_or_a_gap_keeps_its_parts_unit(source, unit):
+    assert parse(source, {"a": "text", "b": "text"}).unit == unit

@@ -270,4 +270,4 @@ def test_a_scorecard_says_what_a_faint_chance_means_where_it_gives_points_for_on
     decision = choose_decision(problem, scores_of(card, problem), Goal())
     features = {"f0": problem.features[0]}
     predictor = Predictor(data=problem.schema, features=features, model=card, decision=decision, shares=[0.5])
-    assert ("even a small chance is a hint" in Wording(predictor).how_to_add_up()) == judged
+    assert ("low ratings tell samples apart" in Wording(predictor).how_to_add_up()) == judged

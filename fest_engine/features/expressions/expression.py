@@ -56,7 +56,7 @@ class Expression:
 
     @property
     def unit(self) -> Unit:
-        return "yes_no" if self.yes_no else self.tree.function.unit if isinstance(self.tree, Call) else "number"
+        return "yes_no" if self.yes_no else _unit(self.tree)
 
     @property
     def learns(self) -> bool:
@@ -95,3 +95,15 @@ class Expression:
 def parse(source: str, columns: Mapping[str, ColumnKind]) -> Expression:
     """Raises an InputError that points at the first mistake."""
     return Expression(parse_tree(source, columns))
+
+
+def _unit(node: Node) -> Unit:
+    """A sum, or the gap between two values, keeps their unit. A plain difference could be negative."""
+    if not isinstance(node, Call):
+        return "number"
+    first = node.arguments[0]
+    is_gap = node.function.name == "abs" and isinstance(first, Call) and first.function.name == "-"
+    parts = first.arguments if is_gap and isinstance(first, Call) else node.arguments
+    if (is_gap or node.function.name == "+") and (units := set(map(_unit, parts))) in ({"count"}, {"share"}):
+        return units.pop()
+    return node.function.unit

@@ -18,8 +18,8 @@ MARKS = {
 }  # fmt: skip
 # Each with the name of its sum over both directions.
 RELATIONS = {
-    "overlap": "how far {} use the same words, from 0 to 2",
-    "phrase_overlap": "how far {} use the same two-word phrases, from 0 to 2",
+    "overlap": "words that {} have in common: their share of the one plus their share of the other",
+    "phrase_overlap": "two-word phrases that {} have in common: their share of the one plus their share of the other",
     "unshared_words": "words that are in only one of {}",
     "unshared_numbers": "numbers that are in only one of {}",
     "unshared_names": "names that are in only one of {}",
@@ -43,7 +43,7 @@ def relation_measures(columns: list[str]) -> list[Proposal]:
     found = [(f"{relation}({first}, {second})", "") for first, second in pairs for relation in RELATIONS]
     for first, second in (pair for pair in pairs if pair[0] < pair[1]):
         both = f"{first} and {second}"
-        found += [(f"abs(words({first}) - words({second}))", f"how many words {both} differ by in length")]
+        found += [(f"abs(words({first}) - words({second}))", f"difference in the number of words between {both}")]
         found += [(f"{relation}({first}, {second})", "") for relation in MUTUAL_RELATIONS]
         found += [
             (f"{relation}({first}, {second}) + {relation}({second}, {first})", name.format(both))

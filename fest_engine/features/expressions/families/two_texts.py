@@ -85,7 +85,9 @@ COMPARISONS = [
         "share",
     ),
     _comparison("same_order", "how far {0} and {1} have the same words in the same order, from 0 to 1", _same_order),
-    _comparison("spelling_overlap", "how alike {0} and {1} are in spelling, from 0 to 1", _spelling_overlap),
+    _comparison(
+        "spelling_overlap", "share of three-letter sequences that are in both {0} and {1}", _spelling_overlap, "share"
+    ),
     _comparison("unshared_words", "words in {0} that are not in {1}", _unshared_words, "count"),
     _comparison("unshared_numbers", "numbers in {0} that are not in {1}", _unshared_numbers, "count"),
     _comparison("unshared_names", "names in {0} that are not in {1}", _unshared_names, "count"),
