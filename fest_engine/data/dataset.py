@@ -79,7 +79,9 @@ def prepare(raw: pd.DataFrame, options: DataOptions, base: Path | None = None) -
     frame = frame[list(schema.columns)]
     if texts := schema.named("text"):
         schema.language = detect_language(pd.concat([frame[name][train] for name in texts]))
-    habits = {name: habit_of(columns[name], kind, reader) for name, kind in schema.columns.items()}
+    habits = {name: habit_of(columns[name], kind, frame[name], reader) for name, kind in schema.columns.items()}
+    if schema.target == "numeric":
+        habits[label] = habit_of(columns[label], "number", target, reader)
     schema.habits = {name: habit for name, habit in habits.items() if habit}
     if reader.guessed:
         notes.append(f"Read values such as 1.234 in {listed(reader.guessed)} as {GUESSES[reader.has_semicolons]}.")

@@ -96,6 +96,7 @@ class Question:
 DECIMAL_COMMA = Question("decimal comma", _number_readings, r"^\s*[A-Za-z]{0,3}[^A-Za-z]*[.,．，][\d０-９]")
 DAY_FIRST = Question("day first", _date_readings, r"^\s*\d{1,2}[-/.]\d{1,2}[-/.]\d")
 QUESTIONS = (DECIMAL_COMMA, DAY_FIRST)
+WHOLE_NUMBERS = "whole numbers"
 DATE_ORDERS = {"day first": True, "month first": False}
 
 Answers = dict[tuple[str, str], bool]
@@ -147,7 +148,8 @@ class Reader:
         others = {answer for (name, _), answer in self._everywhere(ask).items() if name == ask.name}
         return others.pop() if len(others) == 1 else None
 
-    def numbers(self, column: Column) -> np.ndarray:
+    def numbers(self, column: Column, habit: str = WHOLE_NUMBERS) -> np.ndarray:
+        """With any other `habit`, the column is known to hold fractions, so semicolons alone make no thousands."""
         plain = plain_numbers(column.cells)
         if plain is not None and (
             not matches(column.cells, r"^[-+]?[1-9]\d{0,2}\.\d{3}$").any()
@@ -164,9 +166,10 @@ class Reader:
         if (doubtful := point & comma & matches(bare, "[.,]")).any():
             decimal_comma = self._answer(DECIMAL_COMMA, column)
             if decimal_comma is None:
-                decimal_comma = self.has_semicolons
+                commas = doubtful & matches(bare, ",")
+                decimal_comma = self.has_semicolons and (habit == WHOLE_NUMBERS or bool(commas.any()))
                 column.refuse(
-                    doubtful & matches(bare, ",") & (not decimal_comma),
+                    commas & (not decimal_comma),
                     "could have a decimal comma or a thousands mark. Write such values as 1234 or as 1.234.",
                 )
                 self.guessed.append(column.name)

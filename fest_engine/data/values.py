@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from fest_engine.data.cells import STRING, Column, columns_of, find_column, find
 from fest_engine.data.folders import PATH
 from fest_engine.data.habits import as_usual, category_habit
 from fest_engine.data.schema import IMAGE, TEXT, ColumnKind, Schema
-from fest_engine.data.spellings import Reader
+from fest_engine.data.spellings import WHOLE_NUMBERS, Reader
 from fest_engine.roots import real_path, starting_folder
 
 
@@ -42,12 +42,13 @@ def image_folder(raw: pd.DataFrame, base: Path | None) -> Path:
 
 
 def typed_values(
-    column: Column, kind: ColumnKind, reader: Reader, folder: Path, habit: str = ""
+    column: Column, kind: ColumnKind, reader: Reader, folder: Path, habit: str | None = None
 ) -> np.ndarray | pd.api.extensions.ExtensionArray:
+    """`habit` is None for a bank's first data."""
     if kind == "number":
-        return reader.numbers(column)
+        return reader.numbers(column, WHOLE_NUMBERS if habit is None else habit)
     if kind == "date":
-        return reader.dates(column, habit)
+        return reader.dates(column, habit or "")
     cells = tidy(column.cells)
     if kind == "image":
         paths = (cell.replace("\\", "/") for cell in cells.to_pylist())
@@ -62,7 +63,9 @@ def typed_values(
     return pd.array(cells, dtype="str")
 
 
-def habit_of(column: Column, kind: ColumnKind, reader: Reader) -> str | None:
+def habit_of(column: Column, kind: ColumnKind, values: Any, reader: Reader) -> str | None:
+    if kind == "number":
+        return None if (np.asarray(values) % 1 > 0).any() else WHOLE_NUMBERS
     if kind == "date":
         return reader.date_habit(column)
     return category_habit(tidy(column.cells)) if kind == "category" else None
@@ -83,7 +86,7 @@ def encode_labels(raw: pd.DataFrame, schema: Schema) -> np.ndarray:
     columns = columns_of(raw)
     column = columns[find_column(schema.label, columns, "label column")]
     if schema.target == "numeric":
-        return Reader(columns, raw.attrs).numbers(column)
+        return Reader(columns, raw.attrs).numbers(column, schema.habits.get(schema.label, ""))
     return class_positions(column, schema.classes)
 
 

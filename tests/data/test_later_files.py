@@ -12,7 +12,7 @@ import pytest
 import fest_engine as fest
 from fest_engine.data.dataset import prepare
 from fest_engine.data.files import read_chunks, read_table
-from fest_engine.data.values import typed_frame
+from fest_engine.data.values import encode_labels, typed_frame
 from support.tables import make_bank
 
 
@@ -66,7 +66,15 @@ def test_a_date_that_reads_both_ways_follows_the_first_file_unless_its_own_shows
 def test_semicolons_settle_a_number_that_nothing_else_does(text, numbers, tmp_path):
     (path := tmp_path / "later.csv").write_text(text)
     for raw in (read_table(path), *read_chunks(path, 10)):
-        assert typed_frame(raw, schema_from(["1.5", "2.5", "3.5"]))["x"].tolist() == numbers
+        assert typed_frame(raw, schema_from(["600", "2500", "4000"]))["x"].tolist() == numbers
+        assert typed_frame(raw, schema_from(["1.5", "2.5", "3.5"]))["x"].iloc[-1] == 2.066
+
+
+def test_a_new_bank_says_that_it_went_by_the_semicolons(tmp_path):
+    (path := tmp_path / "houses.csv").write_text("rooms;label\n" + "".join(f"{n % 5};{n}.200\n" for n in range(1, 40)))
+    data = prepare(read_table(path), fest.data_options(label="label"))
+    assert data.target[0] == 1200 and any("as thousands" in note for note in data.notes)
+    assert encode_labels(read_table(path), data.schema)[0] == 1200
 
 
 def test_a_renamed_category_and_the_sheet_that_was_read_are_pointed_out(tmp_path):
