@@ -115,8 +115,9 @@ def find_column(wanted: str, names: Iterable[str], role: str) -> str:
 
 def find_columns(needed: Iterable[str], names: Iterable[str]) -> dict[str, str]:
     """An error names all that are missing, so that one attempt is enough to learn of them."""
-    loose = set(map(_squeeze, names))
-    if len(missing := [name for name in needed if _squeeze(name) not in loose]) > 1:
+    inexact = [name for name in needed if name not in names]
+    loose = set(map(_squeeze, names)) if inexact else set()
+    if len(missing := [name for name in inexact if _squeeze(name) not in loose]) > 1:
         raise InputError(f"The needed columns {listed(missing, 30)} are not in the data. It has {listed(names)}.")
     return {name: find_column(name, names, "needed column") for name in needed}
 

@@ -101,9 +101,8 @@ def _unit(node: Node) -> Unit:
     """A sum, or the gap between two values, keeps their unit. A plain difference could be negative."""
     if not isinstance(node, Call):
         return "number"
-    first = node.arguments[0]
-    is_gap = node.function.name == "abs" and isinstance(first, Call) and first.function.name == "-"
-    parts = first.arguments if is_gap and isinstance(first, Call) else node.arguments
-    if (is_gap or node.function.name == "+") and (units := set(map(_unit, parts))) in ({"count"}, {"share"}):
-        return units.pop()
-    return node.function.unit
+    first, parts = node.arguments[0], node.arguments if node.function.name == "+" else ()
+    if node.function.name == "abs" and isinstance(first, Call) and first.function.name == "-":
+        parts = first.arguments
+    units = set(map(_unit, parts))
+    return units.pop() if units in ({"count"}, {"share"}) else node.function.unit
