@@ -16,6 +16,7 @@ from fest_engine.bank.history import SEALED_ROWS
 from fest_engine.bank.jobs import Cost
 from fest_engine.bank.software import software
 from fest_engine.data.files import existing
+from fest_engine.data.groups import in_groups, later_groups
 from fest_engine.data.matching import copies
 from fest_engine.data.schema import Split
 from fest_engine.data.values import encode_labels, typed_frame
@@ -90,6 +91,18 @@ def _in_the_bank(bank: Bank, last_sample: int, frame: pd.DataFrame) -> tuple[np.
     return copies(known.frame[fitted], frame, bank.schema), int(copies(known.frame[sealed], frame, bank.schema).sum())
 
 
+def _shared_groups_remark(bank: Bank, last_sample: int, groups: np.ndarray) -> str:
+    """Such rows are scored all the same, since many exports number their rows afresh."""
+    known = bank.lookup.first_of_groups(groups)
+    fitted = (known.splits != "test") & (known.numbers <= last_sample)
+    if not (count := in_groups(groups, known.groups[fitted]).sum()):
+        return ""
+    return (
+        f" {count:,} of the rows share their {bank.schema.group or bank.schema.id_column!r} with rows that the model "
+        "was fitted on; if they are the same cases, that flatters the score."
+    )
+
+
 def _tfidf_score(run: Run, sheet: Sheet, target: np.ndarray, metric: Metric) -> float | None:
     run.report("Fitting the TF-IDF baseline")
     known = [run.bank.samples.drawn(split, MOST_BASELINE_ROWS) for split in LEARNED_FROM]
@@ -143,6 +156,8 @@ def _evaluate(run: Run, version: int, path: str | None, **_: object) -> Evaluati
         drift = rule_drift(bank.version(version), target, predictions)
         remarks = f" {sum(bool(rule.drifted) for rule in drift)} of {len(drift)} rules have drifted."
         remarks += f" Left out {seen.sum():,} row(s) that the model was fitted on." * bool(seen.any())
+        groups = later_groups(raw, schema, required=False)[labelled][~seen]
+        remarks += _shared_groups_remark(bank, bank.version(version).last_sample, groups)
         remarks += f" {sealed:,} of its rows copy sealed test rows, so it counts as a use of those." * bool(sealed)
     if tfidf is not None:
         remarks += f" A TF-IDF black box scores {tfidf:.3f}."

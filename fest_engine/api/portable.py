@@ -59,7 +59,7 @@ def model_json(version: Version) -> str:
     """The rules and what they read. Nothing says which columns were left out or which rows were seen."""
     needed = version.final.needed
     habits = {name: habit for name, habit in needed.habits.items() if name in needed.columns}
-    schema = needed.model_copy(update={"ignored": {}, "group": None, "date": None, "habits": habits})
+    schema = needed.model_copy(update={"ignored": {}, "group": None, "id_column": None, "date": None, "habits": habits})
     predictor = version.final.model_copy(update={"data": schema})
     file = ModelFile(version=version.number, validation=version.validation, predictor=predictor)
     return file.model_dump_json(indent=1) + "\n"

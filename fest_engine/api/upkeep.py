@@ -16,8 +16,9 @@ from fest_engine.api.worker import job_step, owner_lock
 from fest_engine.bank import bank_path, open_bank
 from fest_engine.data import limits
 from fest_engine.data.cells import columns_of
-from fest_engine.data.dataset import given_splits, group_keys, readable_images
+from fest_engine.data.dataset import given_splits, readable_images
 from fest_engine.data.duplicates import input_keys
+from fest_engine.data.groups import in_groups, later_groups
 from fest_engine.data.matching import NEW, match_rows
 from fest_engine.data.splits import TEST, Held, assign_new
 from fest_engine.data.values import encode_labels, typed_frame
@@ -65,7 +66,7 @@ def _add_data(run: Run, source: str | list[dict[str, Any]]) -> DataAdded:
         raise InputError(f"No usable row of {origin} has a label. Fill in {schema.label!r}, or call predict.")
     column = bank.get("options", {}).get("split")
     chosen = given_splits(columns_of(raw)[column])[usable] if column in raw else np.full(usable.sum(), "")
-    frame, target, groups = frame[usable], target[usable], group_keys(raw, schema)[usable]
+    frame, target, groups = frame[usable], target[usable], later_groups(raw, schema, required=True)[usable]
     fingerprint = hashlib.sha256(input_keys(frame, schema).tobytes() + target.tobytes()).hexdigest()
 
     known, variety = bank.lookup.copies_of(frame), bank.lookup.variety()
@@ -89,6 +90,11 @@ def _add_data(run: Run, source: str | list[dict[str, Any]]) -> DataAdded:
     if len(frame):
         held = Held(bank.lookup.kin_of(keys), counts, variety, bank.samples.first_held_out_date())
         splits = np.where(chosen == "", assign_new(held, frame, groups, evaluated, schema, bank.last_version()), chosen)
+        if schema.id_column and (returning := int(in_groups(groups, held.kin.groups).sum())):
+            notes.append(
+                f"{returning:,} new row(s) have the {schema.id_column!r} of earlier rows but other values. "
+                "Both are kept, in one split."
+            )
     notes[:0] = _sealing_notes(splits == TEST, evaluated)
     added, already = dict(Counter(splits.tolist())), int((~new).sum()) - len(corrected)
     summary = (

@@ -102,13 +102,13 @@ def find_column(wanted: str, names: Iterable[str], role: str) -> str:
     """The column that `wanted` means, despite case, spaces or underscores."""
     if wanted in names:
         return wanted
-    loose = {name: _squeeze(name) for name in names}
-    found = [name for name, its in loose.items() if its == _squeeze(wanted)]
+    loose = {name: squeeze(name) for name in names}
+    found = [name for name, its in loose.items() if its == squeeze(wanted)]
     if len(found) == 1:
         return found[0]
     if found:
         raise InputError(f"The {role} {wanted!r} could be any of {listed(found)}. Rename one, or spell it exactly.")
-    near = difflib.get_close_matches(_squeeze(wanted), list(loose.values()), n=1)
+    near = difflib.get_close_matches(squeeze(wanted), list(loose.values()), n=1)
     hint = "".join(f" Did you mean {name!r}?" for name, its in loose.items() if its in near)
     raise InputError(f"The {role} {wanted!r} is not in the data.{hint} The columns are {listed(loose)}.")
 
@@ -116,13 +116,13 @@ def find_column(wanted: str, names: Iterable[str], role: str) -> str:
 def find_columns(needed: Iterable[str], names: Iterable[str]) -> dict[str, str]:
     """An error names all that are missing, so that one attempt is enough to learn of them."""
     inexact = [name for name in needed if name not in names]
-    loose = set(map(_squeeze, names)) if inexact else set()
-    if len(missing := [name for name in inexact if _squeeze(name) not in loose]) > 1:
+    loose = set(map(squeeze, names)) if inexact else set()
+    if len(missing := [name for name in inexact if squeeze(name) not in loose]) > 1:
         raise InputError(f"The needed columns {listed(missing, 30)} are not in the data. It has {listed(names)}.")
     return {name: find_column(name, names, "needed column") for name in needed}
 
 
-def _squeeze(name: str) -> str:
+def squeeze(name: str) -> str:
     return fold(name).replace(" ", "").replace("_", "")
 
 

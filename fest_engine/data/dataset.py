@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from fest_engine.data import limits
-from fest_engine.data.cells import Column, columns_of, find_column, listed
+from fest_engine.data.cells import Column, columns_of, listed
 from fest_engine.data.duplicates import related_rows
 from fest_engine.data.folders import PATH, SPLIT_NAMES
+from fest_engine.data.groups import grouping_id, keys_of
 from fest_engine.data.images import load_image
 from fest_engine.data.kinds import infer_kind, why_useless
 from fest_engine.data.language import detect_language
@@ -24,7 +25,7 @@ from fest_engine.data.targets import count_classes, is_numeric_target, named_win
 from fest_engine.data.values import class_positions, habit_of, image_folder, label_key, typed_values
 from fest_engine.errors import InputError
 
-__all__ = ["DataOptions", "Dataset", "given_splits", "group_keys", "prepare", "readable_images"]
+__all__ = ["DataOptions", "Dataset", "given_splits", "prepare", "readable_images"]
 
 FEWEST_PER_CLASS = 5
 GUESSES = {
@@ -69,12 +70,15 @@ def prepare(raw: pd.DataFrame, options: DataOptions, base: Path | None = None) -
     frame, rows = frame[readable].reset_index(drop=True), rows[readable]
     target = target[rows]
     _check_size(target, schema)
-    groups = _keys(columns[schema.group])[readable] if schema.group else np.full(len(frame), "", object)
+    if not schema.group and (id_column := grouping_id(columns, schema)):
+        schema.id_column, schema.ignored[id_column] = id_column, "it is an id, and rows that share it stay in one split"
+    grouped_by = schema.group or schema.id_column
+    groups = keys_of(columns[grouped_by])[readable] if grouped_by else np.full(len(frame), "", object)
     given = given_splits(columns[options.split])[readable] if options.split else np.full(len(frame), "")
     splits = _split(frame, target, groups, given, schema, options, notes)
 
     train = splits == TRAIN
-    labels = pd.factorize(_keys(columns[label]))[0][readable] if options.positive else target
+    labels = pd.factorize(keys_of(columns[label]))[0][readable] if options.positive else target
     suspects = _leave_out_leaks(frame[train], target[train], labels[train], schema, options)
     frame = frame[list(schema.columns)]
     if texts := schema.named("text"):
@@ -91,18 +95,6 @@ def prepare(raw: pd.DataFrame, options: DataOptions, base: Path | None = None) -
     left_out = [f"Left out {listed(names)}: {reason}." for reason, names in by_reason.items()]
     warnings = [f"{sentence} It may be a real rule or a leak." for sentence in suspects.values()]
     return Dataset(schema, frame, target, splits, groups, warnings + left_out + notes, list(suspects), rows)
-
-
-def group_keys(raw: pd.DataFrame, schema: Schema) -> np.ndarray:
-    """Each row's group, as in `Dataset.groups`, for rows added later."""
-    if not schema.group:
-        return np.full(len(raw), "", object)
-    columns = columns_of(raw)
-    return _keys(columns[find_column(schema.group, columns, "group column")])
-
-
-def _keys(column: Column) -> np.ndarray:
-    return np.array([label_key(cell) for cell in column.cells.to_pylist()], object)
 
 
 def readable_images(frame: pd.DataFrame, schema: Schema, notes: list[str]) -> np.ndarray:

@@ -93,13 +93,17 @@ def kin_keys(frame: pd.DataFrame, groups: np.ndarray, schema: Schema) -> np.ndar
     """Shape (rows, keys). Related rows almost always share a key, whatever frames they are in. 0 is no key."""
     images, inputs = schema.named("image"), _contents(frame, schema)
     cells = [np.asarray(groups, object), *(inputs[name].to_numpy(object) for name in schema.pair or images)]
-    keys = [np.where(column == "", 0, pd.util.hash_array(column)) for column in cells]
+    keys = [cell_keys(column) for column in cells]
     keys += [row_keys(frame)] * bool(images)
     if schema.named("text") and len(frame):
         signatures, has_words = _signatures(_texts(frame, schema), INDEXED_BANDS * INDEXED_BAND, lasting=True)
         bands = _combined(signatures.reshape(-1, INDEXED_BAND))
         keys += np.split(bands.reshape(-1, INDEXED_BANDS) * has_words[:, None], 2 if schema.pair else 1)
     return np.column_stack(keys)
+
+
+def cell_keys(cells: np.ndarray) -> np.ndarray:
+    return np.where(cells == "", 0, pd.util.hash_array(cells))
 
 
 def _contents(frame: pd.DataFrame, schema: Schema) -> pd.DataFrame:

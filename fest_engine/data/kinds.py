@@ -18,7 +18,10 @@ from fest_engine.data.spellings import DATE, DAY_COUNT, MISSING, is_number, plai
 SAMPLE = 2_000
 MOSTLY = 0.95
 FEW_VALUES = 20
-ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_]|^(index|idx|row|unnamed:? \d+)$)|[a-z](Id|ID)$")
+KEY_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_])|[a-z](Id|ID)$")
+ID_NAME = re.compile(rf"{KEY_NAME.pattern}|(?i:^(index|idx|row|unnamed:? \d+)$)")
+# An id repeats if it has fewer different values than this share of its rows.
+REPEATING = 0.9
 IMAGE_PATH = rf"(?i)\.({'|'.join(suffix[1:] for suffix in IMAGE_SUFFIXES)})$"
 DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|day|datum|timestamp|created|updated)($|[\W_]))|[a-z]Date$")
 COMPACT_DATE = r"^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d$"
@@ -75,7 +78,7 @@ def why_useless(name: str, kind: ColumnKind, values: Any) -> str | None:
     if kind in ("date", "image") or (kind == "number" and (known != known.round()).any()):
         return None
     if ID_NAME.search(name) and (distinct > FEW_VALUES or distinct == len(values)):
-        repeats = "; if rows that share it are related, name it as the group" if distinct < 0.9 * present else ""
+        repeats = "; if rows that share it are related, name it as the group" if distinct < REPEATING * present else ""
         return f"it is an id{repeats}"
     if kind == "category" and distinct > max(len(values) / 2, FEW_VALUES):
         if pd.Series(known).str.fullmatch(r"-?[\d.,]+ ?[^\d\s]{1,8}").mean() >= MOSTLY:

@@ -31,6 +31,8 @@ class Schema(BaseModel):
     columns: dict[str, ColumnKind]
     pair: tuple[str, str] | None = None
     group: str | None = None
+    id_column: str | None = None
+    """Where no group was named: the id whose rows stay in one split."""
     date: str | None = None
     ignored: dict[str, str] = {}
     """Columns left out, each with the reason."""

@@ -47,6 +47,21 @@ def test_in_a_table_of_few_possible_rows_equal_rows_are_new_cases_but_a_file_cou
     assert [sum(fest.add_data("b", frame[100:]).finished().added.values()) for _ in "12"] == [40, 0]
 
 
+def test_a_refreshed_export_keeps_each_record_in_its_split_and_evaluate_knows_them(tmp_path):
+    rng = np.random.default_rng(0)
+    first = pd.DataFrame({"Customer ID": [f"C{n}" for n in range(200)], "spent": rng.uniform(0, 99, 200).round(3)})
+    first["label"] = first.spent > 50
+    make_bank(first, "b")
+    fest.evolve("b").finished()
+    later = first.assign(spent=first.spent + 0.0005).rename(columns={"Customer ID": "customer_id"})
+    later.to_csv(tmp_path / "later.csv", index=False)
+    assert "170 of the rows share their 'Customer ID'" in fest.evaluate("b", tmp_path / "later.csv").finished().summary
+    assert any(note.startswith("200 new row(s) have") for note in fest.add_data("b", later).finished().notes)
+    now = splits()
+    assert all(now[f"s{n}"] == now[f"s{n + 200}"] for n in range(1, 201))
+    assert sum(fest.add_data("b", [{"spent": 3, "label": False}]).finished().added.values()) == 1
+
+
 def test_an_unknown_class_adds_nothing():
     before = make_bank(reviews(40), "b").rows
     with pytest.raises(fest.FestError, match="not one of the classes"):

@@ -233,6 +233,25 @@ def test_a_group_stays_in_one_split(count):
     assert min(sizes(data.splits)) > 0
 
 
+def test_an_id_that_repeats_stands_in_for_the_group():
+    ids = {"order_id": np.arange(N), "customer_id": np.arange(N) % 50, "shop_id": np.arange(N) % 25}
+    data = prepared(table(x=noise(), **ids, label=FLAG), ignore=["customer_id"])
+    assert kept_together(ids["customer_id"], data.splits)
+    assert any("'customer_id'" in note and "one split" in note for note in data.notes)
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"user_id": np.where(np.arange(N) % 2, "anonymous", np.arange(N))},
+        {"user_id": np.arange(N) % 50, "day": pd.date_range("2024-01-01", periods=N)},
+        {"index": np.arange(N)},
+    ],
+)
+def test_placeholders_dated_rows_and_row_numbers_make_no_groups(columns):
+    assert not any(prepared(table(x=noise(), **columns, label=FLAG)).groups)
+
+
 def test_dated_rows_are_tested_on_the_latest():
     days = np.random.default_rng(0).permutation(pd.date_range("2024-01-01", periods=N))
     data = prepared(table(x=noise(), day=days, label=FLAG))
