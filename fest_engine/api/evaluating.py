@@ -24,7 +24,8 @@ from fest_engine.errors import InputError
 from fest_engine.features.sheet import Sheet
 from fest_engine.features.stored_sheet import StoredSheet
 from fest_engine.loop.run import Run
-from fest_engine.models.audit import ClassResult, Effect, class_results, effects, tfidf_predictions
+from fest_engine.models.audit import ClassResult, Effect, class_results, effects
+from fest_engine.models.baseline import tfidf_predictions
 from fest_engine.models.drift import RuleDrift, rule_drift
 from fest_engine.models.metrics import Metric, Score, measure
 from fest_engine.shortening import brief_notes
@@ -115,10 +116,10 @@ def _sealed_tfidf_score(run: Run, sheet: Sheet, target: np.ndarray, metric: Metr
     bank = run.bank
     labels = np.concatenate([target, *(bank.samples.draw(split, MOST_BASELINE_ROWS).target for split in LEARNED_FROM)])
     data = [metric, software(), bank.samples.last_number(), hashlib.sha256(labels.tobytes()).hexdigest()]
-    fitted_to, value = bank.get("tfidf_baseline", (None, None))
+    fitted_to, value = bank.get("sealed_baseline", (None, None))
     if fitted_to != data:
         value = _tfidf_score(run, sheet, target, metric)
-        bank.set("tfidf_baseline", (data, value))
+        bank.set("sealed_baseline", (data, value))
     return value
 
 

@@ -1,13 +1,8 @@
-"""A closer look at held-out rows: each class, each feature, and a black-box baseline."""
-
-from collections.abc import Sequence
+"""A closer look at held-out rows: each class and each feature."""
 
 import numpy as np
-import pandas as pd
 from pydantic import BaseModel
-from scipy import sparse, stats
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression, Ridge
+from scipy import stats
 from sklearn.metrics import precision_recall_fscore_support
 
 from fest_engine.data.schema import Schema
@@ -80,24 +75,3 @@ def class_results(schema: Schema, target: np.ndarray, predicted: np.ndarray) -> 
         ClassResult(label=label, rows=rows, precision=round(precision, 3), recall=round(recall, 3), f1=round(f1, 3))
         for label, precision, recall, f1, rows in zip(schema.classes, *table, strict=True)
     ]
-
-
-def tfidf_predictions(
-    schema: Schema, known: Sequence[tuple[pd.DataFrame, np.ndarray]], unseen: pd.DataFrame, *, balanced: bool
-) -> np.ndarray | None:
-    """None when the texts have no words."""
-    frame, target = pd.concat([part for part, _ in known]), np.concatenate([part for _, part in known])
-    columns = list(schema.pair or schema.named("text"))
-    words = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True)
-    try:
-        learned = words.fit_transform(frame[columns].to_numpy().ravel())
-    except ValueError:
-        return None
-
-    def by_row(cells: sparse.csr_matrix) -> sparse.csr_matrix:
-        parts = [cells[place :: len(columns)] for place in range(len(columns))]
-        return parts[0] - parts[1] if schema.pair else sparse.hstack(parts, format="csr")
-
-    classifier = LogisticRegression(C=10, max_iter=300, class_weight="balanced" if balanced else None)
-    learner = Ridge() if schema.target == "numeric" else classifier
-    return learner.fit(by_row(learned), target).predict(by_row(words.transform(unseen[columns].to_numpy().ravel())))

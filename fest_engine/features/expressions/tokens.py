@@ -5,7 +5,7 @@ from __future__ import annotations
 from array import array
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
@@ -86,9 +86,13 @@ def tokens_of(cells: Cells) -> Tokens:
 
 
 def _tokenise(cells: Cells) -> Tokens:
+    return tokenise(cells.strings)
+
+
+def tokenise(texts: Iterable[str]) -> Tokens:
     first_seen: defaultdict[str, int] = defaultdict(count().__next__)
     ids, lengths = array("i"), []
-    for text in cells.strings:
+    for text in texts:
         found = words(text)
         ids.extend(map(first_seen.__getitem__, found))
         lengths.append(len(found))
