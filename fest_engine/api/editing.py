@@ -171,6 +171,9 @@ def _record(
     refitted = before and after and after.number > before.number
     if edit and before and after and refitted and change and change.predictions_changed:
         summary += _other_moves(bank, edit, before, after)
+    left = before.final.features.keys() - after.final.features.keys() if before and after else set()
+    if asked.action == "answer" and edit and edit.feature in left:
+        summary += f" With these answers, {edit.feature} has left the model."
     if edit and after and asked.action == "ban" and edit.feature:
         summary += _still_read(bank.features.get(edit.feature), after)
     if after and (doubt := DOUBTS.get(after.validation.verdict)):

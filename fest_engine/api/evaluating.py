@@ -4,20 +4,19 @@ import hashlib
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from pydantic import BaseModel
 
 from fest_engine.api.banks import read_source
 from fest_engine.api.jobs import FOREVER, JobReport, Wait, run_job
+from fest_engine.api.overlap import find_overlap
 from fest_engine.api.unfamiliar import Unfamiliar
 from fest_engine.api.worker import job_step
-from fest_engine.bank import Bank, open_bank
+from fest_engine.bank import open_bank
 from fest_engine.bank.history import SEALED_ROWS
 from fest_engine.bank.jobs import Cost
 from fest_engine.bank.software import software
 from fest_engine.data.files import existing
-from fest_engine.data.groups import in_groups, later_groups
-from fest_engine.data.matching import copies
+from fest_engine.data.groups import later_groups
 from fest_engine.data.schema import Split
 from fest_engine.data.values import encode_labels, typed_frame
 from fest_engine.errors import InputError
@@ -84,26 +83,6 @@ def _page(whole: Evaluation, page: int) -> Evaluation:
     return whole.model_copy(update=update)
 
 
-def _in_the_bank(bank: Bank, last_sample: int, frame: pd.DataFrame) -> tuple[np.ndarray, int]:
-    """Which of a file's rows a model was fitted on, and how many are copies of sealed test rows."""
-    known = bank.lookup.copies_of(frame)
-    sealed = known.splits == "test"
-    fitted = ~sealed & (known.numbers <= last_sample)
-    return copies(known.frame[fitted], frame, bank.schema), int(copies(known.frame[sealed], frame, bank.schema).sum())
-
-
-def _shared_groups_remark(bank: Bank, last_sample: int, groups: np.ndarray) -> str:
-    """Such rows are scored all the same, since many exports number their rows afresh."""
-    known = bank.lookup.first_of_groups(groups)
-    fitted = (known.splits != "test") & (known.numbers <= last_sample)
-    if not (count := in_groups(groups, known.groups[fitted]).sum()):
-        return ""
-    return (
-        f" {count:,} of the rows share their {bank.schema.group or bank.schema.id_column!r} with rows that the model "
-        "was fitted on; if they are the same cases, that flatters the score."
-    )
-
-
 def _tfidf_score(run: Run, sheet: Sheet, target: np.ndarray, metric: Metric) -> float | None:
     run.report("Fitting the TF-IDF baseline")
     known = [run.bank.samples.drawn(split, MOST_BASELINE_ROWS) for split in LEARNED_FROM]
@@ -133,10 +112,13 @@ def _evaluate(run: Run, version: int, path: str | None, **_: object) -> Evaluati
         if not (labelled := ~np.isnan(target)).any():
             raise InputError(f"No row of {Path(path).name} has a label. Fill in {schema.label!r}, or call predict.")
         frame, target = typed_frame(raw, schema)[labelled], target[labelled]
-        seen, sealed = _in_the_bank(bank, bank.version(version).last_sample, frame)
-        if seen.all():
-            raise InputError(f"The model was fitted on every row of {Path(path).name}. Give it rows that are new.")
-        sheet, target = run.outside_sheet(frame[~seen]), target[~seen]
+        groups = later_groups(raw, schema, required=False)[labelled]
+        overlap = find_overlap(bank, bank.version(version).last_sample, frame, groups)
+        if overlap.fitted.all():
+            raise InputError(
+                f"The model was fitted on every row of {Path(path).name}, or on near-copies. Give it rows that are new."
+            )
+        sheet, target = run.outside_sheet(frame[~overlap.fitted]), target[~overlap.fitted]
     else:
         numbers, target = bank.samples.draw("test", bank.samples.last_number())
         sheet = StoredSheet(bank, numbers, run.asker)
@@ -156,13 +138,10 @@ def _evaluate(run: Run, version: int, path: str | None, **_: object) -> Evaluati
         notes = unfamiliar.notes() + brief_notes(raw.attrs["notes"])
         drift = rule_drift(bank.version(version), target, predictions)
         remarks = f" {sum(bool(rule.drifted) for rule in drift)} of {len(drift)} rules have drifted."
-        remarks += f" Left out {seen.sum():,} row(s) that the model was fitted on." * bool(seen.any())
-        groups = later_groups(raw, schema, required=False)[labelled][~seen]
-        remarks += _shared_groups_remark(bank, bank.version(version).last_sample, groups)
-        remarks += f" {sealed:,} of its rows copy sealed test rows, so it counts as a use of those." * bool(sealed)
+        remarks += overlap.remarks
     if tfidf is not None:
         remarks += f" A TF-IDF black box scores {tfidf:.3f}."
-    action = "evaluated" if path and not sealed else "tested"
+    action = "evaluated" if path and not overlap.sealed else "tested"
     bank.history.record("caller", action, version=version, on=where, score=score.model_dump(), tfidf=tfidf)
     times = len(bank.history.events(action="tested"))
     numeric = schema.target == "numeric"

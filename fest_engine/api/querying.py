@@ -25,6 +25,7 @@ from fest_engine.shortening import shorten
 RULES_PER_PAGE = 8
 EXAMPLES_PER_RULE = 2
 LONGEST_EXAMPLE = 280
+FAVOURING = {"tree": ("give", "do not give"), "scorecard": ("count towards", "count against")}
 
 
 class FoundRule(RuleReport):
@@ -77,9 +78,12 @@ def query_rules(
         reports, rules = rule_reports(version), predictor.model.rules()
         places, title = list(range(len(rules))), "rules"
         if outcome:
+            against = asked.against and outcome == asked.outcome
             leanings = _leanings(version, outcome)
+            if against:
+                leanings = -leanings if predictor.model.kind == "scorecard" else 1.0 * (leanings == 0)
             places = sorted((place for place in places if leanings[place] > 0), key=lambda place: -leanings[place])
-            favour = "give" if predictor.model.kind == "tree" else "count towards"
+            favour = FAVOURING[predictor.model.kind][against]
             title += f" that {favour} {outcome[:100]}"
         topics, remark = words(feature) or asked.topics, ""
         used = list(predictor.features.values())

@@ -17,12 +17,14 @@ MISTAKES: dict[str, MistakeKind] = {
     "false negative": "false_negatives", "false positive": "false_positives", "false alarm": "false_positives",
     "wrongly": "false_positives", "falsely": "false_positives", "misclassified": "all",
 }  # fmt: skip
+LOSING = {"lose", "loses", "lost", "losing"}
 LEVELS = {"high": "high", "higher": "high", "highest": "high", "low": "low", "lower": "low", "lowest": "low"}
 ABOUT_RULES = {
     "rule", "rules", "model", "tree", "scorecard", "feature", "features", "say", "says", "predict", "predicts",
     "predicted", "prediction", "involve", "involves", "involving", "mention", "mentions", "use", "uses", "does",
     "label", "labelled", "make", "makes", "flag", "flags", "flagged", "lead", "leads", "depend", "depends", "win",
     "wins", "sample", "samples", "text", "list", "look", "looks", "think", "thinks", "decide", "decides",
+    "doesn't", "isn't", "don't",
 }  # fmt: skip
 # These are in the name or the definition of nearly every word list.
 ABOUT_LISTS = {"share", "count", "text"}
@@ -34,19 +36,24 @@ class Reading(NamedTuple):
     topics: list[str]
     errors_first: bool
     mistakes: MistakeKind
+    against: bool
+    """Of many classes: it asks what speaks against the outcome."""
 
 
 def read_question(question: str, schema: Schema) -> Reading:
     phrase = next((phrase for phrase in MISTAKES if phrase in question.lower()), "")
     # Or "false positives" would name the class "false" or "positive".
     question = question.lower().replace(phrase, "")
-    asked = words(question)
+    asked, against = words(question), False
     if schema.classes:
         named = [name for name in [*schema.classes, *(schema.pair or ())] if words(name) and mentions(question, name)]
         # The longest, so that "not spam" is not read as "spam". A class called "a" is more likely the article.
         outcome = max((name for name in named if name.lower() != "a"), key=len, default="")
-        if len(schema.classes) == 2 and outcome in schema.classes and mentions(question, f"not {outcome}"):
-            asked, outcome = [w for w in asked if w not in words(outcome)], schema.classes[schema.classes[0] == outcome]
+        sides = next((both for both in (schema.classes, schema.pair or ()) if outcome in both), ())
+        rest = words(question.replace(outcome.lower(), " "))
+        if len(sides) == 2 and _denied(question, outcome) != bool(schema.pair and LOSING & {*rest}):
+            asked, outcome = [w for w in rest if w not in LOSING], sides[sides[0] == outcome]
+        against = len(sides) > 2 and _denied(question, outcome)
     else:
         outcome = next((LEVELS[word] for word in asked if word in LEVELS), "")
     spent = {*words(outcome), *words(schema.label), *ERRORS, *LEVELS, *ABOUT_RULES, *ENGLISH_STOP_WORDS}
@@ -55,7 +62,13 @@ def read_question(question: str, schema: Schema) -> Reading:
     either_way = phrase.endswith("ly") and outcome and not mentions(question, f"as {outcome}")
     if either_way or (phrase and schema.target == "multiclass" and not outcome):
         mistakes = "all"
-    return Reading(outcome, topics, bool(ERRORS & {*asked} - {*words(outcome)}), mistakes)
+    return Reading(outcome, topics, bool(ERRORS & {*asked} - {*words(outcome)}), mistakes, against)
+
+
+def _denied(question: str, outcome: str) -> bool:
+    """As in "not spam", "doesn't it say spam" and "does a not win"."""
+    name, verb = re.escape(outcome.lower()), r"(say|predict|give|flag( \w+)? as)"
+    return bool(re.search(rf"(\bnot|n['’]t) (it )?({verb} )?{name}|{name} not win", question))
 
 
 def features_about(topics: list[str], features: list[Feature]) -> list[Feature]:

@@ -1,5 +1,6 @@
 """A model, as people and assistants are shown it."""
 
+import numpy as np
 from pydantic import BaseModel
 
 from fest_engine.bank import Bank, open_bank
@@ -9,6 +10,7 @@ from fest_engine.loop.suspects import around_own_score
 from fest_engine.models.metrics import Score
 from fest_engine.models.predictor import Predictor
 from fest_engine.models.ranges import rounded
+from fest_engine.models.scorecard import Scorecard
 from fest_engine.models.version import Version
 from fest_engine.models.wording import Wording
 from fest_engine.shortening import shorten
@@ -107,12 +109,20 @@ def model_report(version: Version, *, whole: bool = False) -> ModelReport:
 
 
 def _low_line(predictor: Predictor, rules: list[RuleReport]) -> str:
-    """Why a leaf can name a class that it is less than half sure of."""
-    unsure = any(rule.confidence is not None and rule.confidence < 0.5 for rule in rules)
-    if not unsure or predictor.data.target != "binary":
+    """Why a model can name a class that it is less than half sure of."""
+    if predictor.data.target != "binary" or not predictor.features:
         return ""
-    line = f"{rounded(100 * predictor.decision.threshold, 2)}%"
-    return f" It says “{predictor.data.classes[1]}” where that is over {line} likely; target_recall moves this line."
+    model, threshold, flagged = predictor.model, predictor.decision.threshold, predictor.data.classes[1]
+    if isinstance(model, Scorecard):
+        least = model.scores(np.array([model.start]) + sum(np.min(term.points) for term in model.terms)).item()
+        unsure = threshold < 0.5
+    else:
+        least = min(rule.value[0] for rule in model.rules())
+        unsure = any(rule.confidence is not None and rule.confidence < 0.5 for rule in rules)
+    if not unsure:
+        return ""
+    line, reach = f"{rounded(100 * threshold, 2)}%", ", which is every row" * (least > threshold)
+    return f" It says “{flagged}” where that is over {line} likely{reach}; target_recall moves this line."
 
 
 def _stability_warning(features: list[UsedFeature]) -> str:

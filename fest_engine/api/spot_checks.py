@@ -45,7 +45,9 @@ def spot_check(run: Run, feature: Feature) -> SpotCheck:
     agreed = sum(spell_answer(values[row], schema) == spell_answer(theirs[row], schema) for row in checked)
     certainty = np.abs(np.nan_to_num(sides, nan=0.5) - 0.5).min(1)
     doubts = []
-    for row in [row for row in np.argsort(certainty, kind="stable") if np.isnan(theirs[row])][:SAMPLES_CHECKED]:
+    # Nobody can answer for an empty sample.
+    open_to_answer = np.isnan(theirs) & np.any([(view[feature.columns] != "").any(axis=1) for view in sheet.views], 0)
+    for row in [row for row in np.argsort(certainty, kind="stable") if open_to_answer[row]][:SAMPLES_CHECKED]:
         read = [items(schema, view.iloc[[row]], feature.columns)[0] for view in sheet.views]
         titles = [f"{name}: " for name in schema.pair] if schema.pair else [""]
         evidence = sheet.evidence.get((feature.id, 0, int(row)), "")

@@ -3,6 +3,7 @@
 import hashlib
 from collections import Counter
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,8 @@ from pydantic import BaseModel
 from fest_engine.api.banks import Source, read_source
 from fest_engine.api.jobs import FOREVER, JobReport, Wait, cancel_job, job_id, run_job
 from fest_engine.api.worker import job_step, owner_lock
-from fest_engine.bank import bank_path, open_bank
+from fest_engine.bank import Bank, bank_path, open_bank
+from fest_engine.bank.samples import sample_id
 from fest_engine.data import limits
 from fest_engine.data.cells import columns_of
 from fest_engine.data.dataset import given_splits, readable_images
@@ -28,6 +30,7 @@ from fest_engine.roots import real_path
 from fest_engine.shortening import brief_notes
 
 SECONDS_TO_LET_GO = 20
+MOST_CORRECTIONS_NAMED = 6
 COMPANIONS = (".db-wal", ".db-shm", ".db-journal", ".draft", ".draft-journal", ".draft-wal", ".draft-shm")
 
 
@@ -70,7 +73,7 @@ def _add_data(run: Run, source: str | list[dict[str, Any]]) -> DataAdded:
     fingerprint = hashlib.sha256(input_keys(frame, schema).tobytes() + target.tobytes()).hexdigest()
 
     known, variety = bank.lookup.copies_of(frame), bank.lookup.variety()
-    matched = match_rows(known, variety, frame, target, schema)
+    matched = match_rows(known, variety, frame, target, groups, schema)
     repeated = any(event.detail["fingerprint"] == fingerprint for event in bank.history.events(action="added data"))
     new = (matched == NEW) & (not repeated)
     # A label that was corrected with edit_bank stays, or loading an old export would quietly undo the correction.
@@ -83,6 +86,7 @@ def _add_data(run: Run, source: str | list[dict[str, Any]]) -> DataAdded:
     corrected = {sample: labels for sample, labels in differing.items() if sample not in edited}
     if kept := len(differing) - len(corrected):
         notes.append(f"Kept {kept} label(s) as corrected with edit_bank, although this data says otherwise.")
+    notes += _correction_notes(bank, corrected)
     limits.check_shape(variety.rows + int(new.sum()), len(schema.columns), "With these rows, the bank")
     evaluated = bank.lookup.evaluated(frame)[new]
     frame, target, groups, chosen = frame[new], target[new], groups[new], chosen[new]
@@ -92,8 +96,7 @@ def _add_data(run: Run, source: str | list[dict[str, Any]]) -> DataAdded:
         splits = np.where(chosen == "", assign_new(held, frame, groups, evaluated, schema, bank.last_version()), chosen)
         if schema.id_column and (returning := int(in_groups(groups, held.kin.groups).sum())):
             notes.append(
-                f"{returning:,} new row(s) have the {schema.id_column!r} of earlier rows but other values. "
-                "Both are kept, in one split."
+                f"{returning:,} new row(s) have the {schema.id_column!r} of earlier rows. Both are kept, in one split."
             )
     notes[:0] = _sealing_notes(splits == TEST, evaluated)
     added, already = dict(Counter(splits.tolist())), int((~new).sum()) - len(corrected)
@@ -120,6 +123,13 @@ def _add_data(run: Run, source: str | list[dict[str, Any]]) -> DataAdded:
         notes=brief_notes(notes),
         next_step="The model has not changed. Call fit_tree or evolve to learn from the new rows; edits still hold.",
     )
+
+
+def _correction_notes(bank: Bank, corrected: dict[int, tuple[float, float]]) -> list[str]:
+    shown = islice((sample for sample in corrected if bank.samples.split_of(sample) != TEST), MOST_CORRECTIONS_NAMED)
+    named = ["{} from {} to {}".format(sample_id(n), *map(bank.schema.spell, corrected[n])) for n in shown]
+    others = f" and {len(corrected) - len(named):,} more" * (len(corrected) > len(named))
+    return [f"Corrected {', '.join(named)}{others}. edit_bank can set a label back."] * bool(named)
 
 
 def _sealing_notes(sealed: np.ndarray, evaluated: np.ndarray) -> list[str]:

@@ -8,7 +8,7 @@ import pandas as pd
 from fest_engine.bank.connection import Connection
 from fest_engine.bank.samples import SampleStore
 from fest_engine.bank.software import software
-from fest_engine.data.duplicates import LONG_CHAIN, Variety, cell_keys, input_keys, kin_keys, row_keys
+from fest_engine.data.duplicates import LONG_CHAIN, Variety, input_keys, kin_keys, row_keys
 from fest_engine.data.matching import Known
 from fest_engine.data.schema import Schema
 
@@ -75,10 +75,6 @@ class RowLookup:
         """Rows that may have to share a split with one of these. Related rows already share theirs, so a few do."""
         self.variety()
         return self._having(keys, LONG_CHAIN)
-
-    def first_of_groups(self, groups: np.ndarray) -> Known:
-        self.variety()
-        return self._having(cell_keys(groups), 1)
 
     def note_evaluated(self, frame: pd.DataFrame) -> None:
         query = "INSERT OR IGNORE INTO evaluated SELECT value FROM json_each(?)"

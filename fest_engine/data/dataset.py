@@ -215,7 +215,7 @@ def _split(
     notes: list[str],
 ) -> np.ndarray:
     dates = schema.named("date")
-    units, strata = related_rows(frame, groups, schema), strata_of(target, schema)
+    units, strata = related_rows(frame, groups, schema).wide, strata_of(target, schema)
     schema.date = options.date or next((name for name in dates if frame[name].notna().mean() > 0.9), None)
     if schema.date:
         splits = split_rows(units, strata, frame[schema.date].to_numpy(), given, options.seed)

@@ -50,8 +50,16 @@ class Excerpt(NamedTuple):
     whole: Variety
 
 
-def related_rows(frame: pd.DataFrame, groups: np.ndarray, schema: Schema, excerpt: Excerpt | None = None) -> np.ndarray:
-    """A number for each row, equal for rows that must share a split."""
+class Units(NamedTuple):
+    """Each holds a number for every row, equal for rows that must share a split."""
+
+    close: np.ndarray
+    """Copies, and rows of one group."""
+    wide: np.ndarray
+    """With those that only resemble them."""
+
+
+def related_rows(frame: pd.DataFrame, groups: np.ndarray, schema: Schema, excerpt: Excerpt | None = None) -> Units:
     rows, images, inputs = len(frame), schema.named("image"), _contents(frame, schema)
     firm = [_equal(groups)]
     if schema.pair:
@@ -81,7 +89,7 @@ def related_rows(frame: pd.DataFrame, groups: np.ndarray, schema: Schema, excerp
             spans = sum(np.isin(units, units[excerpt.splits == name]) for name in {*excerpt.splits} - {""})
             chained |= (sizes > LONG_CHAIN) & (spans > 1)
         weakest[:] = [links[:, ~chained[links[0]]] for links in weakest]
-    return _components(firm + copies + similar, rows)
+    return Units(_components(firm + copies, rows), _components(firm + copies + similar, rows))
 
 
 def input_keys(frame: pd.DataFrame, schema: Schema) -> np.ndarray:
@@ -93,17 +101,13 @@ def kin_keys(frame: pd.DataFrame, groups: np.ndarray, schema: Schema) -> np.ndar
     """Shape (rows, keys). Related rows almost always share a key, whatever frames they are in. 0 is no key."""
     images, inputs = schema.named("image"), _contents(frame, schema)
     cells = [np.asarray(groups, object), *(inputs[name].to_numpy(object) for name in schema.pair or images)]
-    keys = [cell_keys(column) for column in cells]
+    keys = [np.where(column == "", 0, pd.util.hash_array(column)) for column in cells]
     keys += [row_keys(frame)] * bool(images)
     if schema.named("text") and len(frame):
         signatures, has_words = _signatures(_texts(frame, schema), INDEXED_BANDS * INDEXED_BAND, lasting=True)
         bands = _combined(signatures.reshape(-1, INDEXED_BAND))
         keys += np.split(bands.reshape(-1, INDEXED_BANDS) * has_words[:, None], 2 if schema.pair else 1)
     return np.column_stack(keys)
-
-
-def cell_keys(cells: np.ndarray) -> np.ndarray:
-    return np.where(cells == "", 0, pd.util.hash_array(cells))
 
 
 def _contents(frame: pd.DataFrame, schema: Schema) -> pd.DataFrame:

@@ -5,12 +5,15 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from fest_engine.data.duplicates import Variety, input_keys
+from fest_engine.data.duplicates import Excerpt, Units, Variety, input_keys, related_rows
 from fest_engine.data.schema import Schema
+from fest_engine.data.sentences import words
 
 NEW = -1
 # In a table where inputs repeat more often than this, the same inputs with another label are another case.
 REPEATS_BY_CHANCE = 0.01
+MOST_STOCK_WORDS = 5
+MOST, FEW_ROWS = 0.7, 20
 
 
 class Known(NamedTuple):
@@ -23,22 +26,42 @@ class Known(NamedTuple):
     groups: np.ndarray
 
 
-def copies(known: pd.DataFrame, new: pd.DataFrame, schema: Schema) -> np.ndarray:
-    """For each new row, whether a known row has the same inputs."""
-    return np.isin(input_keys(new, schema), input_keys(known, schema))
+def relate_new(kin: Known, whole: Variety, new: pd.DataFrame, groups: np.ndarray, schema: Schema) -> Units:
+    """For the known rows, and then the new ones."""
+    frame, splits = pd.concat([kin.frame, new], ignore_index=True), np.append(kin.splits, np.full(len(new), "", object))
+    return related_rows(frame, np.append(kin.groups, groups), schema, Excerpt(splits, whole))
 
 
-def match_rows(known: Known, bank: Variety, new: pd.DataFrame, new_target: np.ndarray, schema: Schema) -> np.ndarray:
+def match_rows(
+    known: Known, bank: Variety, new: pd.DataFrame, target: np.ndarray, groups: np.ndarray, schema: Schema
+) -> np.ndarray:
     """For each new row, the position of the known row that it is, or NEW. No known row is matched twice."""
     found, keys = np.full(len(new), NEW), input_keys(known.frame, schema)
     if not len(keys):
         return found
-    ours = pd.DataFrame({"key": keys, "target": known.target, "row": range(len(keys))})
-    theirs = pd.DataFrame({"key": input_keys(new, schema), "target": new_target, "row": range(len(new))})
+    ours = pd.DataFrame({"key": keys, "target": known.target, "group": known.groups, "row": range(len(keys))})
+    theirs = pd.DataFrame({"key": input_keys(new, schema), "target": target, "group": groups, "row": range(len(new))})
+
+    def match(rows: np.ndarray, *same: str) -> None:
+        for columns in ([*same, "target"], [*same])[: 1 + corrections]:
+            free = ours[~ours["row"].isin(found)], theirs[rows & (found == NEW)]
+            left, right = (part.assign(turn=part.groupby(columns).cumcount()) for part in free)
+            pairs = left.merge(right, on=[*columns, "turn"])
+            found[pairs["row_y"]] = pairs["row_x"]
+
     corrections = schema.judgeable or bank.rows - bank.distinct <= REPEATS_BY_CHANCE * bank.rows
-    for same in (["key", "target"], ["key"])[: 1 + corrections]:
-        free = ours[~ours["row"].isin(found)], theirs[found == NEW]
-        left, right = (rows.assign(turn=rows.groupby(same).cumcount()) for rows in free)
-        pairs = left.merge(right, on=[*same, "turn"])
-        found[pairs["row_y"]] = pairs["row_x"]
+    identified = (groups != "") & (known.groups != "").any()
+    match(identified, "key", "group")
+    # A stock answer, or a row with another id, is a new case, unless the file is the bank's own rows again.
+    particular = ~_is_stock(new, schema)
+    met = theirs["key"].isin(keys)[particular if particular.any() else ~identified]
+    repeats_the_bank = met.sum() > max(MOST * len(met) * min(1, bank.rows / len(new)), FEW_ROWS * identified.any())
+    match((particular & ~identified) | repeats_the_bank, "key")
     return found
+
+
+def _is_stock(frame: pd.DataFrame, schema: Schema) -> np.ndarray:
+    """Which rows say so little, such as "OK" or nothing, that anyone could have said the same."""
+    if not (names := schema.named("text")) or schema.named("image"):
+        return np.zeros(len(frame), bool)
+    return np.array([len(words(" ".join(row)[:500])) <= MOST_STOCK_WORDS for row in frame[names].to_numpy()])

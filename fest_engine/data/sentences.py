@@ -14,6 +14,8 @@ _LETTER = rf"[^\W_{_UNSPACED}]"
 WORD = re.compile(rf"[{_UNSPACED}]|{_LETTER}+(?:[{_MARKS}]+{_LETTER}*|'{_LETTER}+)*")
 # What WORD finds in lower-case ASCII, in half the time.
 _PLAIN_WORD = re.compile(r"[a-z0-9]++(?:'[a-z0-9]++)*+")
+# "name: value" starts a line of its own, as a row's columns do.
+_RUNS_ON = re.compile(r"(?<=,)[ \t]*\n\s*|(?<=\w)[ \t]*\n(?=[a-z]|I\b)(?![^\n:]{1,40}: )")
 
 
 def words(text: str) -> list[str]:
@@ -26,6 +28,16 @@ def sentences(text: str) -> tuple[str, ...]:
     """Each sentence is a verbatim part of the text, so that it can be quoted and highlighted."""
     found = (part.strip() for line in text.splitlines() for part in sentencex.segment("en", line))
     return tuple(sentence for sentence in found if sentence)
+
+
+def unwrapped_sentences(text: str) -> list[str]:
+    """Like `sentences`, but one goes on past a line's end where it plainly does: in wrapped mail, or after "Hi,"."""
+    unwrapped, found, end = _RUNS_ON.sub(lambda gap: " " * len(gap[0]), text), [], 0
+    for sentence in sentences(unwrapped):
+        start = unwrapped.index(sentence, end)
+        end = start + len(sentence)
+        found.append(text[start:end])
+    return found
 
 
 def is_name(word: str) -> bool:

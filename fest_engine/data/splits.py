@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from fest_engine.data.duplicates import Excerpt, Variety, input_keys, related_rows
-from fest_engine.data.matching import Known
+from fest_engine.data.duplicates import Variety, input_keys
+from fest_engine.data.matching import Known, relate_new
 from fest_engine.data.schema import Schema
 
 TRAIN, VALIDATION, TEST = "train", "validation", "test"
@@ -52,14 +52,14 @@ def assign_new(
 
     `evaluated` rows have been looked at, so they are not chosen for the test split.
     """
-    kin = held.kin
-    frame, added = pd.concat([kin.frame, new], ignore_index=True), slice(len(kin.frame), None)
-    splits = np.concatenate([kin.splits, np.full(len(new), "", object)])
-    unmet = np.setdiff1d(input_keys(new, schema), input_keys(kin.frame, schema))
+    splits, added = np.append(held.kin.splits, np.full(len(new), "", object)), slice(len(held.kin.splits), None)
+    unmet = np.setdiff1d(input_keys(new, schema), input_keys(held.kin.frame, schema))
     whole = Variety(held.variety.rows + len(new), held.variety.distinct + len(unmet))
-    units = related_rows(frame, np.concatenate([kin.groups, groups]), schema, Excerpt(splits, whole))
-    _follow_relatives(splits, units, (TRAIN, VALIDATION, TEST))
-    splits, units = splits[added], units[added]
+    related = relate_new(held.kin, whole, new, groups, schema)
+    # A copy of a test row may also resemble a training row.
+    for units in related:
+        _follow_relatives(splits, units, (TRAIN, VALIDATION, TEST))
+    splits, units = splits[added], related.wide[added]
     dates = new[schema.date].to_numpy() if schema.date in new else None
     if dates is not None and not np.isnat(held.first_held_out_date):
         splits[(splits == "") & ~np.isin(units, units[dates >= held.first_held_out_date])] = TRAIN

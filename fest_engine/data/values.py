@@ -96,5 +96,6 @@ def class_positions(column: Column, classes: list[str]) -> np.ndarray:
     encoded = column.cells.dictionary_encode()
     by_spelling = np.array([positions.get(label_key(cell), otherwise) for cell in encoded.dictionary.to_pylist()])
     target = by_spelling[encoded.indices.to_numpy()]
-    column.refuse(target < 0, f"is not one of the classes {listed(classes)}. Correct it or leave it empty.")
+    remedy = "Correct it or leave it empty; a new class needs a new bank."
+    column.refuse(target < 0, f"is not one of the classes {listed(classes)}. {remedy}")
     return target

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from fest_engine.data.sentences import sentences, skeleton
+from fest_engine.data.sentences import sentences, skeleton, unwrapped_sentences
 from fest_engine.embeddings import embed, embedder_name, judging_precision, precision
 from fest_engine.judging.base import Answer, Item, Question
 from fest_engine.judging.vision import (
@@ -41,7 +41,7 @@ MULTILINGUAL = Reader("MoritzLaurer/mDeBERTa-v3-base-mnli-xnli", 6, 3000)
 READERS = {reader.name: reader for reader in (CAREFUL, QUICK, MULTILINGUAL)}
 SPEED_BY_PRECISION = {"float32": 0.25, "int8": 0.4, "bfloat16": 1, "float16": 4}
 
-READING = 1
+READING = 2
 """Part of the judge's identity: raise it with any change to how texts are cut or answers pooled."""
 SHORT_TEXT = 180
 LONGEST_PIECE = 700
@@ -74,9 +74,9 @@ def pieces(item: Item) -> list[str]:
     text = item.text.strip()
     if item.whole:
         return _windows(text, LONGEST_PREMISE)
-    if len(text) <= SHORT_TEXT and "\n" not in text:
+    if len(text) <= SHORT_TEXT:
         return [text]
-    return [window for sentence in sentences(text) for window in _windows(sentence, LONGEST_PIECE)] or [text]
+    return [window for sentence in unwrapped_sentences(text) for window in _windows(sentence, LONGEST_PIECE)] or [text]
 
 
 def _windows(text: str, longest: int) -> list[str]:

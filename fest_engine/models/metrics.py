@@ -32,7 +32,9 @@ class Score(BaseModel):
 
     def __str__(self) -> str:
         faint = self.verdict == "signal" and self.low <= self.baseline
-        verdict = "signal, but so faint that this score could be chance" if faint else self.verdict
+        verdict: str = "signal, but so faint that this score could be chance" if faint else self.verdict
+        if faint and self.high < self.baseline:
+            verdict = "below the baseline, although its confidence shows a signal"
         return (
             f"{METRIC_NAMES[self.metric]} {self.value:.3f} (95% interval {self.low:.3f} to {self.high:.3f}, "
             f"baseline {self.baseline:.3f}, {self.rows} rows): {verdict}"

@@ -49,6 +49,12 @@ def test_a_row_joins_one_that_was_itself_added_later():
     assert len(set(first)) == 3 and add(table(text=[f"So {text}" for text in texts(1, 40)])) == first
 
 
+def test_a_copy_joins_its_original_although_it_resembles_a_row_of_another_split():
+    pairs = [text for start in texts(0, 30) for text in (f"{start} one of three", f"{start} or else none")]
+    make_bank(table(text=pairs + texts(1, 140), split=["train", "test"] * 100), "b")
+    assert set(add(table(text=[f"{text}!" for text in pairs[1::2]]))) == {"test"}
+
+
 def test_a_pair_joins_those_that_share_a_side_in_either_place():
     make_bank(table(("a", "b"), a=texts(), b=texts(1)), "b", pair=("a", "b"))
     assert add(table(("a", "b"), a=texts(2, 50), b=texts()[:50])) == splits()[:50]

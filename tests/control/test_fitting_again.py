@@ -1,5 +1,7 @@
 """What a second fit does with the version in use, and what it says."""
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import fest_engine as fest
@@ -72,3 +74,12 @@ def test_a_feature_that_no_fold_chose_is_warned_of(card):
     version = fest.get_model("b")
     version.stability["f1"] = 0
     assert "no cross-validation fold chose f1 (stability 0)" in fest.model_report(version).summary
+
+
+@pytest.mark.parametrize("model", ["tree", "scorecard"])
+def test_a_recall_target_that_flags_every_row_says_so(model):
+    rng = np.random.default_rng(0)
+    flag = rng.random(1500) < 0.5
+    make_bank(pd.DataFrame({"flag": flag, "label": rng.random(1500) < 0.1 + 0.4 * flag}), "b")
+    summary = fest.evolve("b", model=model, options=fest.ModelOptions(target_recall=0.95)).finished().summary
+    assert "which is every row" in summary and "below the baseline" in summary

@@ -115,3 +115,9 @@ def test_an_edit_waits_for_a_running_job_and_deleting_refuses_or_cancels_it(fram
     threading.Timer(0.3, gate.set).start()
     fest.delete_bank("b", cancel_jobs=True)
     assert not list(home.iterdir())
+
+
+def test_a_spot_check_passes_over_empty_samples(frame):
+    fest.add_data("b", [{"text": "", "label": "good"}] * 12)
+    doubts = edit("spot_check", feature=GREAT).spot_check.least_certain
+    assert len(doubts) == 8 and all(doubt.text for doubt in doubts)

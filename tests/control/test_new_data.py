@@ -62,6 +62,39 @@ def test_a_refreshed_export_keeps_each_record_in_its_split_and_evaluate_knows_th
     assert sum(fest.add_data("b", [{"spent": 3, "label": False}]).finished().added.values()) == 1
 
 
+def survey(seed, stock_label, ids):
+    frame = pd.concat([reviews(60, seed), pd.DataFrame({"text": ["OK", "No comment", ""], "label": stock_label})])
+    return frame.assign(respondent_id=ids + np.arange(len(frame))) if ids else frame
+
+
+@pytest.mark.parametrize("ids", [0, 1000])
+def test_next_months_stock_answers_are_new_cases_and_correct_no_label(ids):
+    make_bank(survey(0, "good", ids), "b")
+    later = survey(1, "bad", 2 * ids)
+    done = fest.add_data("b", later.assign(text=later.text.where(later.text.str.len() < 12, later.text + " Bye.")))
+    assert (sum(done.finished().added.values()), done.finished().labels_corrected) == (63, 0)
+
+
+@pytest.mark.parametrize("ids", [(0, 0), (1000, 1000), (1000, 5000)])
+def test_the_same_export_again_corrects_its_stock_answers_even_if_renumbered(ids):
+    make_bank(survey(0, "good", ids[0]), "b")
+    done = fest.add_data("b", survey(0, "bad", ids[1])).finished()
+    assert (done.added, done.labels_corrected) == ({}, 3)
+    named = [sample for sample in splits() if f"{sample} from good to bad" in " ".join(done.notes)]
+    assert named and all(splits()[sample] != "test" for sample in named)
+
+
+def test_evaluate_knows_the_banks_rows_when_they_come_reformatted(tmp_path):
+    drawn = np.random.default_rng(0).integers(3000, size=(200, 30))
+    frame = pd.DataFrame({"text": [" ".join(f"w{word}" for word in row) for row in drawn], "label": drawn[:, 0] % 2})
+    make_bank(frame, "b")
+    fest.propose_features("b", expressions=["characters(text)"])
+    fest.fit_tree("b", allow_constant=True).finished()
+    frame.assign(text=frame.text.str.replace(" ", "\n") + " [exported]").to_csv(tmp_path / "again.csv", index=False)
+    done = fest.evaluate("b", tmp_path / "again.csv").finished()
+    assert (done.score.rows, done.times_test_rows_scored) == (30, 1)
+
+
 def test_an_unknown_class_adds_nothing():
     before = make_bank(reviews(40), "b").rows
     with pytest.raises(fest.FestError, match="not one of the classes"):

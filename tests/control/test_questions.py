@@ -6,8 +6,9 @@ import pytest
 from mcp import Client
 
 import fest_engine as fest
-from fest_engine.api.questions import features_about
+from fest_engine.api.questions import features_about, read_question
 from fest_engine.cli import main
+from fest_engine.data.schema import Schema
 from fest_engine.features.feature import Feature
 from fest_mcp.server import build_server
 from support import shapes
@@ -27,6 +28,22 @@ def test_questions_find_rules_by_outcome_topic_and_errors(bank):
     wrong = [[sample.label != sample.prediction for sample in rule.examples] for rule in (first, *others)]
     assert any(map(any, wrong)) and all(marks == sorted(marks, reverse=True) for marks in wrong)
     assert first.validation_interval[0] <= first.validation_result <= first.validation_interval[1]
+
+
+def test_a_denied_outcome_finds_the_other_rules(bank):
+    bank("multiclass")
+    found = fest.query_rules("b", "When does it not say middle?")
+    assert "do not give middle" in found.summary and {rule.then for rule in found.rules} == {"low", "top"}
+
+
+@pytest.mark.parametrize(
+    ("question", "outcome"),
+    [("when does new win?", "new"), ("when does new lose?", "old"), ("when does old not win?", "new")],
+)
+def test_a_question_about_a_pair_can_name_the_loser(question, outcome):
+    sides = {"new": "text", "old": "text"}
+    schema = Schema(label="winner", target="binary", classes=["2", "1"], columns=sides, pair=tuple(sides))
+    assert read_question(question, schema)[:2] == (outcome, [])
 
 
 def listed_mistakes(question="", **arguments):

@@ -37,6 +37,23 @@ def test_a_text_without_sentence_breaks_is_read_to_its_end():
     assert max(map(len, pieces(Item(text)))) <= 700
 
 
+def test_line_breaks_do_not_change_how_a_short_text_is_read():
+    mail, statement = "Hi,\nI cannot log in to my account.\n\nThanks,\nAnn", "The writer cannot log in."
+    assert answer(mail, statement).probability == pytest.approx(answer(" ".join(mail.split()), statement).probability)
+
+
+def test_wrapped_lines_are_read_as_their_sentences_and_a_list_by_its_lines():
+    wrapped = ["Dear team,\n\nMy parcel was\nleft in the rain.", "It is the second time that\nI have had to write."]
+    listed = [
+        "Order 1182",
+        "city: Oslo",
+        "plan: the one with next-day delivery",
+        "- a paper lamp with a shade",
+        "- a rug",
+    ]
+    assert pieces(Item(" ".join(wrapped) + "\n" + "\n".join(listed))) == wrapped + listed
+
+
 def test_the_rearranged_and_rounded_network_agrees_with_the_stock_one():
     pairs = [("It is raining.", "The weather is wet."), (" ".join(FILLER[:18]), "There is a garden."), ("Hi", "It is.")]
     pairs += [(text, statement) for text in reviews(6).text for statement in ("The writer is sad.", "It is clean.")]

@@ -289,3 +289,11 @@ def test_after_the_second_no_round_starts_that_the_budget_has_no_room_for(monkey
     monkeypatch.setattr(Run, "elapsed", property(lambda run: seconds_a_round * len(rounds)))
     assert "time budget" in fest.evolve("bank").finished().stopped_because
     assert len(rounds) == expected
+
+
+def test_a_search_that_runs_out_of_time_does_not_blame_the_data(monkeypatch):
+    make_bank(reviews(60).assign(label=["good", "good", "bad", "bad"] * 15))
+    monkeypatch.setattr(Run, "should_stop", lambda run, *_: bool(run.job.checkpoint.get("round")))
+    done = fest.evolve("bank", statements=["It is great."]).finished()
+    assert "1 feature(s) still unscored, too early" in done.summary and "more labelled rows" not in done.summary
+    assert "larger budget" in done.next_step

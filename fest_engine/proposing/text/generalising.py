@@ -16,6 +16,7 @@ LINKING_VERBS = {"is", "are", "was", "were", "be", "being", "been", "remains", "
 BEFORE_NOUNS = PHRASE_OPENERS | {"a", "an", "the", "its", "their", "his", "her", "my", "our", "no", "has", "have"}
 ADJECTIVE = re.compile(r".{3,}(ic|ous|ive|able|ible|less|ful|ile|ish)|.+-.+ed")
 TOKEN = re.compile(r"[\w'’-]+|[,;:]")
+MARKUP = re.compile(r"</?\w[^<>]*>|&#?\w+;")
 LONGEST_WORDS = 14
 
 
@@ -33,7 +34,7 @@ def without_named_subject(sentence: str, *, first_word_is_name: bool) -> str:
 
 def shortenings(sentence: str) -> list[str]:
     """The sentence without its names, cut off before each of its later phrases, and whole."""
-    tokens = TOKEN.findall(sentence)
+    tokens = TOKEN.findall(MARKUP.sub(" ", sentence))
     named = [place for place, token in enumerate(tokens) if place and is_name(token)]
     ends = [place for place, token in enumerate(tokens) if token.lower() in PHRASE_OPENERS or token in ",;:"]
     found = []
@@ -49,7 +50,7 @@ def key_claims(sentences: Sequence[str]) -> list[str]:
     """A claim for each describing word and each thing that the sentences speak of."""
     claims = []
     for sentence in sentences:
-        tokens = ["", *TOKEN.findall(sentence), ","]
+        tokens = ["", *TOKEN.findall(MARKUP.sub(" ", sentence)), ","]
         for before, word, after in zip(tokens, tokens[1:], tokens[2:], strict=False):
             if not word.islower() or not is_content(word.replace("-", "")):
                 continue

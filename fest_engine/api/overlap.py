@@ -1,0 +1,41 @@
+"""Which rows of a file to evaluate are not new to the bank."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from fest_engine.bank import Bank
+from fest_engine.data.groups import in_groups
+from fest_engine.data.matching import relate_new
+from fest_engine.data.splits import TEST
+
+
+class Overlap(NamedTuple):
+    fitted: np.ndarray
+    """Which rows copy or nearly copy one that the model was fitted on."""
+    sealed: int
+    """How many do so with a test row."""
+    remarks: str
+
+
+def find_overlap(bank: Bank, last_sample: int, frame: pd.DataFrame, groups: np.ndarray) -> Overlap:
+    """Rows count as related here if a split would have kept them together."""
+    kin = bank.lookup.kin_of(bank.lookup.keys_of(frame, groups))
+    in_test, count = kin.splits == TEST, len(kin.splits)
+    in_fit = ~in_test & (kin.numbers <= last_sample)
+    # Rows that only share a group are scored all the same, since many exports number their rows afresh.
+    ungrouped = kin._replace(groups=np.full(count, "", object))
+    related = relate_new(ungrouped, bank.lookup.variety(), frame, np.full(len(frame), "", object), bank.schema)
+    (copies_fitted, like_fitted), (copies_sealed, like_sealed) = (
+        [np.isin(units[count:], units[:count][rows]) for units in related] for rows in (in_fit, in_test)
+    )
+    fitted = copies_fitted | (like_fitted & ~copies_sealed)
+    sealed = int((copies_sealed | (like_sealed & ~fitted)).sum())
+    group = bank.schema.group or bank.schema.id_column
+    said = f" Left out {fitted.sum():,} row(s) that the model was fitted on, or near-copies." * bool(fitted.any())
+    said += f" {sealed:,} of its rows copy sealed test rows, so it counts as a use of those." * bool(sealed)
+    if shared := in_groups(groups[~fitted], kin.groups[in_fit]).sum():
+        said += f" {shared:,} of the rows share their {group!r} with rows that the model was fitted on"
+        said += "; if they are the same cases, that flatters the score."
+    return Overlap(fitted, sealed, said)
