@@ -27,6 +27,7 @@ ModelChoice = Literal["auto", "tree", "scorecard"]
 NOTICEABLE = 0.01
 # With fewer, validation alone would choose by luck, so cross-validation has a say too.
 FEW_VALIDATION_ROWS = 250
+STRAY_MISTAKES = 0.02
 
 
 class _Choice(NamedTuple):
@@ -64,7 +65,7 @@ def _best_model(run: Run, model: ModelChoice, problems: list[Problem]) -> _Choic
     kinds: list[ModelKind] = ["tree", "scorecard"] if model == "auto" else [model]
     for kind in kinds:
         # A scorecard could only be surer than a tree that makes no mistake, and that is no reason to prefer it.
-        if best and (best.predictor.predict(rows.validation).predicted == rows.validation_target).all():
+        if best and _is_flawless(rows, best):
             break
         for problem in problems:
             run.report(f"Fitting a {kind}")
@@ -87,6 +88,15 @@ def _best_model(run: Run, model: ModelChoice, problems: list[Problem]) -> _Choic
                 best = _Choice(losses, predictor, problem, stability)
     assert best
     return best
+
+
+def _is_flawless(rows: WorkingRows, choice: _Choice) -> bool:
+    """A few dozen validation rows can all be right by luck, so the training rows have to bear it out."""
+    predictor, problem = choice.predictor, choice.problem
+    if (predictor.predict(rows.validation).predicted != rows.validation_target).any():
+        return False
+    trained = predictor.decide(predictor.model.apply(problem.fetch, len(problem.truth)).scores)
+    return bool((trained != rows.target[: len(trained)]).mean() <= STRAY_MISTAKES)
 
 
 def fit_as_published(run: Run, batch: np.ndarray) -> Version:

@@ -16,6 +16,8 @@ BANDS = 5
 PAIR_MARKS = (0.2, 0.55, 0.85)
 STEPS_TRIED = 9
 MOST_CUTS = 6
+# Where one statement explains most of a number, the usual bands round too much of it away. More are longer to read.
+FINER_RISE_NATS = 4.0
 # A step's place is picked by looking at the labels; a steady rise has nothing to pick.
 STEP_NATS = 1.5
 # "Over 0.5% likely" does not mean what the statement says, so a step where the judge is sure has to be clearly best.
@@ -92,15 +94,18 @@ def pieces_of(problem: Problem, position: int) -> list[Piece]:
         marks = np.quantile(leads, PAIR_MARKS, method="lower")
         marks[0] *= len(leads) > 0.8 * len(values)
         half = cuts_after(np.append(leads, 0), np.minimum(marks, np.nextafter(leads.max(), 0)), False, signed=True)
-        rise, steps = np.concatenate([np.nextafter(-half[::-1], -np.inf), half]), np.empty(0)
+        rises, steps = [np.concatenate([np.nextafter(-half[::-1], -np.inf), half])], np.empty(0)
     else:
-        rise, steps = natural_cuts(values, BANDS, probability), cut_grid(values, STEPS_TRIED, probability)
-    ordered = np.sort(values)
-    counts, sums = band_sums(ordered, rise, graded(ordered, probability))
-    levels = sums / np.maximum(counts, 1)
-    if problem.schema.pair:
-        levels = (levels - levels[::-1]) / 2
-    pieces = [(Piece(position, rise, levels, 0), counts / len(values))]
+        sizes = [BANDS, MOST_CUTS + 1] if probability and problem.numeric else [BANDS]
+        rises = [natural_cuts(values, bands, probability) for bands in sizes]
+        steps = cut_grid(values, STEPS_TRIED, probability)
+    ordered, pieces = np.sort(values), []
+    for rise, cost in zip(rises, (0, FINER_RISE_NATS), strict=False):
+        counts, sums = band_sums(ordered, rise, graded(ordered, probability))
+        levels = sums / np.maximum(counts, 1)
+        if problem.schema.pair:
+            levels = (levels - levels[::-1]) / 2
+        pieces.append((Piece(position, rise, levels, cost), counts / len(values)))
     for cut, under in zip(steps, ordered.searchsorted(steps, side="right") / len(values), strict=True):
         credit = SURE_STEP_CREDIT if probability and not UNSURE[0] <= cut <= UNSURE[1] else 1
         step = Piece(position, np.array([cut]), np.array([0.0, 1.0]), STEP_NATS, credit)
@@ -180,8 +185,11 @@ def _gains(
         explained = (shared * np.linalg.solve(weighted @ known.T + ridge * np.eye(len(known)), shared)).sum(0)
         expected = squares @ bend
         # A column that only picks out a few badly missed rows scatters far more than the model expects.
-        surprise = np.maximum(1, (seen + ridge) / (expected + ridge))
-        gains += slope**2 / (2 * surprise * (np.maximum(expected - explained, 0) + ridge))
+        surprise, gain = (seen + ridge) / (expected + ridge), slope**2 / (np.maximum(expected - explained, 0) + ridge)
+        if problem.numeric:
+            # A strong steady rise scatters too, by its own effect: as much as this, if its values are normal.
+            surprise /= 1 + 2 * gain / len(problem.truth)
+        gains += gain / (2 * np.maximum(1, surprise))
     return gains * (1 - 1 / len(slopes) if len(slopes) > 1 else 1), slopes[0]
 
 

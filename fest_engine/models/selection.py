@@ -19,7 +19,8 @@ Fit = Callable[[Problem, Sequence[float]], Sequence[Model]]
 
 FOLDS = 4
 PENALTIES = {"tree": (16.0, 8.0, 5.0, 3.0), "scorecard": (8.0, 4.0, 2.0, 0.7)}
-WEAK_CUE_RIDGES = (40.0, 15.0, 3.0)
+# Without the lightest, many cues that nearly decide the label would lose to a few for want of confidence alone.
+WEAK_CUE_RIDGES = (40.0, 15.0, 3.0, 0.5)
 # With more rows than this, one fold is enough, and no cue is too weak to measure.
 FEW_ROWS = 2500
 # With many rows, a penalty that luck seldom reaches costs next to nothing, so no others are tried.

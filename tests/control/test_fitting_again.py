@@ -83,3 +83,15 @@ def test_a_recall_target_that_flags_every_row_says_so(model):
     make_bank(pd.DataFrame({"flag": flag, "label": rng.random(1500) < 0.1 + 0.4 * flag}), "b")
     summary = fest.evolve("b", model=model, options=fest.ModelOptions(target_recall=0.95)).finished().summary
     assert "which is every row" in summary and "below the baseline" in summary
+
+
+def test_a_tree_that_is_right_on_a_few_validation_rows_by_luck_does_not_bar_a_better_scorecard():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(400, 6)).round(3), columns=[*"abcdef"])
+    clear = frame.index < 40
+    frame.loc[clear] = np.tile([[3.0], [-3.0]], (20, 6)) + frame[clear] / 100
+    frame = frame.assign(label=frame.sum(axis=1) > 0, split=np.where(clear, "validation", "train"))
+    make_bank(frame, "b")
+    fest.propose_features("b", expressions=["a"])
+    fest.score_features("b")
+    assert refit(model="tree").validation.value == 1
+    assert refit().model == "scorecard"

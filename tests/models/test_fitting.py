@@ -142,6 +142,15 @@ def test_beside_strong_cues_a_scorecard_takes_little_of_what_luck_picked():
     assert taken <= 12  # Of 45. Cross-validation alone takes most of them.
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_statement_that_explains_most_of_a_number_gets_one_fine_steady_rise(seed):
+    rng = np.random.default_rng(seed)
+    odds = rng.laplace(size=2000) * 2
+    problem = make_problem(expit(odds)[:, None], odds + 1.5 * rng.normal(size=2000), kind="numeric", judged=True)
+    (term,) = choose_model(problem, "scorecard", 0).model.terms
+    assert len(term.points) == 7 and (np.diff(np.ravel(term.points)) > 0).all()
+
+
 @pytest.mark.parametrize("kind", ["tree", "scorecard"])
 def test_many_rows_need_no_folds_to_tell_a_cue_from_noise(kind):
     rng = np.random.default_rng(0)
