@@ -10,6 +10,9 @@ from fest_engine.data.groups import in_groups
 from fest_engine.data.matching import relate_new
 from fest_engine.data.splits import TEST
 
+# Up to this share of a new file's rows resemble a test row without having come from it.
+BY_CHANCE = 0.05
+
 
 class Overlap(NamedTuple):
     fitted: np.ndarray
@@ -31,7 +34,8 @@ def find_overlap(bank: Bank, last_sample: int, frame: pd.DataFrame, groups: np.n
         [np.isin(units[count:], units[:count][rows]) for units in related] for rows in (in_fit, in_test)
     )
     fitted = copies_fitted | (like_fitted & ~copies_sealed)
-    sealed = int((copies_sealed | (like_sealed & ~fitted)).sum())
+    resembling = int((like_sealed & ~copies_sealed & ~fitted).sum())
+    sealed = int(copies_sealed.sum()) + (resembling if resembling > BY_CHANCE * (~fitted).sum() else 0)
     group = bank.schema.group or bank.schema.id_column
     said = f" Left out {fitted.sum():,} row(s) that the model was fitted on, or near-copies." * bool(fitted.any())
     said += f" {sealed:,} of its rows copy sealed test rows, so it counts as a use of those." * bool(sealed)
