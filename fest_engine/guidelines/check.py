@@ -5,6 +5,8 @@ from pydantic import BaseModel
 
 from fest_engine.features.feature import Proposal
 
+SAY_HOW = "Write a check after =>"
+
 
 class Check(BaseModel):
     guideline: str

@@ -5,26 +5,22 @@ import re
 from fest_engine.data.sentences import words
 from fest_engine.features.colours import HEX, NAMES, spelled
 from fest_engine.features.expressions import quote_text
-from fest_engine.guidelines.check import Check
+from fest_engine.guidelines.bounds import Bound, bounds_in
+from fest_engine.guidelines.check import SAY_HOW, Check
 from fest_engine.guidelines.rules import NEGATION, Rule
 
 LONGEST_LIST = 10
 VISIBLE_SHARE = 0.03
 SHAPE_TOLERANCE = 0.05
-NUMBER_WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
-BOUND = re.compile(
-    r"\b(?:(?P<under>under|below|fewer than|less than|shorter than)|(?P<over>over|more than|longer than|exceed)"
-    r"|(?P<least>at least|a minimum of)|at most|up to|within|a maximum of|max|only|to)"
-    rf" (?P<number>\d{{1,6}}|{'|'.join(NUMBER_WORDS)})\b"
-)
 SPARINGLY = re.compile(r"\b(?:sparingly|few|rarely|minimi[sz]e|go easy)\b")
+PLACE = re.compile(r"\b(?:start|begin|open|end|close|finish)(?:s|ing)?\b")
 EXAMPLE = re.compile(r"\b(?:e\.g|for example|such as|like)\b")
 TAG = re.compile(r"(?<!\w)[#@][^\W\d]\w+")
 RATIO = re.compile(r"\b([1-9]\d?):([1-9]\d?)\b")
 
 COUNTED = {
     r"exclamations?": 'count_chars(text, "!")',
-    r"question marks?|(?:ask|with) (?:a )?questions?": 'count_chars(text, "?")',
+    r"question marks?|(?:ask|with|avoid) (?:a )?questions?": 'count_chars(text, "?")',
     r"emojis?": "emoji(text)",
     r"hashtags?": 'count_chars(text, "#")',
     r"semicolons?": 'count_chars(text, ";")',
@@ -55,6 +51,7 @@ DESIGN: list[Quality] = [
     ("gradients(image)", 0.05, r"gradients?|shad(?:ing|ed|ows?)", r"flat(?![- ]lay)|solid colou?rs?"),
     ("busyness(image)", 0.2, r"busy|clutter(?:ed)?", r"uncluttered|minimal\w*|simple|clean"),
     ("background_brightness(image)", 0.6, r"(?:light|white|pale) backgrounds?", r"(?:dark|black) backgrounds?"),
+    ("saturation(image)", 0.05, r"(?:full|in).colou?r", r"black.and.white|monochrome|gr[ae]yscale"),
     ("saturation(image)", 0.5, r"vivid|vibrant|saturated|neon|(?:bold|bright) colou?rs?", r"muted|pastels?"),
     ("contrast(image)", 0.5, r"(?:high|strong).contrast", r"(?:low|soft).contrast"),
     ("warmth(image)", 0, r"warm", r"cool|cold"),
@@ -67,29 +64,34 @@ DESIGN: list[Quality] = [
 PLAINLY_VISUAL = re.compile(rf"{HEX.pattern}|\b(?:(?:white|empty|negative) ?space|gradients?|shadows?)\b")
 COLOUR_NAME = rf"\b({'|'.join(NAMES)}|gray)s?\b"
 LIKELY_VISUAL = re.compile(
-    rf"\b(?:show|flat|shapes|square|contrast|(?:use|avoid|no|not|never) (?:\w+ )?{COLOUR_NAME})\b"
+    rf"\b(?:show|flat|shapes|square|contrast|cent(?:re|er) the|(?:use|avoid|no|not|never) (?:\w+ )?{COLOUR_NAME})\b"
 )
 
 
 def text_checks(rule: Rule) -> list[Check]:
     # What is quoted as an example of a good thing is not a word that every post must have.
     listed = [] if EXAMPLE.search(rule.plain) and not rule.forbids else rule.quoted + TAG.findall(rule.plain)
-    return (
-        [_search(rule, listed), *_counts(rule)] if listed else _counts(rule) or _qualities(rule, BREVITY, rule.plain)[0]
-    )
+    if not listed:
+        return _counts(rule) or _qualities(rule, BREVITY, rule.plain)[0]
+    if bounds_in(rule.plain) != [] or (rule.forbids and PLACE.search(rule.plain)):
+        return [Check(guideline=rule.text, why_not=f"it says where or how often words come. {SAY_HOW}")]
+    return [_search(rule, listed), *_counts(rule)]
 
 
 def _counts(rule: Rule) -> list[Check]:
     counted = [source for pattern, source in COUNTED.items() if _says(pattern, rule.plain)]
-    if bound := BOUND.search(rule.plain):
+    if (bounds := bounds_in(rule.plain)) != []:
         counted = counted or [source for pattern, source in LENGTHS.items() if _says(pattern, rule.plain)][:1]
-        number = int(bound["number"]) if bound["number"].isdigit() else NUMBER_WORDS.index(bound["number"])
-        sign = ">=" if bound["under"] or bound["least"] else ">"
-        wanted = bool(bound["over"] or bound["least"]) != rule.forbids
-        return [_check(rule, f"{source} {sign} {number}", wanted) for source in counted]
+        return [check for source in counted for check in _within(rule, source, bounds)]
     if SPARINGLY.search(rule.plain) and counted:
         return [_check(rule, source, False, 1) for source in counted]
     return [_check(rule, source, not rule.forbids, 0) for source in counted]
+
+
+def _within(rule: Rule, source: str, bounds: list[Bound] | None, unit: float = 1) -> list[Check]:
+    if bounds is None:
+        return [Check(guideline=rule.text, why_not=f"it is not clear how its number limits {source}. {SAY_HOW}")]
+    return [_check(rule, f"{source} {sign} {number * unit:g}", wanted) for sign, number, wanted in bounds]
 
 
 def image_checks(rule: Rule) -> list[Check]:
@@ -98,7 +100,10 @@ def image_checks(rule: Rule) -> list[Check]:
     found, rest = _qualities(rule, DESIGN, re.sub(rf"\b(?:dark|bright|warm|cool) (?={COLOUR_NAME})", "", rule.plain))
     if colours := list(dict.fromkeys(map(spelled, codes or re.findall(COLOUR_NAME, rest)))):
         source = f"colour_share(image, {', '.join(map(quote_text, colours[:LONGEST_LIST]))})"
-        found.append(_check(rule, source, not rule.forbids, VISIBLE_SHARE))
+        if "%" in rest:
+            found += _within(rule, source, bounds_in(HEX.sub("", rule.plain)), 0.01)
+        else:
+            found.append(_check(rule, source, not rule.forbids, VISIBLE_SHARE))
     if (ratio := RATIO.search(rest)) or _says("square", rest):
         shape = f"{int(ratio[1]) / int(ratio[2]):.3g}" if ratio else "1"
         found.append(_check(rule, f"abs(aspect_ratio(image) - {shape}) < {SHAPE_TOLERANCE}", not rule.forbids))

@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from fest_engine.data.schema import IMAGE, TEXT, Schema
 from fest_engine.errors import InputError
 from fest_engine.features.statements import either
-from fest_engine.guidelines.check import Check
+from fest_engine.guidelines.bounds import bounds_in
+from fest_engine.guidelines.check import SAY_HOW, Check
+from fest_engine.guidelines.guide import rules_in
 from fest_engine.guidelines.measuring import LIKELY_VISUAL, PLAINLY_VISUAL, image_checks, text_checks
-from fest_engine.guidelines.rules import OWN_CHECK, Rule, rules_in
+from fest_engine.guidelines.rules import OWN_CHECK, Rule
 
 MOST_CHECKS = 40
 LONGEST_RULE = 300
@@ -18,6 +20,8 @@ UNSEEN = re.compile(
     r"|(?:once|twice|times) (?:a|per) (?:day|week|month)|within \w+ (?:minutes?|hours?|days?)"
     r"|(?:post|publish) (?:on|at|before|after|every|daily|weekly))\b"
 )
+CONDITION = re.compile(r"\b(?:except|unless|other than|apart from|if(?! possible)|when(?! possible)|not only)\b")
+PERMISSION = re.compile(r"\b(?:optional|(?:is|are|'s) (?:fine|ok|okay|allowed|acceptable)|feel free|you (?:can|may))\b")
 CALL = re.compile(r"\w\(|[<>]|==")
 SUBJECT = re.compile(
     r"(?:(?:our|the|all|every|each) )?(?:we|you|posts?|captions?|copy|voice|tone|images?|photos?|pictures?|imagery)"
@@ -25,7 +29,7 @@ SUBJECT = re.compile(
     re.IGNORECASE,
 )
 OPENING = re.compile(
-    r"(?:(?:always|never|please|do not|don't|not|no|avoid|steer clear of|try to|only|forget to|be afraid to)\s+)*",
+    r"(?:(?:always|never|please|do not|don't|not|no|avoid|steer clear of|try to|only|forget to|be afraid to):?\s+)*",
     re.IGNORECASE,
 )
 BEING = re.compile(
@@ -66,6 +70,10 @@ def _checks(rule: Rule, schema: Schema) -> list[Check]:
         why_not = "it is too long to be one rule"
     elif UNSEEN.search(rule.plain):
         why_not = "it is about something that FEST cannot see in a sample"
+    elif CONDITION.search(rule.plain):
+        why_not = f"it has a condition or an exception. {SAY_HOW}"
+    elif PERMISSION.search(rule.plain) and not rule.forbids and bounds_in(rule.plain) == []:
+        why_not = "it allows something, and asks for nothing"
     elif not has or (about and about not in has):
         why_not = f"the data has no {'images' if about == IMAGE else 'text'}"
     else:

@@ -136,5 +136,6 @@ def _verdict(check: Check, effect: Effect, values: np.ndarray, target: np.ndarra
         groups = ((schema.classes[kind][:40], followed[known & (target == kind)]) for kind in (1, 0))
         why = "followed by " + ", ".join(f"{group.sum():.0f} of {len(group)} {name}" for name, group in groups)
     if effect.p_value < SIGNIFICANT:
-        return "supported" if agreement > 0 else "contradicted", f"{why} (p {effect.p_value:g})"
+        chance = f"p {effect.p_value:g}" if effect.p_value >= 0.001 else "p under 0.001"
+        return "supported" if agreement > 0 else "contradicted", f"{why} ({chance})"
     return ("no clear difference", why) if known.sum() >= FEWEST_ROWS else ("cannot test", f"too few rows: {why}")

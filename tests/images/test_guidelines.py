@@ -48,11 +48,45 @@ EXAMPLE = Path(__file__).parents[2] / "examples" / "brand_check"
         ("Photos are bright, with no clutter.", "-busyness(image) +brightness(image)"),
         ("Images:\nKeep it warm.", "+warmth(image)"),
         ("Crop to 4:5.", "+abs(aspect_ratio(image) - 0.8) < 0.05"),
+        ("## Don't\n- Use emojis\n## Do\n- Add a link", "-emoji(text) +links(text)"),
+        ("## Dos and don'ts\n- Use emojis\n- No links", "+emoji(text) -links(text)"),
+        ("## Images\n### Don'ts\n- Make it warm\n\nUse green.", '-warmth(image) +colour_share(image, "green")'),
+        ("**Words to avoid:**\n1. synergy", '-has(text, "synergy")'),
+        ("❌ Use links\n✅ Use emojis", "-links(text) +emoji(text)"),
+        ("| Do | Don't |\n|---|---|\n| Use emojis | Use links |", "+emoji(text) -links(text)"),
+        ("Emojis should be avoided. Links? Never.", "-emoji(text) -links(text)"),
+        ("Skip the links. Emoji-free captions.", "-links(text) -emoji(text)"),
+        ("Never post without a link.", "+links(text)"),
+        ('Replace "utilise" with "use".', '+has(text, "use") -has(text, "utilise")'),
+        ('Say "guests" instead of "clients".', '+has(text, "guests") -has(text, "clients")'),
+        ('Never use "guys" - use "folks".', '-has(text, "guys") +has(text, "folks")'),
+        ('Never say "rather than".', '-has(text, "rather than")'),
+        ("Keep captions under 2,200 characters.", "-characters(text) >= 2200"),
+        ("Write between 20 and 40 words.", "+words(text) >= 20 -words(text) > 40"),
+        ("Two links max. Use one emoji in every post.", "-links(text) > 2 +emoji(text) >= 1"),
+        ("Use emojis, but no more than two.", "-emoji(text) > 2"),
+        ("At least 30% of the image should be blue.", '+colour_share(image, "blue") >= 0.3'),
+        ("No black-and-white photos.", "+saturation(image)"),
         ("Be snappy => words(text) < 20", "+words(text) < 20"),
     ],
 )
 def test_a_guideline_becomes_checks_that_it_asks_for_or_forbids(guideline, expected):
     assert " ".join("-+"[check.wanted] + check.definition for check in checks_for([guideline], POSTS)) == expected
+
+
+@pytest.mark.parametrize(
+    ("guideline", "reason"),
+    [
+        ("Avoid exclamation marks, except in giveaways.", "exception"),
+        ("Don't use any colour other than green.", "exception"),
+        ("Hashtags are optional.", "asks for nothing"),
+        ("Posts over 50 words get cut.", "not clear how its number"),
+        ('Don\'t start with "We".', "where or how often"),
+    ],
+)
+def test_a_rule_that_could_be_misread_gets_no_check(guideline, reason):
+    (check,) = checks_for([guideline], POSTS)
+    assert not check.definition and reason in check.why_not
 
 
 def test_a_rule_about_images_cannot_be_tested_on_text_alone():
