@@ -154,7 +154,8 @@ class _Fest(BaseEstimator):
         else:
             X = pd.DataFrame(validate_data(self, X, reset=reset, dtype=None, ensure_all_finite="allow-nan"))
         names = getattr(self, "feature_names_in_", [f"x{place}" for place in range(X.shape[1])])
-        return X.infer_objects().set_axis(list(names), axis=1).reset_index(drop=True)
+        frame = X.infer_objects().set_axis(list(names), axis=1).reset_index(drop=True)
+        return frame.assign(**{name: frame[name].dt.total_seconds() for name in frame.select_dtypes("timedelta")})
 
     @contextmanager
     def _reading(self, X: Any) -> Iterator[Sheet]:

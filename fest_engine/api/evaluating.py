@@ -17,6 +17,7 @@ from fest_engine.bank.jobs import Cost
 from fest_engine.bank.software import software
 from fest_engine.data.files import existing
 from fest_engine.data.groups import later_groups
+from fest_engine.data.missing_images import MissingImages
 from fest_engine.data.schema import Split
 from fest_engine.data.values import encode_labels, typed_frame
 from fest_engine.errors import InputError
@@ -112,6 +113,7 @@ def _evaluate(run: Run, version: int, path: str | None, **_: object) -> Evaluati
         if not (labelled := ~np.isnan(target)).any():
             raise InputError(f"No row of {Path(path).name} has a label. Fill in {schema.label!r}, or call predict.")
         frame, target = typed_frame(raw, schema)[labelled], target[labelled]
+        (missing := MissingImages(predictor.needed, frame)).refuse_all_missing()
         groups = later_groups(raw, schema, required=False)[labelled]
         overlap = find_overlap(bank, bank.version(version).last_sample, frame, groups)
         if overlap.fitted.all():
@@ -135,7 +137,7 @@ def _evaluate(run: Run, version: int, path: str | None, **_: object) -> Evaluati
     if path:
         bank.lookup.note_evaluated(frame)
         (unfamiliar := Unfamiliar(bank, predictor.needed)).look_at(raw)
-        notes = unfamiliar.notes() + brief_notes(raw.attrs["notes"])
+        notes = missing.notes() + unfamiliar.notes() + brief_notes(raw.attrs["notes"])
         drift = rule_drift(bank.version(version), target, predictions)
         remarks = f" {sum(bool(rule.drifted) for rule in drift)} of {len(drift)} rules have drifted."
         remarks += overlap.remarks

@@ -14,6 +14,7 @@ from fest_engine.bank.jobs import Job
 from fest_engine.bank.samples import sample_number
 from fest_engine.data.cells import find_column, listed, spell
 from fest_engine.data.files import table_from_rows
+from fest_engine.data.missing_images import MissingImages
 from fest_engine.data.values import typed_frame
 from fest_engine.editing.drafting import judged_feature
 from fest_engine.editing.requests import read_answer, read_outcome, spell_answer
@@ -51,7 +52,7 @@ class Step(BaseModel):
 
 class Explanation(BaseModel):
     warning: str | None
-    """Set when the model has not been shown to beat guessing."""
+    """Set when the model has not been shown to beat guessing, or the sample's image does not exist."""
     prediction: str
     confidence: float | None
     label: str | None
@@ -104,8 +105,11 @@ def explain_sample(
         if isinstance(predictor.model, Scorecard):
             steps.sort(key=lambda step: -np.ptp([0, *step[0].value]))
         room = min(300, CHARACTERS_OF_EVIDENCE // max(1, len(steps[:MOST_STEPS]) * len(sheet.views)))
+        warnings = MissingImages(predictor.needed, sheet.frame).notes()
+        if doubt:
+            warnings.append(f"This model is unproven, and so is its advice. {doubt} Validation {version.validation}.")
         return Explanation(
-            warning=doubt and f"This model is unproven, and so is its advice. {doubt} Validation {version.validation}.",
+            warning=" ".join(warnings) or None,
             prediction=schema.spell(found.predicted[0]),
             confidence=None if schema.target == "numeric" else round(float(found.confidence[0]), 4),
             label=label,

@@ -10,8 +10,9 @@ import pandas as pd
 from pydantic import BaseModel, ValidationError, model_validator
 
 from fest_engine.api.banks import Source, read_source
-from fest_engine.api.predicting import ROWS_PER_CHUNK, check_free, label_rows
+from fest_engine.api.predicting import ROWS_PER_CHUNK, check_free, label_typed
 from fest_engine.data.files import read_chunks
+from fest_engine.data.missing_images import MissingImages
 from fest_engine.data.values import typed_frame
 from fest_engine.data.writing import beside, table_writer
 from fest_engine.errors import ConfigurationError, InputError
@@ -75,22 +76,28 @@ class PortableModel:
 
     def predict(self, data: Source) -> pd.DataFrame:
         """`prediction`, `confidence`, `rule` and `unknown` for a file, a folder, a list of rows or a data frame."""
-        labelled = label_rows(self.predictor, read_source(data), self._asker)
+        labelled = label_typed(self.predictor, self.sheet(data).frame, self._asker)
         return labelled.set_axis(data.index) if isinstance(data, pd.DataFrame) else labelled
 
     def sheet(self, data: Source) -> Sheet:
         """The rows, ready to give the value of any of the model's features."""
         schema = self.predictor.needed
-        return Sheet(schema, typed_frame(read_source(data), schema), self._asker, of_bank=False)
+        frame = typed_frame(read_source(data), schema)
+        MissingImages(schema, frame).refuse_all_missing()
+        return Sheet(schema, frame, self._asker, of_bank=False)
 
     def predict_file(self, path: str | Path, out: str | Path, *, overwrite: bool = False) -> int:
         """Write what `fest_engine.predict` would, and give the number of rows."""
         source, target, rows = real_path(path), real_path(out), 0
         check_free(target, overwrite)
+        schema = self.predictor.needed
+        missing = MissingImages(schema)
         with table_writer(target) as write:
             for raw in read_chunks(source, ROWS_PER_CHUNK["slow" if self.predictor.judge else "quick"]):
-                write(beside(raw, label_rows(self.predictor, raw, self._asker)))
+                missing.look_at(frame := typed_frame(raw, schema))
+                write(beside(raw, label_typed(self.predictor, frame, self._asker)))
                 rows += len(raw)
+            missing.refuse_all_missing()
         return rows
 
     @cached_property

@@ -18,6 +18,7 @@ from fest_engine.api.worker import job_step, step_name
 from fest_engine.bank import Bank, open_bank
 from fest_engine.bank.jobs import Job, JobStatus
 from fest_engine.data.files import existing, read_chunks
+from fest_engine.data.missing_images import MissingImages
 from fest_engine.data.values import typed_frame
 from fest_engine.data.writing import beside, table_suffix, table_writer, write_table
 from fest_engine.errors import InputError
@@ -86,12 +87,8 @@ def predict(
         return JobReport[Predicted](**report)
 
 
-def label_rows(predictor: Predictor, raw: pd.DataFrame, asker: Asker) -> pd.DataFrame:
-    """The columns that `predict` adds, for cells as typed."""
-    return _label_typed(predictor, typed_frame(raw, predictor.needed), asker)
-
-
-def _label_typed(predictor: Predictor, frame: pd.DataFrame, asker: Asker) -> pd.DataFrame:
+def label_typed(predictor: Predictor, frame: pd.DataFrame, asker: Asker) -> pd.DataFrame:
+    """The columns that `predict` adds, for a typed frame."""
     schema = predictor.needed
     found, numeric = predictor.predict(Sheet(schema, frame, asker, of_bank=False)), schema.target == "numeric"
     unknown = np.full(len(frame), "", object)
@@ -142,9 +139,10 @@ def _write(run: Run, version: int, source: Path, scratch: Path, target: Path) ->
     predictor = run.bank.version(version).final
     counts, rows, unknowns = Counter[str](), 0, 0
     unfamiliar, notes = Unfamiliar(run.bank, predictor.needed), list[str]()
+    missing = MissingImages(predictor.needed)
     team = _teams.get((run.bank.path, str(target))) or Team()
     with table_writer(scratch / "whole" / target.name) as write:
-        for raw, added in _labelled_chunks(run, predictor, source, scratch, team):
+        for raw, added in _labelled_chunks(run, predictor, source, scratch, team, missing):
             write(beside(raw, added))
             rows, unknowns = rows + len(raw), unknowns + int((added["unknown"] != "").sum())
             notes = raw.attrs["notes"]
@@ -157,19 +155,22 @@ def _write(run: Run, version: int, source: Path, scratch: Path, target: Path) ->
         rows=rows,
         predictions=dict(counts.most_common(50)),
         rows_with_unknowns=unknowns,
-        notes=unfamiliar.notes() + brief_notes(notes),
+        notes=missing.notes() + unfamiliar.notes() + brief_notes(notes),
     )
 
 
 def _labelled_chunks(
-    run: Run, predictor: Predictor, source: Path, scratch: Path, team: Team
+    run: Run, predictor: Predictor, source: Path, scratch: Path, team: Team, missing: MissingImages
 ) -> Iterator[tuple[pd.DataFrame, pd.DataFrame]]:
     """Each chunk with its added columns. Those are saved in `scratch`, where a resumed job finds them."""
     slow, asker, total = bool(predictor.judge or predictor.needed.named("image")), run.asker, 0
     if slow:
         # Reading is quick beside labelling. It finds a faulty row before anything is spent, and gives an estimate.
         run.report("Checking the rows")
-        total = sum(len(typed_frame(raw, predictor.needed)) for raw in read_chunks(source, ROWS_PER_CHUNK["quick"]))
+        for raw in read_chunks(source, ROWS_PER_CHUNK["quick"]):
+            missing.look_at(typed_frame(raw, predictor.needed))
+            total += len(raw)
+        missing.refuse_all_missing()
     if predictor.judge and predictor.judge.kind == "embedded" and team.size > 1:
         judge = SpreadJudge(run.judge, team)
         asker = replace(asker, judge=lambda: judge)
@@ -184,7 +185,7 @@ def _labelled_chunks(
         frames = {part: typed_frame(raw, predictor.needed) for part, raw in chunks.items() if not part.exists()}
         if predictor.judge:
             # Stored answers and the token cap are the owner's, so only questions leave it.
-            labels = [_label_typed(predictor, frame, asker) for frame in frames.values()]
+            labels = [label_typed(predictor, frame, asker) for frame in frames.values()]
         else:
             labels = team.map(_measure, [(predictor, frame) for frame in frames.values()])
         fresh = dict(zip(frames, labels, strict=True))
@@ -195,7 +196,7 @@ def _labelled_chunks(
 
 
 def _measure(predictor: Predictor, frame: pd.DataFrame) -> pd.DataFrame:
-    return _label_typed(predictor, frame, Asker(None))
+    return label_typed(predictor, frame, Asker(None))
 
 
 def _jobs_between(bank: Bank, source: Path, target: Path, status: JobStatus) -> Iterator[Job]:

@@ -72,6 +72,11 @@ def _add_data(run: Run, source: str | list[dict[str, Any]]) -> DataAdded:
     frame, target, groups = frame[usable], target[usable], later_groups(raw, schema, required=True)[usable]
     fingerprint = hashlib.sha256(input_keys(frame, schema).tobytes() + target.tobytes()).hexdigest()
 
+    if moved := bank.lookup.moved_images(frame):
+        bank.samples.set_cells(moved)
+        notes.append(
+            f"Found the images of {len(moved):,} known row(s) in a new place, where they are read from now on."
+        )
     known, variety = bank.lookup.copies_of(frame), bank.lookup.variety()
     matched = match_rows(known, variety, frame, target, groups, schema)
     repeated = any(event.detail["fingerprint"] == fingerprint for event in bank.history.events(action="added data"))

@@ -1,6 +1,8 @@
 """An index that finds the rows which new ones may repeat or resemble, without reading the others."""
 
 import json
+from itertools import compress
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -70,6 +72,19 @@ class RowLookup:
             return self._samples.known([])
         # By their paths too, for images whose files have changed.
         return self._having(np.append(input_keys(frame, self._schema), row_keys(frame)), ALL)
+
+    def moved_images(self, frame: pd.DataFrame) -> dict[int, dict[str, str]]:
+        """The new paths of each row whose images are gone, and whose very same inputs one of these rows has."""
+        if not (columns := self._schema.named("image")):
+            return {}
+        self.variety()
+        query = "SELECT key, sample FROM sample_keys WHERE key IN (SELECT value FROM json_each(?))"
+        keys = input_keys(frame, self._schema)
+        paths = dict(zip(_short(keys).tolist(), frame[columns].to_dict("records"), strict=True))
+        found = {sample: paths[key] for key, sample in self._db.execute(query, [_listed(keys)])}
+        stored = self._samples.numbered(list(found)).frame[columns].to_numpy()
+        gone = [any(path and not Path(path).is_file() for path in row) for row in stored]
+        return {sample: found[sample] for sample in compress(found, gone)}
 
     def kin_of(self, keys: np.ndarray) -> Known:
         """Rows that may have to share a split with one of these. Related rows already share theirs, so a few do."""

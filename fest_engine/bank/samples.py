@@ -63,6 +63,11 @@ class SampleStore:
         with self._db.writing():
             self._db.conn.executemany("UPDATE samples SET label = ?, target = ? WHERE id = ?", rows)
 
+    def set_cells(self, cells: dict[int, dict[str, str]]) -> None:
+        rows = [(json.dumps(some, ensure_ascii=False), number) for number, some in cells.items()]
+        with self._db.writing():
+            self._db.conn.executemany("UPDATE samples SET data = json_patch(data, ?) WHERE id = ?", rows)
+
     def known(self, numbers: list[int]) -> Known:
         """Rows of any split. It is for matching new rows, and nothing of it may be shown."""
         rows = self._select("samples.id, target, data, split, group_key", numbers)

@@ -13,7 +13,7 @@ from fest_engine.data.cells import Column, columns_of, listed
 from fest_engine.data.duplicates import related_rows
 from fest_engine.data.folders import PATH, SPLIT_NAMES
 from fest_engine.data.groups import grouping_id, keys_of
-from fest_engine.data.images import load_image
+from fest_engine.data.images import miniature
 from fest_engine.data.kinds import infer_kind, why_useless
 from fest_engine.data.language import detect_language
 from fest_engine.data.leaks import find_leaks
@@ -105,7 +105,7 @@ def readable_images(frame: pd.DataFrame, schema: Schema, notes: list[str]) -> np
         for at, path in enumerate(frame[name]):
             try:
                 if path:
-                    load_image(path, 32)
+                    miniature(path)
                 elif schema.pair or len(schema.columns) == 1:
                     raise InputError(f"A row has no image in {name!r}.")
             except InputError as error:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,13 +16,17 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from fest_engine.data.cells import UNSPACED_SCRIPTS, matches, replace, to_cells
+from fest_engine.data.images import MINIATURE_SIDE, miniature
 from fest_engine.data.schema import Schema
+from fest_engine.errors import InputError
 
 HASHES = 48
 BAND = 3
 SIMILAR = 0.6
 """The share of word pairs that near-duplicates have in common."""
 CHARACTERS_COMPARED = 1_500
+# Images are near-duplicates if their miniatures differ by under about half of this, of 255.
+LEVELS_PER_READING = 6
 LARGEST_SHARE = 0.1
 ENOUGH_TEXTS = 30
 LONG_CHAIN = 20
@@ -72,10 +77,13 @@ def related_rows(frame: pd.DataFrame, groups: np.ndarray, schema: Schema, excerp
 
     copies = [_equal(inputs.to_numpy().T.ravel() if schema.pair else inputs[name].to_numpy()) for name in images]
     similar = []
+    if images:
+        signatures, readable = _image_signatures(frame[images].to_numpy().T.ravel(), HASHES)
+        similar += [links[:, readable[links].all(0)] for links in _similar(signatures)]
     if schema.named("text"):
         signatures, has_words = _signatures(_texts(frame, schema), HASHES)
         copies.append(_equal(np.where(has_words, _combined(signatures).astype(object), "")))
-        similar = [links[:, has_words[links[0]]] for links in _similar(signatures)]
+        similar += [links[:, has_words[links[0]]] for links in _similar(signatures)]
 
     # Texts from one template resemble each other in a chain, and one headline may be paired with every other.
     # Links that would put so many rows in one split are dropped, the weakest first.
@@ -103,10 +111,13 @@ def kin_keys(frame: pd.DataFrame, groups: np.ndarray, schema: Schema) -> np.ndar
     cells = [np.asarray(groups, object), *(inputs[name].to_numpy(object) for name in schema.pair or images)]
     keys = [np.where(column == "", 0, pd.util.hash_array(column)) for column in cells]
     keys += [row_keys(frame)] * bool(images)
+    hashes = INDEXED_BANDS * INDEXED_BAND
+    signed = [_image_signatures(frame[name].to_numpy(), hashes) for name in images if len(frame)]
     if schema.named("text") and len(frame):
-        signatures, has_words = _signatures(_texts(frame, schema), INDEXED_BANDS * INDEXED_BAND, lasting=True)
-        bands = _combined(signatures.reshape(-1, INDEXED_BAND))
-        keys += np.split(bands.reshape(-1, INDEXED_BANDS) * has_words[:, None], 2 if schema.pair else 1)
+        signed.append(_signatures(_texts(frame, schema), hashes, lasting=True))
+    for signatures, usable in signed:
+        bands = _combined(signatures.reshape(-1, INDEXED_BAND)).reshape(-1, INDEXED_BANDS) * usable[:, None]
+        keys += np.split(bands, len(bands) // len(frame))
     return np.column_stack(keys)
 
 
@@ -193,8 +204,20 @@ def _signatures(texts: pa.Array, hashes: int, *, lasting: bool = False) -> tuple
     return signatures, has_words
 
 
+def _image_signatures(paths: np.ndarray, hashes: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each hash is a coarse reading of the miniature along a random direction. Also whether each could be read."""
+    pixels = np.full((len(paths), 3 * MINIATURE_SIDE**2), np.nan, np.float32)
+    for row, path in zip(pixels, paths, strict=True):
+        with suppress(InputError):
+            row[:] = miniature(path)
+    random = np.random.default_rng(0)
+    directions = random.normal(size=(pixels.shape[1], hashes)) / pixels.shape[1] ** 0.5
+    readings = np.nan_to_num(pixels) @ directions / LEVELS_PER_READING + random.random(hashes)
+    return np.floor(readings).astype(np.int32).view(np.uint32), ~np.isnan(pixels[:, 0])
+
+
 def _similar(signatures: np.ndarray) -> Iterator[Links]:
-    """Only texts that agree on a whole band of their signatures are compared."""
+    """Only those that agree on a whole band of their signatures are compared."""
     for at in range(0, HASHES, BAND):
         links = _equal(_combined(signatures[:, at : at + BAND]))
         yield links[:, (signatures[links[0]] == signatures[links[1]]).mean(axis=1) >= SIMILAR]

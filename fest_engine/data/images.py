@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import warnings
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -15,10 +16,16 @@ from fest_engine.errors import InputError
 IMAGE_SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".gif", ".bmp", ".tif", ".tiff", ".avif")
 # Named so that a file is never handed to a decoder that runs another program, as EPS does.
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")
+MINIATURE_SIDE = 16
 
 
 def load_image(path: str | Path, longest_side: int) -> Image.Image:
     """The image upright, in RGBA, and shrunk to fit `longest_side` if it is larger."""
+    return shrunk(decoded(path, longest_side), longest_side)
+
+
+def decoded(path: str | Path, side_needed: int) -> Image.Image:
+    """Upright and in RGBA. A large JPEG is read at a fraction of its size, but at least twice what is needed."""
     too_large = f"The image {path} has more than the limit of {MAX_PIXELS:,} pixels. Save a smaller copy."
     if not Path(path).is_file():
         raise InputError(f"The image {path} does not exist. Check its path.")
@@ -26,19 +33,23 @@ def load_image(path: str | Path, longest_side: int) -> Image.Image:
         with warnings.catch_warnings(action="ignore"), Image.open(path, formats=FORMATS) as opened:
             if opened.width * opened.height > MAX_PIXELS:
                 raise InputError(too_large)
-            opened.draft(None, (2 * longest_side, 2 * longest_side))
+            opened.draft(None, (2 * side_needed, 2 * side_needed))
             image = ImageOps.exif_transpose(opened)
             if image.mode.startswith("I"):
                 # Pillow clips 16-bit grey to white where it should scale it.
                 image = Image.fromarray((np.asarray(image).clip(0, 65_535) >> 8).astype(np.uint8))
-            image = image.convert("RGBA")
+            return image.convert("RGBA")
     except Image.DecompressionBombError as error:
         raise InputError(too_large) from error
     except (OSError, ValueError, SyntaxError, EOFError) as error:
         raise InputError(f"The image {path} cannot be read. Save it again as JPEG, PNG or WebP.") from error
+
+
+def shrunk(image: Image.Image, longest_side: int) -> Image.Image:
     if max(image.size) > longest_side * min(image.size):
         # A thumbnail of a sliver, such as a dividing line, would have no pixels.
         return image.resize((longest_side, 1) if image.width > image.height else (1, longest_side))
+    image = image.copy()
     image.thumbnail((longest_side, longest_side))
     return image
 
@@ -47,6 +58,17 @@ def file_version(path: str) -> tuple[int, int] | None:
     """Changes when the file does, so that what is remembered about an image goes with it."""
     file = Path(path)
     return (file.stat().st_mtime_ns, file.stat().st_size) if file.is_file() else None
+
+
+def miniature(path: str) -> np.ndarray:
+    """A few pixels that change little when the image is saved again, in another format or size."""
+    return _miniature(path, file_version(path))
+
+
+@lru_cache(maxsize=100_000)
+def _miniature(path: str, _version: tuple[int, int] | None) -> np.ndarray:
+    size = (MINIATURE_SIDE, MINIATURE_SIDE)
+    return np.asarray(on_white(load_image(path, 4 * MINIATURE_SIDE)).resize(size)).ravel()
 
 
 def on_white(image: Image.Image) -> Image.Image:

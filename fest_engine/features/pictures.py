@@ -5,10 +5,11 @@ from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 from scipy import ndimage
 from scipy.spatial.distance import cdist
 
-from fest_engine.data.images import file_version, load_image, on_white
+from fest_engine.data.images import decoded, file_version, on_white, shrunk
 from fest_engine.errors import InputError
 from fest_engine.features.colours import NAMES, SAME_COLOUR, Colours, lab, name_positions, rgb
 
@@ -57,13 +58,16 @@ def look_at(path: str) -> Picture | None:
 
 @lru_cache(maxsize=20_000)
 def _look_at(path: str, _version: tuple[int, int] | None) -> Picture:
-    image = load_image(path, SIDE)
+    whole = decoded(path, SIDE)
+    image = shrunk(whole, SIDE)
     pixels, clear = np.asarray(on_white(image)), np.asarray(image)[..., 3] < 128
     seen = lab(pixels)
     background = np.median(_border(seen), axis=0)
     empty = clear if _border(clear).mean() >= PLAIN_BORDER else _plain_background(seen, background)
     subject = ~empty if (~empty).mean() >= SMALLEST_SUBJECT else np.ones_like(empty)
-    colours, positions = _palette(pixels)
+    # Shrinking blends thin lettering with its ground, so the palette is of pixels picked from the whole image.
+    colours, positions = _palette(np.asarray(on_white(whole.resize(image.size, Image.Resampling.NEAREST))))
+    shades = np.sort(np.bincount(_palette(pixels)[1][subject]))[::-1] / subject.sum()
     of_image, of_subject = (
         (np.bincount(part.ravel(), minlength=len(colours)) / part.size).astype(np.float32)
         for part in (positions, positions[subject])
@@ -74,7 +78,7 @@ def _look_at(path: str, _version: tuple[int, int] | None) -> Picture:
         "transparency": clear.mean(),
         "empty_space": empty.mean(),
         "background_brightness": background[0] / 100,
-        "colour_count": np.searchsorted(np.sort(of_subject)[::-1].cumsum(), MAIN_COLOURS_COVER) + 1,
+        "colour_count": np.searchsorted(shades.cumsum(), MAIN_COLOURS_COVER) + 1,
         **_tones(pixels[subject], seen[subject]),
         **_surfaces(seen, subject, box),
         **_layout(seen, subject, box),

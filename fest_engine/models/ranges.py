@@ -6,7 +6,7 @@ from fest_engine.features.expressions.function import Unit
 
 
 def number(value: float) -> str:
-    return f"{value + 0:.10g}"
+    return f"{value + 0:.{10 if abs(value) < 1e9 else 16}g}"
 
 
 def rounded(value: float, digits: int) -> str:

@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 from mcp import Client
 
 import fest_engine as fest
-from fest_engine.api.predicting import label_rows
+from fest_engine.api.predicting import label_typed
 from fest_engine.data.files import table_from_rows
+from fest_engine.data.values import typed_frame
 from fest_engine.judging.asking import Asker
 from fest_mcp.server import build_server
 from support import shapes
@@ -55,7 +56,7 @@ def test_any_row_is_explained_and_listed_as_it_is_predicted(bank, shape, model):
     @settings(max_examples=6, suppress_health_check=list(HealthCheck))
     @given(st.fixed_dictionaries({name: CELLS[name] for name in schema.columns}))
     def check(row):
-        expected = label_rows(predictor, table_from_rows([row]), Asker(None)).iloc[0]
+        expected = label_typed(predictor, typed_frame(table_from_rows([row]), predictor.needed), Asker(None)).iloc[0]
         explained = fest.explain_sample("b", row=row)
         assert same(explained.prediction, str(expected["prediction"]))
         fired = [rules[rule] for rule in explained.rule_ids]

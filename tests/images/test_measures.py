@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, ImageDraw
 
 from fest_engine.errors import InputError
 from fest_engine.features.colours import name_of
@@ -98,3 +98,11 @@ def test_spellings_of_a_colour_are_one_feature_and_a_wrong_one_lists_the_names()
     assert len({parse(f"colour_share(image, {given})", {"image": "image"}).key for given in spellings}) == 1
     with pytest.raises(InputError, match=r"not a colour.*teal"):
         parse('colour_share(image, "taupe")', {"image": "image"})
+
+
+def test_an_exact_colour_counts_in_strokes_too_thin_to_survive_shrinking(tmp_path):
+    image = Image.new("RGB", (1080, 1080), "white")
+    for left in range(0, 1080, 37):
+        ImageDraw.Draw(image).rectangle((left, 0, left + 3, 1080), TEAL)
+    image.save(tmp_path / "lines.png")
+    assert measure(f'colour_share(image, "{TEAL}")', tmp_path / "lines.png") == pytest.approx([4 / 37], abs=0.02)

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 import fest_engine as fest
 from fest_engine.api.banks import read_source
 from fest_engine.api.portable import model_json
-from fest_engine.api.predicting import label_rows
+from fest_engine.api.predicting import label_typed
 from fest_engine.bank import bank_path, open_bank
 from fest_engine.data.values import typed_frame
 from fest_engine.features.sheet import Sheet
@@ -156,7 +156,7 @@ def test_any_model_predicts_alike_in_python_from_its_file_and_in_sql(bank, shape
     def check(predictor):
         records = version.rules[:1] * len(predictor.model.rules())
         changed = version.model_copy(update={"final": predictor, "rules": records})
-        predicted = label_rows(predictor, raw, Asker(None))
+        predicted = label_typed(predictor, typed_frame(raw, predictor.needed), Asker(None))
         (tmp_path / "model.json").write_text(model_json(changed), "utf-8")
         pd.testing.assert_frame_equal(fest.load_model("model.json").predict(rows), predicted)
         assert_same(run_sql(model_sql(Outline(changed), "new"), "new", rows), predicted)

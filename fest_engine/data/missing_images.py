@@ -1,0 +1,42 @@
+"""Paths that lead to no image. Each counts as a typical image, so many of them would pass for a poor model."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from fest_engine.data.schema import Schema
+from fest_engine.errors import InputError
+
+# A bank works on without a few of its images.
+FEW, SMALL_SHARE = 2, 0.1
+
+
+class MissingImages:
+    def __init__(self, schema: Schema, *frames: pd.DataFrame) -> None:
+        self._columns, self._missing, self._named = schema.named("image"), list[str](), 0
+        for frame in frames:
+            self.look_at(frame)
+
+    def look_at(self, frame: pd.DataFrame) -> None:
+        paths = [path for name in self._columns for path in frame[name] if path]
+        self._missing += [path for path in paths if not Path(path).is_file()]
+        self._named += len(paths)
+
+    def notes(self) -> list[str]:
+        return [f"{self._count}. Each counts as a typical image."] if self._missing else []
+
+    def refuse_all_missing(self) -> None:
+        if self._missing and len(self._missing) == self._named:
+            raise InputError(f"{self._count}. Check the paths; those in a table start at its folder.")
+
+    def refuse_a_banks_loss(self) -> None:
+        if len(self._missing) > max(FEW, SMALL_SHARE * self._named):
+            # It may be a test row's, and a path can hold the label.
+            raise InputError(
+                f"{len(self._missing):,} of {self._named:,} images that the bank needs are no longer where they were. "
+                "Put them back, or give add_data the folder or table where they are now."
+            )
+
+    @property
+    def _count(self) -> str:
+        return f"{len(self._missing):,} of {self._named:,} image(s) do not exist, such as {self._missing[0]}"

@@ -1,0 +1,63 @@
+"""Images that are saved again, moved or lost."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image
+
+import fest_engine as fest
+from support.drawings import TEAL, posts
+from support.serving import query
+
+
+def photo(seed):
+    return Image.fromarray(np.random.default_rng(seed).integers(255, size=(3, 4, 3), dtype="uint8")).resize((400, 300))
+
+
+def test_a_picture_in_another_size_or_format_stays_in_its_split_also_when_added_later(tmp_path):
+    for seed in range(40):
+        for folder in ("first", "later"):
+            (tmp_path / folder / "ab"[seed % 2]).mkdir(parents=True, exist_ok=True)
+        photo(seed).save(tmp_path / "first" / "ab"[seed % 2] / f"{seed}.png")
+        photo(seed).resize((200, 150)).save(tmp_path / "first" / "ab"[seed % 2] / f"{seed}.jpg", quality=85)
+        photo(seed).save(tmp_path / "later" / "ab"[seed % 2] / f"{seed}.webp")
+    fest.create_bank("b", tmp_path / "first", fest.data_options())
+    assert sum(fest.add_data("b", tmp_path / "later").finished().added.values()) == 40
+    rows = pd.DataFrame(
+        query("b", "SELECT split, json_extract(data, '$.image') FROM samples"), columns=["split", "path"]
+    )
+    assert rows.split.nunique() == 3
+    assert set(rows.groupby(rows.path.str.extract(r"(\d+)\.\w+$")[0]).split.nunique()) == {1}
+
+
+@pytest.fixture
+def folder(tmp_path):
+    fest.create_bank("b", folder := posts(tmp_path / "posts"), fest.data_options())
+    fest.propose_features("b", expressions=[f'colour_share(image, "{TEAL}")'])
+    fest.score_features("b")
+    fest.fit_tree("b")
+    return folder
+
+
+def test_a_bank_whose_folder_has_moved_says_so_and_add_data_finds_it_again(folder):
+    moved = folder.rename(folder.with_name("moved"))
+    for step in (fest.evaluate, fest.evolve):
+        with pytest.raises(fest.FestError, match="no longer where they were"):
+            step("b").finished()
+    (moved / "ours" / "0.png").rename(moved / "rivals" / "misfiled.png")
+    done = fest.add_data("b", moved).finished()
+    assert (done.added, done.labels_corrected, done.already_known) == ({}, 1, 79)
+    tested = fest.evaluate("b").finished()
+    assert (tested.times_test_rows_scored, tested.rows_with_unknowns) == (1, 0)
+
+
+def test_missing_images_are_named_and_a_table_of_nothing_else_is_refused(folder):
+    table, out, model = (folder.with_name(name) for name in ("new.csv", "out.csv", "model.json"))
+    table.write_text("image\nours/0.png\nours/1.png\n")
+    fest.export("b", "model", model)
+    for predict in (lambda: fest.predict("b", table, out).finished(), lambda: fest.load_model(model).predict(table)):
+        with pytest.raises(fest.FestError, match="2 of 2 image"):
+            predict()
+    table.write_text("image\nposts/ours/0.png\nours/1.png\n")
+    assert fest.predict("b", table, out).finished().notes[0].startswith("1 of 2 image(s) do not exist")
+    assert "do not exist" in fest.explain_sample("b", row={"image": str(folder / "typo.png")}).warning
