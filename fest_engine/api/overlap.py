@@ -23,13 +23,14 @@ class Overlap(NamedTuple):
 
 
 def find_overlap(bank: Bank, last_sample: int, frame: pd.DataFrame, groups: np.ndarray) -> Overlap:
-    """Rows count as related here if a split would have kept them together."""
     kin = bank.lookup.kin_of(bank.lookup.keys_of(frame, groups))
     in_test, count = kin.splits == TEST, len(kin.splits)
     in_fit = ~in_test & (kin.numbers <= last_sample)
     # Rows that only share a group are scored all the same, since many exports number their rows afresh.
     ungrouped = kin._replace(groups=np.full(count, "", object))
-    related = relate_new(ungrouped, bank.lookup.variety(), frame, np.full(len(frame), "", object), bank.schema)
+    # A new text against a known one is a new contest, so a pair's two texts are compared as one.
+    unpaired = bank.schema.model_copy(update={"pair": None})
+    related = relate_new(ungrouped, bank.lookup.variety(), frame, np.full(len(frame), "", object), unpaired)
     (copies_fitted, like_fitted), (copies_sealed, like_sealed) = (
         [np.isin(units[count:], units[:count][rows]) for units in related] for rows in (in_fit, in_test)
     )

@@ -211,8 +211,8 @@ def _image_signatures(paths: np.ndarray, hashes: int) -> tuple[np.ndarray, np.nd
         with suppress(InputError):
             row[:] = miniature(path)
     random = np.random.default_rng(0)
-    directions = random.normal(size=(pixels.shape[1], hashes)) / pixels.shape[1] ** 0.5
-    readings = np.nan_to_num(pixels) @ directions / LEVELS_PER_READING + random.random(hashes)
+    directions = random.standard_normal((pixels.shape[1], hashes), np.float32) / pixels.shape[1] ** 0.5
+    readings = np.nan_to_num(pixels @ directions) / LEVELS_PER_READING + random.random(hashes)
     return np.floor(readings).astype(np.int32).view(np.uint32), ~np.isnan(pixels[:, 0])
 
 

@@ -60,6 +60,14 @@ def test_a_pair_joins_those_that_share_a_side_in_either_place():
     assert add(table(("a", "b"), a=texts(2, 50), b=texts()[:50])) == splits()[:50]
 
 
+def test_evaluate_scores_a_new_text_against_a_known_one_but_not_a_known_pair(tmp_path):
+    make_bank(known := table(("a", "b"), a=texts(), b=texts(1)), "b", pair=("a", "b"))
+    fest.propose_features("b", expressions=["characters(text)"])
+    fest.fit_tree("b", allow_constant=True)
+    pd.concat([known, known[:50].assign(b=texts(2, 50))]).to_csv(tmp_path / "new.csv", index=False)
+    assert fest.evaluate("b", tmp_path / "new.csv").finished().score.rows == 30 + 50
+
+
 def test_a_copied_image_is_known_and_joins_its_original_under_another_caption(tmp_path):
     images = [str(block(tmp_path / f"{n}.png", box=(0, 0, 9 + n, 9))) for n in range(40)]
     make_bank(table(image=images, text=texts(0, 40)), "b")
