@@ -124,6 +124,8 @@ def _evaluate(run: Run, version: int, path: str | None, **_: object) -> Evaluati
     else:
         numbers, target = bank.samples.draw("test", bank.samples.last_number())
         sheet = StoredSheet(bank, numbers, run.asker)
+        if schema.named("image"):
+            MissingImages(schema, sheet.frame).refuse_a_banks_loss()
     run.report("Scoring")
     features = list(predictor.features.values())
     values = sheet.matrix(features)

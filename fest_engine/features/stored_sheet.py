@@ -8,7 +8,6 @@ import pandas as pd
 from fest_engine.bank import Bank
 from fest_engine.bank.measurements import Measured
 from fest_engine.bank.samples import sample_id
-from fest_engine.data.missing_images import MissingImages
 from fest_engine.features.feature import Feature
 from fest_engine.features.sheet import Sheet
 from fest_engine.judging.asking import Asker
@@ -20,8 +19,6 @@ class StoredSheet(Sheet):
         super().__init__(bank.schema, unread, asker, of_bank=False, corrected=corrected)
         self._bank, self.numbers, self._numbers = bank, numbers, numbers.tolist()
         self._parts: dict[bytes, Sheet] = {}
-        if self.schema.named("image"):
-            MissingImages(self.schema, self.frame).refuse_a_banks_loss()
 
     @cached_property
     def ids(self) -> pd.Index:

@@ -11,6 +11,7 @@ import numpy as np
 
 from fest_engine.bank import Bank
 from fest_engine.bank.jobs import Job, Progress
+from fest_engine.data.missing_images import MissingImages
 from fest_engine.errors import ConfigurationError
 from fest_engine.features.sheet import Sheet
 from fest_engine.judging.asking import Asker
@@ -43,7 +44,6 @@ class Run:
         self.stretch = (0.0, 1.0)
         """The part of the whole job that progress is now reported within."""
         self.asker = Asker(lambda: self.judge, bank.answers, stop=self.should_stop, on_answers=self._count)
-        self.rows = WorkingRows(bank, self.asker)
         self._before, self._started = job.cost.model_copy(), time.monotonic()
         self._saved = self._polled = 0.0
         self._doing = ""
@@ -61,6 +61,13 @@ class Run:
             cap = self.job.arguments.get("max_tokens") or self.settings.max_tokens
             self._endpoint = Endpoint(self.settings, cap - self._before.tokens)
         return self._endpoint
+
+    @cached_property
+    def rows(self) -> WorkingRows:
+        rows = WorkingRows(self.bank, self.asker)
+        if self.bank.schema.named("image"):
+            MissingImages(self.bank.schema, rows.train.frame, rows.validation.frame).refuse_a_banks_loss()
+        return rows
 
     @cached_property
     def judge(self) -> Judge:

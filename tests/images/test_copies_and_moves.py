@@ -44,6 +44,7 @@ def test_a_bank_whose_folder_has_moved_says_so_and_add_data_finds_it_again(folde
     for step in (fest.evaluate, fest.evolve):
         with pytest.raises(fest.FestError, match="no longer where they were"):
             step("b").finished()
+    assert len(fest.query_rules("b").rules) == 2 and fest.render("b", "report")
     (moved / "ours" / "0.png").rename(moved / "rivals" / "misfiled.png")
     done = fest.add_data("b", moved).finished()
     assert (done.added, done.labels_corrected, done.already_known) == ({}, 1, 79)
