@@ -46,10 +46,10 @@ def decoded(path: str | Path, side_needed: int) -> Image.Image:
 
 
 def shrunk(image: Image.Image, longest_side: int) -> Image.Image:
+    """`image` is used up."""
     if max(image.size) > longest_side * min(image.size):
         # A thumbnail of a sliver, such as a dividing line, would have no pixels.
         return image.resize((longest_side, 1) if image.width > image.height else (1, longest_side))
-    image = image.copy()
     image.thumbnail((longest_side, longest_side))
     return image
 

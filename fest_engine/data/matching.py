@@ -13,7 +13,8 @@ NEW = -1
 # In a table where inputs repeat more often than this, the same inputs with another label are another case.
 REPEATS_BY_CHANCE = 0.01
 MOST_STOCK_WORDS = 5
-MOST, FEW_ROWS = 0.7, 20
+# A file repeats the bank if this share of its rows, or of the bank's, comes again. Against its ids, it takes many rows.
+REPEATED_SHARE, FEW_ROWS = 0.7, 20
 
 
 class Known(NamedTuple):
@@ -55,7 +56,8 @@ def match_rows(
     # A stock answer, or a row with another id, is a new case, unless the file is the bank's own rows again.
     particular = ~_is_stock(new, schema)
     met = theirs["key"].isin(keys)[particular if particular.any() else ~identified]
-    repeats_the_bank = met.sum() > max(MOST * len(met) * min(1, bank.rows / len(new)), FEW_ROWS * identified.any())
+    enough = max(REPEATED_SHARE * len(met) * min(1, bank.rows / len(new)), FEW_ROWS * identified.any())
+    repeats_the_bank = met.sum() > enough
     match((particular & ~identified) | repeats_the_bank, "key")
     return found
 

@@ -31,7 +31,7 @@ class MissingImages:
 
     def refuse_a_banks_loss(self) -> None:
         if len(self._missing) > max(FEW, SMALL_SHARE * self._named):
-            # It may be a test row's, and a path can hold the label.
+            # No path is named: it may be a test row's, and its folder may be its label.
             raise InputError(
                 f"{len(self._missing):,} of {self._named:,} images that the bank needs are no longer where they were. "
                 "Put them back, or give add_data the folder or table where they are now."

@@ -30,14 +30,15 @@ def sentences(text: str) -> tuple[str, ...]:
     return tuple(sentence for sentence in found if sentence)
 
 
-def unwrapped_sentences(text: str) -> list[str]:
+@lru_cache(maxsize=32_768)
+def unwrapped_sentences(text: str) -> tuple[str, ...]:
     """Like `sentences`, but one goes on past a line's end where it plainly does: in wrapped mail, or after "Hi,"."""
     unwrapped, found, end = _RUNS_ON.sub(lambda gap: " " * len(gap[0]), text), [], 0
     for sentence in sentences(unwrapped):
         start = unwrapped.index(sentence, end)
         end = start + len(sentence)
         found.append(text[start:end])
-    return found
+    return tuple(found)
 
 
 def is_name(word: str) -> bool:

@@ -59,7 +59,7 @@ def look_at(path: str) -> Picture | None:
 @lru_cache(maxsize=20_000)
 def _look_at(path: str, _version: tuple[int, int] | None) -> Picture:
     whole = decoded(path, SIDE)
-    image = shrunk(whole, SIDE)
+    image = shrunk(whole.copy(), SIDE)
     pixels, clear = np.asarray(on_white(image)), np.asarray(image)[..., 3] < 128
     seen = lab(pixels)
     background = np.median(_border(seen), axis=0)
