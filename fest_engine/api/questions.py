@@ -68,7 +68,7 @@ def read_question(question: str, schema: Schema) -> Reading:
 def _denied(question: str, outcome: str) -> bool:
     """As in "not spam", "doesn't it say spam" and "does a not win"."""
     name, verb = re.escape(outcome.lower()), r"(say|predict|give|flag( \w+)? as)"
-    return bool(re.search(rf"(\bnot|n['’]t) (it )?({verb} )?{name}|{name} not win", question))
+    return bool(re.search(rf"(\bnot|n['’]t) (it )?({verb} )?{name}(e?s)?(?!\w)|(?<!\w){name} not win", question))
 
 
 def features_about(topics: list[str], features: list[Feature]) -> list[Feature]:

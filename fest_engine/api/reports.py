@@ -78,7 +78,8 @@ def rule_reports(version: Version) -> list[RuleReport]:
     ]
 
 
-def model_report(version: Version, *, whole: bool = False) -> ModelReport:
+def model_report(version: Version, *, whole: bool = False, unscored: int = 0) -> ModelReport:
+    """`unscored` counts the features that the search had no time for."""
     predictor, wording = version.final, Wording(version.final)
     features = [
         UsedFeature(
@@ -95,6 +96,12 @@ def model_report(version: Version, *, whole: bool = False) -> ModelReport:
     warning = _low_line(predictor, rules) + warning
     size = f"A {predictor.model.kind} with {len(features)} feature{'s' * (len(features) != 1)}."
     opening = DOUBTS.get(version.validation.verdict, size)
+    if unscored:
+        cut_short = f"The search ended with {unscored} feature(s) still unscored"
+        if version.validation.verdict in DOUBTS:
+            opening = f"{cut_short}, too early to say if there is a signal."
+        else:
+            warning += f" {cut_short}."
     return ModelReport(
         summary=around_own_score(version.suspects, f"{opening} Validation {version.validation}.") + warning,
         version=version.number,
@@ -134,9 +141,9 @@ def _stability_warning(features: list[UsedFeature]) -> str:
     )
 
 
-def fit_report(bank: Bank, version: Version) -> ModelReport:
+def fit_report(bank: Bank, version: Version, *, unscored: int = 0) -> ModelReport:
     """The model's report, which also says whether its fit or its score rests on a sample of the rows."""
-    report, counts = model_report(version), bank.samples.counts()
+    report, counts = model_report(version, unscored=unscored), bank.samples.counts()
     if version.last_sample != bank.samples.last_number():
         report.summary += " It has not seen the rows that were added last."
         return report

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from fest_engine.api.adopting import adopt
 from fest_engine.api.changes import ValidationChange
 from fest_engine.api.jobs import FOREVER, JobReport, Wait, run_job
-from fest_engine.api.reports import DOUBTS, FeatureReport, ModelReport, fit_report
+from fest_engine.api.reports import FeatureReport, ModelReport, fit_report
 from fest_engine.api.spending import estimate_spending
 from fest_engine.api.worker import job_step
 from fest_engine.bank import Bank, open_bank
@@ -222,14 +222,10 @@ def _fit(run: Run, model: ModelChoice) -> Fitted:
 @job_step
 def _evolve(run: Run, model: ModelChoice, **_: object) -> Fitted:
     guidelines, reason = verdicts.weigh(run), evolving.evolve(run, model)
-    report = fit_report(run.bank, run.bank.fitted())
+    waiting = len(run.bank.features.having("candidate"))
+    report = fit_report(run.bank, run.bank.fitted(), unscored=waiting)
     next_step = "Your own features often improve on these: get_examples shows the errors. Finish with evaluate."
-    if waiting := len(run.bank.features.having("candidate")):
-        cut_short = f"The search ended with {waiting} feature(s) still unscored"
-        if doubt := DOUBTS.get(report.validation.verdict):
-            report.summary = report.summary.replace(doubt, f"{cut_short}, too early to say if there is a signal.")
-        else:
-            report.summary += f" {cut_short}."
+    if waiting:
         next_step = "Call evolve again with a larger budget; every answer is kept."
     return Fitted(
         **dict(report),

@@ -28,9 +28,11 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from fest_engine.data import limits
 from fest_engine.data.cells import STRING, columns_of, listed, spell
-from fest_engine.data.folders import folder_rows
+from fest_engine.data.folders import PATH, folder_rows
 from fest_engine.data.grid import column_names, delimited_rows, dialect_of, tables_in
+from fest_engine.data.images import IMAGE_SUFFIXES
 from fest_engine.data.records import BATCH, from_records, json_tables
+from fest_engine.data.schema import IMAGE
 from fest_engine.data.spellings import Answers, answers_in, needs_answers
 from fest_engine.errors import InputError
 from fest_engine.roots import real_path
@@ -142,6 +144,8 @@ def _by_format(path: Path, attrs: Attrs, streamed: bool) -> Iterator[pa.Table]:
     suffix, notes = Path(path.name.lower().removesuffix(".gz")).suffix, attrs["notes"]
     if path.is_dir():
         yield from_records(folder_rows(path, read_post, notes), path.name)
+    elif suffix in IMAGE_SUFFIXES:
+        yield from_records([{PATH: path.name, IMAGE: str(path.resolve())}], path.name)
     elif suffix in PARQUET:
         yield from _parquet(path, attrs, streamed)
     elif suffix in WORKBOOKS:

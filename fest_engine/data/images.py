@@ -17,6 +17,7 @@ IMAGE_SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".gif", ".bmp", ".t
 # Named so that a file is never handed to a decoder that runs another program, as EPS does.
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "TIFF", "AVIF")
 MINIATURE_SIDE = 16
+NEARLY_WHITE, DARK_PAGE = 230, "#222222"
 
 
 def load_image(path: str | Path, longest_side: int) -> Image.Image:
@@ -38,6 +39,9 @@ def decoded(path: str | Path, side_needed: int) -> Image.Image:
             if image.mode.startswith("I"):
                 # Pillow clips 16-bit grey to white where it should scale it.
                 image = Image.fromarray((np.asarray(image).clip(0, 65_535) >> 8).astype(np.uint8))
+            elif image.mode == "F" and np.nanmax(shades := np.asarray(image)) <= 1:
+                # Scientific tools save white as 1.0, which Pillow takes for black.
+                image = Image.fromarray(shades * 255)
             return image.convert("RGBA")
     except Image.DecompressionBombError as error:
         raise InputError(too_large) from error
@@ -68,16 +72,26 @@ def miniature(path: str) -> np.ndarray:
 @lru_cache(maxsize=100_000)
 def _miniature(path: str, _version: tuple[int, int] | None) -> np.ndarray:
     size = (MINIATURE_SIDE, MINIATURE_SIDE)
-    return np.asarray(on_white(load_image(path, 4 * MINIATURE_SIDE)).resize(size)).ravel()
+    return np.asarray(visible(load_image(path, 4 * MINIATURE_SIDE)).resize(size)).ravel()
 
 
 def on_white(image: Image.Image) -> Image.Image:
     """An RGBA image in RGB, as it looks on a white page."""
-    return Image.alpha_composite(Image.new("RGBA", image.size, "white"), image).convert("RGB")
+    return _on("white", image)
+
+
+def visible(image: Image.Image) -> Image.Image:
+    """On white, unless nothing would be seen there, as with a white logo that was made for a dark page."""
+    light = on_white(image)
+    return _on(DARK_PAGE, image) if np.asarray(light).min() >= NEARLY_WHITE else light
+
+
+def _on(page: str, image: Image.Image) -> Image.Image:
+    return Image.alpha_composite(Image.new("RGBA", image.size, page), image).convert("RGB")
 
 
 def jpeg(path: str | Path, longest_side: int) -> bytes:
     """A copy to show or to send, without the original's metadata."""
     encoded = io.BytesIO()
-    on_white(load_image(path, longest_side)).save(encoded, "JPEG", quality=80)
+    visible(load_image(path, longest_side)).save(encoded, "JPEG", quality=80)
     return encoded.getvalue()

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
-from fest_engine.data.images import file_version, load_image, on_white
+from fest_engine.data.images import file_version, load_image, visible
 from fest_engine.embeddings import MODEL_LOCK, load_model, precision
 from fest_engine.errors import InputError
 from fest_engine.judging.base import Answer, Question
 
 VISION_MODEL = "google/siglip2-base-patch16-224"
-LOOKING = 1
+LOOKING = 2
 """Part of the judge's identity: raise it with any change to how images are shown or scores become answers."""
 # Nominal, on two cores in bfloat16. Looking at an image takes some four times this, but serves every statement.
 SECONDS_PER_IMAGE = 0.02
@@ -88,7 +88,7 @@ def _parts() -> tuple[Any, Any, Any]:
 
 @lru_cache(maxsize=30_000)
 def _image_vector(path: str, _version: tuple[int, int] | None) -> np.ndarray:
-    image = on_white(load_image(path, LOADED_SIDE))
+    image = visible(load_image(path, LOADED_SIDE))
     _, processor, model = _parts()
     inputs = processor(images=image, input_data_format="channels_last", return_tensors="pt")
     return _unit(model.get_image_features(**inputs.to(model.device, model.dtype)))

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 from PIL import Image, ImageColor, ImageDraw
 
-from fest_engine.views.fonts import FONT, FONTS_FOR_OTHER_SCRIPTS, runs
+from fest_engine.views.fonts import FONT, FONTS_FOR_OTHER_SCRIPTS, can_draw, runs
 
 INK, FAINT, LINE, PAPER = "#1c2330", "#5d6775", "#c3cad4", "#ffffff"
 LINE_HEIGHT = 1.35
@@ -78,6 +78,10 @@ class Canvas:
         for place, line in enumerate(lines):
             self._texts.append(Text(x, y + size * (1.02 + place * LINE_HEIGHT), line, size, colour, bold, anchor))
         return y + len(lines) * size * LINE_HEIGHT
+
+    @property
+    def lacks_a_font(self) -> bool:
+        return not can_draw("".join(text.text for text in self._texts))
 
     def png(self, width: float, height: float) -> bytes:
         scale = min(2, max(1, (USUAL_PIXELS / (width * height)) ** 0.5))

@@ -50,6 +50,11 @@ def _file_for(character: str, bold: bool) -> str:
     return next((file for file in _other_files() if _has(file, character)), _usual_file(bold))
 
 
+def can_draw(text: str) -> bool:
+    letters = (letter for letter in set(text) if not letter.isascii() and letter.isprintable())
+    return all(_has(_file_for(letter, False), letter) for letter in letters)
+
+
 def runs(text: str, size: float, bold: bool) -> list[tuple[str, ImageFont.FreeTypeFont, float]]:
     """The stretches of a line that one font can draw, with their lengths in pixels."""
     stretches = [("".join(run), file) for file, run in groupby(text, lambda letter: _file_for(letter, bold))]

@@ -13,6 +13,7 @@ MOST_LEAVES_SIDE_BY_SIDE = 5
 LEAF_WIDTH, INDENT, ANSWER_WIDTH = 216, 30, 150
 LONGEST_TITLE = 240
 CARD = tint(NEUTRAL, 0.1)
+NO_FONT = "A box stands for a character that FEST found no font for. The SVG and the report show it."
 
 
 def picture(outline: Outline, format: Literal["png", "svg"]) -> bytes:
@@ -30,6 +31,8 @@ def picture(outline: Outline, format: Literal["png", "svg"]) -> bytes:
     y = draw(canvas, branches, y + 22, width)
     if outline.how_to_read:
         y = canvas.text(MARGIN, y + GAP, wrap(outline.how_to_read, inner, SIZE), SIZE)
+    if format == "png" and canvas.lacks_a_font:
+        y = canvas.text(MARGIN, y + GAP, wrap(NO_FONT, inner, 11.5), 11.5, FAINT)
     return (canvas.png if format == "png" else canvas.svg)(width, y + MARGIN)
 
 

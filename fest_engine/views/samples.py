@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fest_engine.bank import Bank
-from fest_engine.data.images import load_image, on_white
+from fest_engine.data.images import load_image, visible
 from fest_engine.data.schema import ColumnKind
 from fest_engine.errors import InputError
 from fest_engine.features.expressions import parse
@@ -155,5 +155,5 @@ def _thumbnail(path: str) -> str:
     except InputError:
         return ""
     file = io.BytesIO()
-    on_white(image).save(file, "WEBP", quality=60)
+    visible(image).save(file, "WEBP", quality=60)
     return f"data:image/webp;base64,{base64.b64encode(file.getvalue()).decode()}"

@@ -1,12 +1,15 @@
 """Images that are saved again, moved or lost."""
 
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
 
 import fest_engine as fest
-from support.drawings import TEAL, posts
+from fest_engine.data.images import miniature
+from support.drawings import TEAL, block, posts
 from support.serving import query
 
 
@@ -62,3 +65,18 @@ def test_missing_images_are_named_and_a_table_of_nothing_else_is_refused(folder)
     table.write_text("image\nposts/ours/0.png\nours/1.png\n")
     assert fest.predict("b", table, out).finished().notes[0].startswith("1 of 2 image(s) do not exist")
     assert "do not exist" in fest.explain_sample("b", row={"image": str(folder / "typo.png")}).warning
+
+
+def test_a_single_image_is_predicted(folder):
+    out = folder.with_name("out.csv")
+    assert fest.predict("b", folder / "ours" / "0.png", out).finished().predictions == {"ours": 1}
+
+
+def test_white_logos_on_nothing_can_be_seen_and_are_not_copies_of_each_other(tmp_path):
+    paths = [
+        str(block(tmp_path / f"{left}.png", "white", (left, 20, left + 30, 80), background=(0,) * 4, mode="RGBA"))
+        for left in (5, 60)
+    ]
+    assert np.abs(miniature(paths[0]).astype(int) - miniature(paths[1])).max() > 200
+    darkest, lightest = Image.open(io.BytesIO(fest.jpeg(paths[0], 100))).convert("L").getextrema()
+    assert darkest < 50 and lightest > 240

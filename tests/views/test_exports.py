@@ -24,7 +24,10 @@ from fest_engine.judging.choice import JudgeChoice
 from fest_engine.loop.fitting import fit_as_published, save_version
 from fest_engine.loop.run import Run
 from fest_engine.views import fonts
+from fest_engine.views.canvas import Canvas
 from fest_engine.views.fonts import text_width, wrap
+from fest_engine.views.outline import Outline
+from fest_engine.views.picture import NO_FONT, picture
 from fest_engine.views.samples import LONGEST_EXCERPT, excerpt
 from support.serving import query
 from support.shapes import MARKUP, Shape, classes, fit, shapes, table, texts
@@ -194,9 +197,9 @@ def test_markup_in_names_stays_text_in_markdown_and_svg(bank):
 def test_a_picture_of_sixteen_leaves_is_small_enough_for_a_result(bank):
     name = bank("big-tree")
     assert len(fest.get_rules(name).rules) == 16
-    picture = fest.render(name, "png")
-    assert len(picture) < 100_000
-    assert Image.open(io.BytesIO(picture)).width > 800
+    png = fest.render(name, "png")
+    assert len(png) < 100_000
+    assert Image.open(io.BytesIO(png)).width > 800
 
 
 def test_the_matrix_of_a_new_file_keeps_its_rows_and_adds_the_features(bank):
@@ -264,3 +267,14 @@ def test_a_bands_validation_result_is_marked_as_the_whole_cards(bank, name):
     fest.export(bank(name), "rules", "rules.md")
     checked = re.findall(r"\| ([^|]*\d validation rows?) \|", Path("rules.md").read_text("utf-8"))
     assert checked and {cell.startswith("whole card: ") for cell in checked} == {name.endswith("scorecard")}
+
+
+def test_a_picture_says_when_it_has_no_font_for_a_character(bank, monkeypatch):
+    drawn = []
+    monkeypatch.setattr(Canvas, "png", lambda canvas, *_: drawn.append(canvas.svg(1, 1).decode()))
+    version = fest.get_model(bank("text-tree"))
+    # Egyptian hieroglyphs are in none of the fonts that FEST looks for.
+    for task in ("Κέρδος é Ж", "\U00013000"):
+        version.final.data.task = task
+        picture(Outline(version), "png")
+    assert [NO_FONT in text for text in drawn] == [False, True]
