@@ -51,7 +51,7 @@ def _nothing_is_new(bank: Bank, before: Version, model: ModelChoice) -> bool:
     return (
         before.final.features.keys() <= active <= {*last_fit.detail["importances"], *before.final.features}
         and not bank.edits.came_after(before)
-        and before.number > bank.get("fitted_under_other_options", 0)
+        and before.options == bank.options()
         and model in ("auto", before.final.model.kind)
         and chosen_alike
     )

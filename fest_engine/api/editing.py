@@ -103,6 +103,8 @@ def _edit(run: Run, request: dict[str, Any], seen: int) -> Edited:
             if after:
                 after = after if after.number else save_version(bank, after, "caller")
                 bank.use_version(after.number)
+                if asked.action == "roll_back" and after.options:
+                    bank.use_options(after.options)
             summary = _record(bank, asked, edit, before, after, change)
             result = Edited(
                 summary=summary,
@@ -161,13 +163,18 @@ def _record(
     after: Version | None,
     change: ValidationChange | None,
 ) -> str:
-    action, what = "rolled back", f"Went back to version {asked.version}, with the edits that it had."
+    action, what = "rolled back", f"Went back to version {asked.version}, with the edits and options that it had."
     detail: dict[str, Any] = {}
     if edit and asked.action == "undo":
         action, what = "undone", f"Undid {edit.id}: {edit.summary}."
     elif edit:
         action, what, detail = "edited", f"Made {edit.id}: {edit.summary}.", {"edit": edit.model_dump(mode="json")}
     summary = f"{what} {change or 'There is no model yet; it will hold for the first one.'}"
+    if before and change and change.before != before.validation.value:
+        summary += " Both models were scored on the rows and labels as they are now; "
+        summary += f"version {before.number} had {before.validation.value:.3f} before those changed."
+    if edit:
+        summary += _displaced(bank, edit, undone=asked.action == "undo")
     refitted = before and after and after.number > before.number
     if edit and before and after and refitted and change and change.predictions_changed:
         summary += _other_moves(bank, edit, before, after)
@@ -189,6 +196,15 @@ def _record(
         **detail,
     )
     return summary
+
+
+def _displaced(bank: Bank, edit: Edit, *, undone: bool) -> str:
+    """A sentence on the earlier edits that are out of force because of this one."""
+    if not (gone := ", ".join(f"e{number}" for number in edit.withdrew if number not in bank.edits.numbers())):
+        return ""
+    if undone:
+        return f" It had withdrawn {gone}. Other edits came after it, so make those again if you want them."
+    return f" It contradicts {gone}, which it withdrew."
 
 
 def _still_read(banned: Feature, after: Version) -> str:

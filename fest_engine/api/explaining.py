@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from pydantic import BaseModel, Field
 
 from fest_engine.api.examples import stored_answers
@@ -24,10 +25,12 @@ from fest_engine.features.sheet import Sheet
 from fest_engine.judging.asking import Asker
 from fest_engine.judging.choice import JudgeChoice
 from fest_engine.loop.run import Run
+from fest_engine.models.cell_changes import fewest_cells, reads_cells
 from fest_engine.models.counterfactual import Change, smallest_change
 from fest_engine.models.predictor import Predictions, Predictor
 from fest_engine.models.rule import Condition, Rule
 from fest_engine.models.scorecard import Scorecard
+from fest_engine.models.version import Version
 from fest_engine.models.wording import Wording
 from fest_engine.settings import load_settings
 from fest_engine.shortening import shorten
@@ -64,6 +67,8 @@ class Explanation(BaseModel):
     """A scorecard's points, added up."""
     would_change_it: list[str]
     """The fewest conditions that would have to hold for the wanted outcome, or else for any other."""
+    for_example: dict[str, str] | None = None
+    """For a table: changed cells that meet those conditions, to give in `row`."""
     then_it_would_be: str | None
     is_wanted: bool | None
     similar: list[Neighbour]
@@ -99,7 +104,8 @@ def explain_sample(
         goal = None if wanted is None else _goal(spell(wanted), predictor, found)
         tie = bool(schema.pair) and found.scores[0, 0] == 0.5
         reached = bool(goal == found.predicted[0] and not tie) if goal is not None and schema.classes else None
-        change = None if reached else smallest_change(predictor, sheet, found, goal)
+        glimpse = Glimpse(opened, predictor)
+        change = None if reached else _change(opened, version, sheet, found, goal, glimpse)
         fired = [wording.rules[place] for place in found.fired[0]]
         steps = [(rule, condition) for rule in fired for condition in rule.conditions]
         if isinstance(predictor.model, Scorecard):
@@ -119,9 +125,10 @@ def explain_sample(
             steps_not_listed=len(steps[MOST_STEPS:]),
             total=_total(wording, fired),
             would_change_it=[_advice(wording, sheet, need) for need in change.conditions[:12]] if change else [],
+            for_example={name: spell(cell) for name, cell in change.cells.items()} if change and change.cells else None,
             then_it_would_be=schema.spell(change.predicted) if change else None,
             is_wanted=reached,
-            similar=_similar(Glimpse(opened, predictor), sheet),
+            similar=_similar(glimpse, sheet),
             next_step=_next_step(change, reached, predictor),
             images=[path for name in sheet.schema.named("image") if (path := sheet.frame[name].iloc[0])],
         )
@@ -181,6 +188,16 @@ def _goal(wanted: str, predictor: Predictor, found: Predictions) -> float:
     return read_outcome(wanted, predictor.data)
 
 
+def _change(
+    bank: Bank, version: Version, sheet: Sheet, found: Predictions, goal: float | None, glimpse: Glimpse
+) -> Change | None:
+    if not reads_cells(version.final):
+        return smallest_change(version.final, sheet, found, goal)
+    # A rare rule may need values that a few hundred rows do not have.
+    examples = bank.samples.shown([sample for rule in version.rules for sample in rule.examples[:2]])
+    return fewest_cells(version.final, sheet, found, goal, pd.concat([glimpse.sheet.frame, examples.frame]))
+
+
 def _rule(wording: Wording, sheet: Sheet, found: Predictions) -> str:
     predictor = wording.predictor
     if not (predictor.per_side and predictor.data.pair):
@@ -192,7 +209,7 @@ def _rule(wording: Wording, sheet: Sheet, found: Predictions) -> str:
         return f"{name} is rated {scores[0, 0]:.2f} by {wording.reasons(fired)[0]}"
 
     sides = [rating(side, name) for side, name in enumerate(predictor.data.pair)]
-    return f"The higher rating wins, and a tie goes to the longer one. {'; '.join(sides)}"
+    return f"The higher rating wins. {wording.if_tied()} {'; '.join(sides)}"
 
 
 def _value(wording: Wording, sheet: Sheet, feature: str) -> float | None:
@@ -242,5 +259,5 @@ def _next_step(change: Change | None, reached: bool | None, predictor: Predictor
     if predictor.per_side:
         return "The paper preset gives no advice for pairs. Call fit_tree for a model that does."
     if not change:
-        return "No change of the model's features gives that outcome."
+        return "No change of the model's features was found that gives that outcome."
     return "To try the change, call this again with the rewritten text or row. The rules are associations, not causes."

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from fest_engine.api.mistakes import MistakeKind
+from fest_engine.data.habits import FLAGS
 from fest_engine.data.schema import Schema
 from fest_engine.data.sentences import words
 from fest_engine.features.bans import mentions
@@ -16,6 +17,7 @@ ERRORS = {"wrong", "error", "errors", "mistake", "mistakes", "fail", "fails", "w
 MISTAKES: dict[str, MistakeKind] = {
     "false negative": "false_negatives", "false positive": "false_positives", "false alarm": "false_positives",
     "wrongly": "false_positives", "falsely": "false_positives", "misclassified": "all",
+    "miss": "false_negatives", "overlook": "false_negatives",
 }  # fmt: skip
 LOSING = {"lose", "loses", "lost", "losing"}
 LEVELS = {"high": "high", "higher": "high", "highest": "high", "low": "low", "lower": "low", "lowest": "low"}
@@ -41,12 +43,12 @@ class Reading(NamedTuple):
 
 
 def read_question(question: str, schema: Schema) -> Reading:
-    phrase = next((phrase for phrase in MISTAKES if phrase in question.lower()), "")
-    # Or "false positives" would name the class "false" or "positive".
-    question = question.lower().replace(phrase, "")
+    phrase, question = _mistake_named(question.lower(), schema)
     asked, against = words(question), False
     if schema.classes:
+        question = _label_as_its_yes(question, schema)
         named = [name for name in [*schema.classes, *(schema.pair or ())] if words(name) and mentions(question, name)]
+        named = [name for name in named if phrase.endswith("ly") and _is_given(question, name)] or named
         # The longest, so that "not spam" is not read as "spam". A class called "a" is more likely the article.
         outcome = max((name for name in named if name.lower() != "a"), key=len, default="")
         sides = next((both for both in (schema.classes, schema.pair or ()) if outcome in both), ())
@@ -55,14 +57,38 @@ def read_question(question: str, schema: Schema) -> Reading:
             asked, outcome = [w for w in rest if w not in LOSING], sides[sides[0] == outcome]
         against = len(sides) > 2 and _denied(question, outcome)
     else:
+        extreme = re.search(r"\b(most|least)\W*$", question)
         outcome = next((LEVELS[word] for word in asked if word in LEVELS), "")
+        if extreme and not outcome and mentions(question, schema.label) and not ERRORS & {*asked}:
+            outcome = "high" if extreme[1] == "most" else "low"
     spent = {*words(outcome), *words(schema.label), *ERRORS, *LEVELS, *ABOUT_RULES, *ENGLISH_STOP_WORDS}
     topics, mistakes = [word for word in asked if word not in spent], MISTAKES.get(phrase, "none")
-    # "Which ham is wrongly flagged?" names the true class, so only "as ham" settles which way round it is.
-    either_way = phrase.endswith("ly") and outcome and not mentions(question, f"as {outcome}")
+    # "Which ham is wrongly flagged?" names the true class, so only "as ham" or "to ham" settles which way round it is.
+    either_way = phrase.endswith("ly") and outcome and not _is_given(question, outcome)
     if either_way or (phrase and schema.target == "multiclass" and not outcome):
         mistakes = "all"
     return Reading(outcome, topics, bool(ERRORS & {*asked} - {*words(outcome)}), mistakes, against)
+
+
+def _is_given(question: str, name: str) -> bool:
+    return any(mentions(question, f"{word} {name}") for word in ("as", "to", "called", "labelled", "predicted"))
+
+
+def _label_as_its_yes(question: str, schema: Schema) -> str:
+    """Where the labels are 1 and 0, a yes goes by the column's name."""
+    label, yes = schema.label.lower(), schema.classes[-1].lower()
+    if schema.target != "binary" or schema.pair or label in ABOUT_RULES or yes not in dict(FLAGS):
+        return question
+    named = any(mentions(question, name) for name in schema.classes)
+    return question if named else re.sub(rf"(?<!\w){re.escape(label)}(?!\w)", yes, question)
+
+
+def _mistake_named(question: str, schema: Schema) -> tuple[str, str]:
+    """One of MISTAKES, and the question without it, or "false positives" would name the class "false"."""
+    # A class may be called "miss" or "missed".
+    phrases = [phrase for phrase in MISTAKES if not any(name.lower().startswith(phrase) for name in schema.classes)]
+    found = re.search(rf"\b({'|'.join(phrases)})(e?s|ed)?\b", question)
+    return (found[1], question.replace(found[0], "")) if found else ("", question)
 
 
 def _denied(question: str, outcome: str) -> bool:

@@ -1,16 +1,13 @@
 """A model, as people and assistants are shown it."""
 
-import numpy as np
 from pydantic import BaseModel
 
 from fest_engine.bank import Bank, open_bank
 from fest_engine.features.feature import Feature, FeatureKind
 from fest_engine.features.framing import framing_warning
 from fest_engine.loop.suspects import around_own_score
+from fest_engine.models.line import line_remark
 from fest_engine.models.metrics import Score
-from fest_engine.models.predictor import Predictor
-from fest_engine.models.ranges import rounded
-from fest_engine.models.scorecard import Scorecard
 from fest_engine.models.version import Version
 from fest_engine.models.wording import Wording
 from fest_engine.shortening import shorten
@@ -93,7 +90,7 @@ def model_report(version: Version, *, whole: bool = False, unscored: int = 0) ->
     rules = [rule for rule in rule_reports(version) if rule.then != "0 points"]
     cut = not whole and (len(rules) > MOST_RULES or len(features) > MOST_FEATURES)
     warning = framing_warning(predictor.features, version.importances) + _stability_warning(features)
-    warning = _low_line(predictor, rules) + warning
+    warning = line_remark(version) + warning
     size = f"A {predictor.model.kind} with {len(features)} feature{'s' * (len(features) != 1)}."
     opening = DOUBTS.get(version.validation.verdict, size)
     if unscored:
@@ -113,23 +110,6 @@ def model_report(version: Version, *, whole: bool = False, unscored: int = 0) ->
         rules=rules[: MOST_RULES if cut else None],
         left_out=f"The model has {len(rules)} rules and {len(features)} features; query_rules finds the rest." * cut,
     )
-
-
-def _low_line(predictor: Predictor, rules: list[RuleReport]) -> str:
-    """Why a model can name a class that it is less than half sure of."""
-    if predictor.data.target != "binary" or not predictor.features:
-        return ""
-    model, threshold, flagged = predictor.model, predictor.decision.threshold, predictor.data.classes[1]
-    if isinstance(model, Scorecard):
-        least = model.scores(np.array([model.start]) + sum(np.min(term.points) for term in model.terms)).item()
-        unsure = threshold < 0.5
-    else:
-        least = min(rule.value[0] for rule in model.rules())
-        unsure = any(rule.confidence is not None and rule.confidence < 0.5 for rule in rules)
-    if not unsure:
-        return ""
-    line, reach = f"{rounded(100 * threshold, 2)}%", ", which is every row" * (least > threshold)
-    return f" It says “{flagged}” where that is over {line} likely{reach}; target_recall moves this line."
 
 
 def _stability_warning(features: list[UsedFeature]) -> str:

@@ -22,14 +22,14 @@ from fest_engine.guidelines.verdicts import GuidelineVerdict
 from fest_engine.judging.asking import Asker
 from fest_engine.loop import evolving, fitting, merging, proposing
 from fest_engine.loop.fitting import ModelChoice
+from fest_engine.loop.obeying import required_kind
 from fest_engine.loop.presets import PRESETS, PresetName
 from fest_engine.loop.racing import Race
 from fest_engine.loop.rows import WorkingRows
 from fest_engine.loop.run import DEFAULT_MINUTES, Run
 from fest_engine.loop.standings import Standing
 from fest_engine.models.decision import Goal
-from fest_engine.models.problem import Limits
-from fest_engine.proposing.tables.downstream import Downstream
+from fest_engine.models.options import Downstream, Options
 from fest_engine.shortening import shorten
 
 MOST_PROPOSALS = 200
@@ -201,11 +201,11 @@ def _fit(run: Run, model: ModelChoice) -> Fitted:
     dropped = fitting.prune(run.bank, run.preset)
     report = fit_report(run.bank, adoption.in_use)
     report.summary += adoption.remark
-    if (limits := Limits.model_validate(run.bank.get("limits", {}))).features < Limits().features:
-        report.summary += f" It is limited to {limits.features} features."
+    if (most := run.bank.options().features) < Options().features:
+        report.summary += f" It is limited to {most} features."
     if waiting := len(run.bank.features.having("candidate")):
         report.summary += f" {waiting} unscored feature(s) were not used: call score_features."
-    chose_the_kind = model == "auto" and not adoption.declined
+    chose_the_kind = model == "auto" and not adoption.declined and not required_kind(run.bank)
     if chose_the_kind and report.model == "scorecard":
         report.summary += " It fits better than a tree; model='tree' gives fewer, simpler rules."
     elif chose_the_kind and before and before.final.model.kind == "scorecard":
@@ -297,34 +297,20 @@ def _set_options(bank: Bank, options: ModelOptions | None) -> None:
     if not options or not (given := options.model_dump(exclude_none=True)):
         return
     shares = [given[name] for name in ("target_recall", "flag_rate") if name in given]
-    if shares and (len(shares) > 1 or not 0 <= shares[0] < 1 or bank.schema.target != "binary" or bank.schema.pair):
+    out_of_range = np.count_nonzero(shares) > 1 or not all(0 <= share < 1 for share in shares)
+    if shares and (out_of_range or bank.schema.target != "binary" or bank.schema.pair):
         raise InputError(
             "Give either a target recall or a flag rate, between 0 and 1 (0 unsets it), on a bank with two classes."
         )
     if given.get("max_features", 1) < 1 or given.get("max_leaves", 2) < 2 or given.get("max_list_words", 1) < 1:
         raise InputError("A model needs room for at least 1 feature, 2 leaves and 1 word in a list.")
+    changed = {
+        "goal": shares and Goal(recall=options.target_recall or None, flag_rate=options.flag_rate or None),
+        "features": options.max_features,
+        "leaves": options.max_leaves,
+        "longest_word_list": options.max_list_words,
+        "downstream": options.downstream,
+    }
     with bank.db.writing():
-        before = _options_in_force(bank)
-        if shares:
-            bank.set(
-                "goal", Goal(recall=options.target_recall or None, flag_rate=options.flag_rate or None).model_dump()
-            )
-        if options.downstream:
-            bank.set("downstream", options.downstream)
-        if options.max_list_words:
-            bank.set("longest_word_list", options.max_list_words)
-        limits = Limits.model_validate(bank.get("limits", {}))
-        limits.features, limits.leaves = options.max_features or limits.features, options.max_leaves or limits.leaves
-        bank.set("limits", limits.model_dump())
-        if _options_in_force(bank) != before:
-            bank.set("fitted_under_other_options", bank.last_version())
+        bank.use_options(bank.options().model_copy(update={name: value for name, value in changed.items() if value}))
         bank.history.record("caller", "options", **given)
-
-
-def _options_in_force(bank: Bank) -> tuple[object, ...]:
-    return (
-        Goal.model_validate(bank.get("goal", {})),
-        Limits.model_validate(bank.get("limits", {})),
-        bank.get("downstream"),
-        bank.get("longest_word_list", proposing.LONGEST_WORD_LIST),
-    )

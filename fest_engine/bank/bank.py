@@ -16,7 +16,11 @@ from fest_engine.bank.measurements import MeasurementStore
 from fest_engine.bank.samples import SampleStore
 from fest_engine.data.schema import Schema
 from fest_engine.errors import InputError
+from fest_engine.models.options import Options
 from fest_engine.models.version import Version
+
+# The other options are kept with the limits that edits set.
+OWN_SETTINGS = ("goal", "longest_word_list", "downstream")
 
 
 class Bank:
@@ -48,11 +52,23 @@ class Bank:
     def lookup(self) -> RowLookup:
         return RowLookup(self.db, self.schema, self.samples)
 
+    def options(self) -> Options:
+        given = {name: value for name in OWN_SETTINGS if (value := self.get(name))}
+        return Options.model_validate(self.get("limits", {}) | given)
+
+    def use_options(self, options: Options) -> None:
+        limits = options.model_dump()
+        with self.db.writing():
+            for name in OWN_SETTINGS:
+                self.set(name, limits.pop(name))
+            self.set("limits", self.get("limits", {}) | limits)
+
     def add_version(self, version: Version) -> Version:
         """Store a model under the next number. It is not in use until `use_version`."""
         with self.db.writing():
             number = self.last_version() + 1
-            version = version.model_copy(update={"number": number, "edits": self.edits.numbers()})
+            in_force = {"edits": self.edits.numbers(), "options": self.options()}
+            version = version.model_copy(update={"number": number, **in_force})
             self.db.execute("INSERT INTO models VALUES (?, ?)", [number, version.model_dump_json()])
         return version
 

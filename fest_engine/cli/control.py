@@ -76,6 +76,8 @@ def explain(
     if found.total:
         out.print(f"  Total: {found.total}. {found.rule}")
     _print_list(f"It would be {found.then_it_would_be} with", found.would_change_it)
+    if found.for_example:
+        out.print(f"  For example: {', '.join(f'{name} = {cell}' for name, cell in found.for_example.items())}")
     if wanted and not found.would_change_it:
         out.print(found.next_step)
     out.print("\nSimilar training samples:", style="bold")

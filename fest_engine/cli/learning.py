@@ -13,7 +13,7 @@ from fest_engine.cli.app import AsJson, MaxTokens, err, out, progress_bar
 from fest_engine.cli.guidelines import read_guide, show_verdicts
 from fest_engine.cli.showing import show_model
 from fest_engine.glore import generate_glore
-from fest_engine.proposing.tables.downstream import Downstream
+from fest_engine.models.options import Downstream
 
 Option = typer.Option
 DEMO_SAMPLES = 400

@@ -10,16 +10,16 @@ from fest_engine.editing.drafting import check_varies, contradicts, draft
 from fest_engine.editing.requests import Request, numbered
 from fest_engine.errors import InputError
 from fest_engine.loop import fitting
-from fest_engine.loop.obeying import enforce_bans, required_kind
+from fest_engine.loop.obeying import enforce_bans, required_kind, ties_may_go_by_length
 from fest_engine.loop.run import Run
 from fest_engine.loop.versions import build_version, held_out_predictor
 from fest_engine.models.overrides import overridden
-from fest_engine.models.problem import Limits
 from fest_engine.models.tree import Tree
 from fest_engine.models.version import Version
 
 # Of the rarest class's training rows. Corrections this few would move a new search less than its own noise does.
 FEW_LABELS = 0.005
+FIGURES = ("validation", "flagging", "validation_losses", "rules", "importances")
 
 
 @contextmanager
@@ -101,6 +101,8 @@ def _obeys(run: Run, version: Version, edit: Edit) -> bool:
     model, used = version.final.model, set(version.final.features)
     if edit.withdrew or run.bank.edits.data_came_after(version) or not edit.needs <= used <= active:
         return False
+    if version.final.ties_by_length != ties_may_go_by_length(run.bank):
+        return False
     if edit.kind == "first_split":
         return isinstance(model, Tree) and model.root.feature == edit.feature
     return edit.kind in ("pin", "ban") or (edit.kind == "direction" and edit.feature not in used)
@@ -129,13 +131,13 @@ def _overriding(run: Run, current: Version, edit: Edit) -> Version:
     count = min(current.training_rows, len(rows.train))
     problem = rows.problem(list(held_out.features.values()), np.arange(count))
     scored = build_version(run.bank, rows, held_out, problem)
-    figures = {name: getattr(scored, name) for name in ("validation", "validation_losses", "rules", "importances")}
+    figures = {name: getattr(scored, name) for name in FIGURES}
     models = {"held_out": held_out, "final": overridden(current.final, edit.overrides)}
     return current.model_copy(update=figures | models | {"number": 0, "choice_losses": []})
 
 
 def _check_room(run: Run) -> None:
-    limits, current = Limits.model_validate(run.bank.get("limits", {})), run.bank.current()
+    limits, current = run.bank.options(), run.bank.current()
     room = limits.features
     if current and (required_kind(run.bank) or current.final.model.kind) == "tree":
         room = min(room, (limits.leaves - 1) // (2 if run.bank.schema.pair else 1))

@@ -1,5 +1,6 @@
 """From a request to a checked edit."""
 
+import re
 from collections.abc import Callable
 
 import numpy as np
@@ -8,6 +9,7 @@ from fest_engine.bank import Bank
 from fest_engine.bank.edits import Edit
 from fest_engine.bank.samples import sample_number
 from fest_engine.data.cells import find_column, listed
+from fest_engine.data.schema import Schema
 from fest_engine.data.sentences import words
 from fest_engine.editing.requests import Request, numbered, read_answer, read_number, read_outcome
 from fest_engine.errors import InputError
@@ -26,6 +28,7 @@ from fest_engine.shortening import shorten
 
 DIRECTIONS = {"up": 1, "down": -1}
 MOST_POINTS = 1000
+AFTER_POINTS = re.compile(r"(?<=\d), ")
 
 
 def draft(run: Run, request: Request) -> Edit:
@@ -196,19 +199,29 @@ def _set_rule(run: Run, request: Request) -> Edit:
 def _band_overrides(card: Scorecard, place: int, to: str, run: Run) -> tuple[list[Override], str]:
     schema = run.bank.schema
     term, band = [(term, band) for term in card.terms for band in range(len(term.points))][place]
-    name, amount = "", to.strip().removesuffix("points").removesuffix("point").strip()
-    if schema.target == "multiclass":
+    overrides: list[Override] = []
+    said = []
+    # A band of many classes is listed as "spam +5, ham -2", so it can be set that way too.
+    for part in AFTER_POINTS.split(to) if schema.target == "multiclass" else [to]:
+        name, points = _read_points(part, schema)
+        output = int(read_outcome(name, schema)) if name else 0
+        overrides.append(own := BandOverride(term=term, band=band, output=output, points=points, point=card.point))
+        if schema.pair:
+            overrides.append(own.model_copy(update={"band": _mirror(band, len(term.points)), "points": -points}))
+        said.append(f"{name} {signed_points(points)}".strip())
+    return overrides, ", ".join(said)
+
+
+def _read_points(text: str, schema: Schema) -> tuple[str, int]:
+    """With the name of their class, if there are many."""
+    name, amount = "", text.strip().removesuffix("points").removesuffix("point").strip()
+    if many := schema.target == "multiclass":
         name, _, amount = amount.rpartition(" ")
-    example = f"the class and its points, as in '{schema.classes[0]} +5'" if len(card.start) > 1 else "points, as in +5"
+    example = f"the class and its points, as in '{schema.classes[0]} +5'" if many else "points, as in +5"
     points = read_number(amount, f"this scorecard rule's {example}")
-    if points != round(points) or abs(points) > MOST_POINTS or (len(card.start) > 1 and not name):
+    if points != round(points) or abs(points) > MOST_POINTS or (many and not name):
         raise InputError(f"Give {example}: a whole number of at most {MOST_POINTS:,}.")
-    output = int(read_outcome(name, schema)) if name else 0
-    first = BandOverride(term=term, band=band, output=output, points=int(points), point=card.point)
-    overrides: list[Override] = [first]
-    if schema.pair:
-        overrides.append(first.model_copy(update={"band": _mirror(band, len(term.points)), "points": -first.points}))
-    return overrides, f"{name} {signed_points(first.points)}".strip()
+    return name, int(points)
 
 
 def _mirror(place: int, count: int) -> int:

@@ -31,7 +31,7 @@ def search_tree(bank: Bank, job: int | None = None) -> list[Node]:
 
 def search_with_agents(run: Run) -> str:
     """Leave the bank with the winning features and a tree fitted on them, and say how the search ended."""
-    nodes, model = search_tree(run.bank, run.job.number), run.bank.get("downstream", "forest")
+    nodes, model = search_tree(run.bank, run.job.number), run.bank.options().downstream
     frame, target = run.bank.samples.drawn("train", FEEDBACK_ROWS)
     table = Table(run.bank.edits.bans().hidden_from(run.bank.schema), frame, target)
 

@@ -171,7 +171,7 @@ def _outdated(run: Run, version: Version, current: Version) -> bool:
     active = {feature.id for feature in run.bank.features.having("active")}
     return (
         run.bank.edits.came_after(current)
-        or current.number <= run.bank.get("fitted_under_other_options", 0)
+        or current.options != run.bank.options()
         or not current.choice_losses
         or current.last_sample != version.last_sample
         or wanted not in ("auto", current.final.model.kind)

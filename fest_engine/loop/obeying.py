@@ -17,6 +17,7 @@ NEAR_DUPLICATE = 0.95
 ROUGHLY_ALIKE = 0.6
 ROWS_COMPARED = 900
 FEWEST_ROWS_COMPARED = 20
+LENGTHS = {"characters(text)", "words(text)", "sentences(text)"}
 
 
 def required_kind(bank: Bank, wanted: str = "auto") -> ModelKind | None:
@@ -25,9 +26,16 @@ def required_kind(bank: Bank, wanted: str = "auto") -> ModelKind | None:
         if edit.overrides or edit.kind == "first_split":
             kind: ModelKind = edit.overrides[0].kind if edit.overrides else "tree"
             if wanted not in ("auto", kind):
-                raise InputError(f"The edit {edit.id} ({edit.summary}) needs a {kind}. Fit one, or undo the edit.")
+                raise InputError(f"The edit {edit.id} ({edit.summary}) needs a {kind}. For a {wanted}, undo it first.")
             return kind
     return None
+
+
+def ties_may_go_by_length(bank: Bank) -> bool:
+    """Not once length is banned or may only count against a text, or it would still decide a pair's ties."""
+    edits = (edit for edit in bank.edits.in_force() if edit.kind == "ban" or edit.direction < 0)
+    named = {bank.features.get(edit.feature).definition for edit in edits if edit.feature}
+    return not (bank.schema.pair and named & LENGTHS)
 
 
 def refuse_shaping_edits(bank: Bank) -> None:

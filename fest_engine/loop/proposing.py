@@ -18,7 +18,6 @@ from fest_engine.models.problem import outcomes
 from fest_engine.proposing.base import Brief, Proposer
 from fest_engine.proposing.tables.columns import column_features
 
-LONGEST_WORD_LIST = 10
 MOST_FEATURES = 20_000
 
 
@@ -32,7 +31,7 @@ def add_proposals(bank: Bank, training_rows: Callable[[], Rows], proposals: Sequ
     """A person's or an assistant's proposals are taken all or none. A program's faulty ones are left out."""
     admitted, bans = [], bank.edits.bans()
     open_schema = bans.hidden_from(bank.schema)
-    longest = bank.get("longest_word_list", LONGEST_WORD_LIST)
+    longest = bank.options().longest_word_list
     for proposal in proposals:
         try:
             proposal = proposal if proposer == "caller" else bans.trimmed(proposal, bank.schema)

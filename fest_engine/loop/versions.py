@@ -7,14 +7,15 @@ import numpy as np
 from fest_engine.bank import Bank
 from fest_engine.bank.samples import sample_id
 from fest_engine.judging.choice import JudgeChoice
+from fest_engine.loop.obeying import ties_may_go_by_length
 from fest_engine.loop.rows import WorkingRows
-from fest_engine.models.decision import Goal, choose_decision, confidence_factor
+from fest_engine.models.decision import choose_decision, confidence_factor
 from fest_engine.models.overrides import keep_directions, overridden
 from fest_engine.models.predictor import Predictions, Predictor
 from fest_engine.models.problem import Problem, outcomes, row_losses
 from fest_engine.models.scorecard import Scorecard
 from fest_engine.models.selection import Model
-from fest_engine.models.version import RuleRecord, Version
+from fest_engine.models.version import Flagging, RuleRecord, Version
 
 EXAMPLES_PER_RULE = 5
 
@@ -31,9 +32,10 @@ def plain_predictor(bank: Bank, problem: Problem, model: Model, judge: JudgeChoi
         data=problem.schema,
         features={feature: problem.features[problem.position[feature]] for feature in model.features},
         model=model,
-        decision=choose_decision(problem, scores, Goal.model_validate(bank.get("goal", {}))),
+        decision=choose_decision(problem, scores, bank.options().goal),
         shares=problem.mean.tolist(),
         judge=judge,
+        ties_by_length=ties_may_go_by_length(bank),
     )
 
 
@@ -56,12 +58,21 @@ def build_version(
         final=_refitted(bank, rows, held_out, problem, predictions) if batch is None else held_out,
         held_out=held_out,
         validation=held_out.score(rows.validation_target, predictions),
+        flagging=_flagging(rows, predictions),
         validation_losses=validation_losses(rows, held_out).round(4).tolist(),
         rules=_records(rows, held_out, problem, predictions, samples),
         importances={feature: round(gain / (sum(gains.values()) or 1), 4) for feature, gain in gains.items()},
         training_rows=len(problem.truth),
         last_sample=bank.samples.last_number(),
     )
+
+
+def _flagging(rows: WorkingRows, checked: Predictions) -> Flagging | None:
+    if rows.schema.target != "binary" or rows.schema.pair:
+        return None
+    positive, flagged = rows.validation_target == 1, checked.predicted == 1
+    recall, precision = ((positive & flagged).sum() / max(1, among.sum()) for among in (positive, flagged))
+    return Flagging(recall=recall, precision=precision, flag_rate=flagged.mean())
 
 
 def _refitted(bank: Bank, rows: WorkingRows, held_out: Predictor, train: Problem, checked: Predictions) -> Predictor:

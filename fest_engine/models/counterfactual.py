@@ -18,23 +18,28 @@ if TYPE_CHECKING:
 class Change(NamedTuple):
     conditions: list[Condition]
     predicted: float
+    cells: dict[str, object] | None = None
+    """For a table: new values that meet the conditions."""
+
+
+def is_reached(predictor: Predictor, scores: np.ndarray, now: float, wanted: float | None) -> np.ndarray:
+    """`wanted` is a class's position or a number to reach; by default any other outcome, or a higher number."""
+    predicted = predictor.decide(scores)
+    if predictor.data.target == "numeric":
+        return predicted > now if wanted is None else (predicted - wanted) * (wanted - now) >= 0
+    tied = (scores[:, 0] == 0.5) & bool(predictor.data.pair)
+    return (predicted != now if wanted is None else predicted == wanted) & ~tied
 
 
 def smallest_change(
     predictor: Predictor, sheet: Sheet, found: Predictions, wanted: float | None = None
 ) -> Change | None:
-    """For the sheet's one row. `wanted` is a class's position or a number to reach; by default any other outcome."""
+    """For the sheet's one row, as if each feature could move alone."""
     if predictor.per_side:
         return None
-    now = found.predicted[0]
 
     def reached(scores: np.ndarray) -> bool:
-        predicted = predictor.decide(scores[None])[0]
-        if predictor.data.pair and scores[0] == 0.5:
-            return False
-        if predictor.data.target == "numeric":
-            return predicted > now if wanted is None else (predicted - wanted) * (wanted - now) >= 0
-        return predicted != now if wanted is None else predicted == wanted
+        return bool(is_reached(predictor, scores[None], found.predicted[0], wanted)[0])
 
     if isinstance(predictor.model, Scorecard):
         return _fewest_bands(predictor, predictor.model, found, reached)

@@ -13,8 +13,8 @@ RARE_SHARE = 0.2
 class Goal(BaseModel):
     """Where the owner wants the line drawn between two classes. At most one is set."""
 
-    recall: float | None = Field(None, gt=0, le=1)
-    flag_rate: float | None = Field(None, gt=0, lt=1)
+    recall: float | None = Field(default=None, gt=0, le=1)
+    flag_rate: float | None = Field(default=None, gt=0, lt=1)
 
 
 class Decision(BaseModel):

@@ -46,6 +46,8 @@ class Predictor(BaseModel):
     judge: JudgeChoice | None = None
     per_side: bool = False
     """The published way with pairs: rate each side alone, and the higher rating wins."""
+    ties_by_length: bool = True
+    """A pair's tie goes to the longer one; failing that, to the later in the alphabet."""
 
     @property
     def needed(self) -> Schema:
@@ -82,7 +84,8 @@ class Predictor(BaseModel):
             # A tie goes by the two samples themselves, not by their places, so that swapping them swaps it.
             for row in np.flatnonzero(scores[:, 0] == 0.5):
                 first, second = (sheet.frame[side].iat[row] for side in self.data.pair)
-                predicted[row] = (len(str(first)), first) > (len(str(second)), second)
+                longer_by = (len(str(first)) - len(str(second))) * self.ties_by_length
+                predicted[row] = longer_by > 0 if longer_by else first > second
         return Predictions(predicted, scores, fired, unknown)
 
     def score(self, target: np.ndarray, predictions: Predictions) -> Score:

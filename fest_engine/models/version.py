@@ -3,6 +3,7 @@
 from pydantic import BaseModel
 
 from fest_engine.models.metrics import Score
+from fest_engine.models.options import Options
 from fest_engine.models.predictor import Predictor
 
 
@@ -17,6 +18,14 @@ class RuleRecord(BaseModel):
     """Ids of training samples."""
 
 
+class Flagging(BaseModel):
+    """What a model of two classes does on validation rows."""
+
+    recall: float
+    precision: float
+    flag_rate: float
+
+
 class Version(BaseModel):
     number: int = 0
     final: Predictor
@@ -24,6 +33,7 @@ class Version(BaseModel):
     held_out: Predictor
     """Fitted on training rows alone. Every validation figure comes from it."""
     validation: Score
+    flagging: Flagging | None = None
     validation_losses: list[float]
     choice_losses: list[float] = []
     """What versions are compared by: the validation losses, and on small data the cross-validated ones too."""
@@ -37,3 +47,5 @@ class Version(BaseModel):
     """Samples added after this id were not seen."""
     edits: list[int] = []
     """The numbers of the edits that were in force."""
+    options: Options | None = None
+    """Those in force. None in a version that was stored without them."""

@@ -107,6 +107,9 @@ class Wording:
         chances = [term.cuts for term in card.terms if is_probability(features[term.feature], self.predictor.data)]
         return text + FAINT_HINT * any(cut < FAINT for cuts in chances for cut in cuts)
 
+    def if_tied(self) -> str:
+        return f"A tie goes to the {'longer one' if self.predictor.ties_by_length else 'later in the alphabet'}."
+
     def if_unknown(self) -> str:
         """Where the rules put a row of a table that has no value for a feature."""
         features = self.predictor.features.values()
@@ -120,7 +123,7 @@ class Wording:
         if data.target == "numeric":
             return f"{start} The total times {number(card.point)} is the predicted {data.label}."
         if data.pair:
-            return f"{start} Over 0, {data.pair[0]} wins; under 0, {data.pair[1]}. A tie goes to the longer one."
+            return f"{start} Over 0, {data.pair[0]} wins; under 0, {data.pair[1]}. {self.if_tied()}"
         if data.target == "multiclass":
             weights = self.predictor.decision.class_weights
             if not weights:

@@ -95,7 +95,7 @@ class Checks:
             return Band(answer, len(target), f"mean {rounded(target.mean(), 4)}", bar, HIGH)
         shown = 1 if self._schema.target == "binary" else int(np.bincount(target.astype(int)).argmax())
         share = float((target == shown).mean())
-        name = "win" if self._outline.predictor.per_side else self._schema.classes[shown]
+        name = "win" if self._outline.predictor.per_side else f"“{self._schema.classes[shown]}”"
         return Band(answer, len(target), f"{percent(share)} {name}", share, class_colour(shown))
 
 

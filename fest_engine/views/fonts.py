@@ -14,6 +14,7 @@ FONT = "DejaVu Sans"
 FONTS_FOR_OTHER_SCRIPTS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei", "Nirmala UI")
 MEASURING_SIZE = 1000
 NO_CHARACTER = "\uffff"
+JOINING_MARKS = "_-/"
 
 
 @cache
@@ -80,11 +81,12 @@ def text_width(text: str, size: float, bold: bool = False) -> float:
 
 
 def wrap(text: str, width: float, size: float, bold: bool = False) -> list[str]:
-    """Breaks at spaces, and inside a word only when it is wider than a whole line."""
+    """Breaks at spaces. A word that is wider than a whole line breaks after a joining mark if it has one."""
     lines = [""]
     for character in one_line(text):
         if character != " " and text_width(lines[-1] + character, size, bold) > width:
             kept, _, carried = lines[-1].rpartition(" ")
-            lines[-1:] = [kept, carried] if kept else [carried, ""]
+            end = max(map(carried.rfind, JOINING_MARKS)) + 1 or len(carried)
+            lines[-1:] = [kept, carried] if kept else [carried[:end], carried[end:]]
         lines[-1] += character
     return lines

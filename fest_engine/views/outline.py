@@ -10,6 +10,7 @@ import numpy as np
 from fest_engine.data.schema import Schema
 from fest_engine.features.feature import Feature
 from fest_engine.features.statements import poles
+from fest_engine.models.line import line_remark
 from fest_engine.models.ranges import rounded
 from fest_engine.models.rule import Condition, Rule
 from fest_engine.models.scorecard import Scorecard
@@ -86,8 +87,8 @@ class Outline:
         if self.predictor.per_side:
             return "Each of the two is rated alone, by its chance of winning. The higher rating wins."
         if self.schema.pair and self.kind == "tree":
-            return "Each feature is compared between the two. A tie goes to the longer one."
-        return self.wording.how_to_add_up()
+            return f"Each feature is compared between the two. {self.wording.if_tied()}"
+        return f"{self.wording.how_to_add_up()}{line_remark(self.version)}".strip()
 
     @property
     def branches(self) -> list[Branch]:

@@ -158,8 +158,8 @@ class _Query:
         return int(totals[self.predictor.decide(card.scores(totals[:, None])) == 1].min(initial=most + 1))
 
     def _winner(self, first: str, second: str) -> str:
-        """A tie goes to the longer text, and then to the later in the alphabet."""
-        one, other = (f"length({_trimmed(side)}), {_trimmed(side)}" for side in self.schema.pair or ())
+        texts = map(_trimmed, self.schema.pair or ())
+        one, other = (f"length({text}), " * self.predictor.ties_by_length + text for text in texts)
         return _case([(f"({first}, {one}) > ({second}, {other})", self.classes[1]), ("", self.classes[0])])
 
 

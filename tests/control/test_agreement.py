@@ -121,3 +121,26 @@ async def test_no_tool_or_resource_shows_a_test_row(bank, shape, model):
     assert len(set(re.findall(r"mark\dn\d+x", everything))) > 40
     assert not marks & set(re.findall(r"mark\dn\d+x", everything))
     assert max(map(len, texts)) <= 20_000
+
+
+@pytest.mark.parametrize(("shape", "model"), [kind for kind in KINDS if kind[0] != "pair"])
+def test_following_the_advice_on_a_row_gives_what_it_promised(bank, shape, model):
+    bank(shape, model)
+    schema, followed = fest.get_model("b").final.data, []
+
+    @settings(max_examples=12, suppress_health_check=list(HealthCheck))
+    @given(st.fixed_dictionaries({name: CELLS[name] for name in schema.columns}), st.data())
+    def check(row, data):
+        wanted = data.draw(st.sampled_from(schema.classes or ["higher", "lower"]))
+        advised = fest.explain_sample("b", row=row, wanted=wanted)
+        if advised.for_example:
+            after = fest.explain_sample("b", row=row | advised.for_example).prediction
+            assert after == advised.then_it_would_be != advised.prediction
+            assert after == wanted or (float(after) > float(advised.prediction)) == (wanted == "higher")
+            assert advised.would_change_it and all(advised.for_example.values())
+            followed.append(row)
+        else:
+            assert advised.is_wanted or not schema.classes
+
+    check()
+    assert followed

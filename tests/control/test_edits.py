@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import fest_engine as fest
@@ -316,3 +317,28 @@ def test_a_banned_word_takes_a_ranking_out_whole(bank):
     edit("ban", words=["Lyon"])
     assert feature(ranking).status == "banned"
     assert not any("rank" in found.definition for found in fest.get_rules("b").features)
+
+
+def test_length_stops_deciding_a_pairs_ties_once_it_is_banned(bank, tmp_path):
+    bank("pair", "scorecard")
+    add("characters(text)")
+    tied = pd.DataFrame({"a": ["aaa", "z"], "b": ["z", "aaa"]})
+    edit("ban", feature="characters(text)")
+    assert "later in the alphabet" in fest.get_rules("b").how_to_add_up
+    assert predicted(tied, tmp_path)[["prediction", "confidence"]].to_numpy().tolist() == [["b", "0.5"], ["a", "0.5"]]
+    edit("undo")
+    assert "the longer one" in fest.get_rules("b").how_to_add_up
+
+
+def test_a_summary_names_the_edits_that_stay_withdrawn(bank):
+    bank()
+    edit("pin", feature="age")
+    assert "contradicts e1" in edit("ban", column="age").summary
+    edit("pin", feature="width")
+    assert "had withdrawn e1" in edit("undo", edit="e2").summary
+
+
+def test_a_band_of_many_classes_is_set_as_it_is_listed(bank):
+    bank("multiclass", "scorecard")
+    then = edit("set_rule", rule="r2", to="top +30, low -25").model.rules
+    assert any("top +30" in rule.then and "low -25" in rule.then for rule in then)

@@ -82,7 +82,7 @@ def test_a_recall_target_that_flags_every_row_says_so(model):
     flag = rng.random(1500) < 0.5
     make_bank(pd.DataFrame({"flag": flag, "label": rng.random(1500) < 0.1 + 0.4 * flag}), "b")
     summary = fest.evolve("b", model=model, options=fest.ModelOptions(target_recall=0.95)).finished().summary
-    assert "which is every row" in summary and "below the baseline" in summary
+    assert "flags every validation row" in summary and "below the baseline" in summary
 
 
 def test_a_tree_that_is_right_on_a_few_validation_rows_by_luck_does_not_bar_a_better_scorecard():
@@ -95,3 +95,13 @@ def test_a_tree_that_is_right_on_a_few_validation_rows_by_luck_does_not_bar_a_be
     fest.score_features("b")
     assert refit(model="tree").validation.value == 1
     assert refit().model == "scorecard"
+
+
+def test_rolling_back_takes_back_a_target_and_a_limit_too(bank):
+    before = bank("binary", "scorecard")
+    aimed = refit(model="scorecard", options=fest.ModelOptions(target_recall=0.99, flag_rate=0, max_features=1))
+    assert "for a recall of 99%" in aimed.summary and "for a recall of 99%" in fest.render("b", "report").decode()
+    edit("roll_back", version=before.version)
+    assert refit(model="scorecard").rules == before.rules
+    edit("roll_back", version=aimed.version)
+    assert refit(model="scorecard").rules == aimed.rules

@@ -217,3 +217,22 @@ def test_a_topic_finds_a_list_by_its_stem_or_its_theme_and_not_by_how_it_counts(
     assert features_about(["worrying"], features) == features_about(["panic"], features) == features[:1]
     assert features_about(["price"], features) == features[1:]
     assert not features_about(["donate"], features)
+
+
+@pytest.mark.parametrize(
+    ("classes", "question", "outcome", "mistakes"),
+    [
+        (["0", "1"], "when does it say fraud?", "1", "none"),
+        (["0", "1"], "when is it not fraud?", "0", "none"),
+        (["0", "1"], "which fraud did it miss?", "1", "false_negatives"),
+        (["0", "1"], "which rules use a missing age?", "", "none"),
+        (["hit", "miss"], "when does it say miss?", "miss", "none"),
+        (["Billing", "Sales", "Care"], "Billing wrongly sent to Sales?", "Sales", "false_positives"),
+        ([], "where is fraud the least?", "low", "none"),
+        ([], "which feature matters most?", "", "none"),
+    ],
+)  # fmt: skip
+def test_everyday_questions_are_read(classes, question, outcome, mistakes):
+    target = {0: "numeric", 2: "binary"}.get(len(classes), "multiclass")
+    read = read_question(question, Schema(label="fraud", target=target, classes=classes, columns={"age": "number"}))
+    assert (read.outcome, read.mistakes) == (outcome, mistakes)

@@ -1,7 +1,7 @@
 """The downstream models whose cross-validated scores are the agents' feedback."""
 
 import warnings
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -9,10 +9,10 @@ from sklearn.model_selection import KFold
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from fest_engine.models.metrics import measure
+from fest_engine.models.options import Downstream
 from fest_engine.models.problem import outcomes
 from fest_engine.proposing.tables.table import Table
 
-Downstream = Literal["forest", "tree", "knn", "mlp"]
 FOLDS = 5
 # Every node of the search fits five of these, so they are smaller than scikit-learn's defaults.
 TREES, HIDDEN_UNITS, EPOCHS = 15, 32, 30

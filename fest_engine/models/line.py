@@ -1,0 +1,37 @@
+"""Where a model of two classes draws its line, in words."""
+
+from fest_engine.models.decision import Goal
+from fest_engine.models.ranges import number, rounded
+from fest_engine.models.scorecard import Scorecard
+from fest_engine.models.version import Version
+from fest_engine.models.wording import Wording
+
+
+def line_remark(version: Version) -> str:
+    """Why a model can name a class that it is less than half sure of, and what its owner's goal has led to."""
+    predictor, goal = version.final, version.options.goal if version.options else Goal()
+    if predictor.data.target != "binary" or predictor.data.pair or not predictor.features:
+        return ""
+    wording, threshold = Wording(predictor), predictor.decision.threshold
+    if isinstance(predictor.model, Scorecard):
+        unsure = threshold < 0.5
+    else:
+        unsure = any((wording.confidence(rule) or 0) < 0.5 for rule in wording.rules)
+    says = f" It says “{predictor.data.classes[1]}” where that is over {_percent(threshold)} likely"
+    if share := goal.recall or goal.flag_rate:
+        return f"{says}, for a {'recall' if goal.recall else 'flag rate'} of {_percent(share)}.{_reached(version)}"
+    return f"{says}; target_recall moves this line.{_reached(version)}" if unsure else ""
+
+
+def _reached(version: Version) -> str:
+    if not (found := version.flagging):
+        return ""
+    if found.flag_rate == 1:
+        return " That flags every validation row, which is of no use: aim lower, or add features."
+    flagged, recall, precision = map(_percent, (found.flag_rate, found.recall, found.precision))
+    return f" That flags {flagged} of the validation rows, with a recall of {recall} and a precision of {precision}."
+
+
+def _percent(share: float) -> str:
+    """Near 100%, the digits that matter are those of the remainder."""
+    return f"{number(100 - float(rounded(100 - 100 * share, 2))) if share > 0.99 else rounded(100 * share, 2)}%"
