@@ -71,9 +71,7 @@ def evaluate(
             result = _page(Evaluation(**last | {"classes": [], "features": []}), page)
             return JobReport[Evaluation](status="done", job_id="", result=result, cost=Cost())
         return JobReport[Evaluation](
-            **run_job(
-                opened, _evaluate, wait, version.final.judge, version=version.number, path=file, max_tokens=max_tokens
-            )
+            **run_job(opened, _evaluate, wait, version.final.judge, path=file, max_tokens=max_tokens)
         )
 
 
@@ -104,9 +102,9 @@ def _sealed_tfidf_score(run: Run, sheet: Sheet, target: np.ndarray, metric: Metr
 
 
 @job_step
-def _evaluate(run: Run, version: int, path: str | None, **_: object) -> Evaluation:
-    bank, schema = run.bank, run.bank.schema
-    predictor = bank.version(version).final
+def _evaluate(run: Run, path: str | None, **_: object) -> Evaluation:
+    bank, schema, version = run.bank, run.bank.schema, run.version_in_use()
+    predictor = version.final
     if path:
         raw = read_source(path)
         target = encode_labels(raw, schema)
@@ -115,7 +113,7 @@ def _evaluate(run: Run, version: int, path: str | None, **_: object) -> Evaluati
         frame, target = typed_frame(raw, schema)[labelled], target[labelled]
         (missing := MissingImages(predictor.needed, frame)).refuse_all_missing()
         groups = later_groups(raw, schema, required=False)[labelled]
-        overlap = find_overlap(bank, bank.version(version).last_sample, frame, groups)
+        overlap = find_overlap(bank, version.last_sample, frame, groups)
         if overlap.fitted.all():
             raise InputError(
                 f"The model was fitted on every row of {Path(path).name}, or on near-copies. Give it rows that are new."
@@ -140,19 +138,19 @@ def _evaluate(run: Run, version: int, path: str | None, **_: object) -> Evaluati
         bank.lookup.note_evaluated(frame)
         (unfamiliar := Unfamiliar(bank, predictor.needed)).look_at(raw)
         notes = missing.notes() + unfamiliar.notes() + brief_notes(raw.attrs["notes"])
-        drift = rule_drift(bank.version(version), target, predictions)
+        drift = rule_drift(version, target, predictions)
         remarks = f" {sum(bool(rule.drifted) for rule in drift)} of {len(drift)} rules have drifted."
         remarks += overlap.remarks
     if tfidf is not None:
         remarks += f" A TF-IDF black box scores {tfidf:.3f}."
     action = "evaluated" if path and not overlap.sealed else "tested"
-    bank.history.record("caller", action, version=version, on=where, score=score.model_dump(), tfidf=tfidf)
+    bank.history.record("caller", action, version=version.number, on=where, score=score.model_dump(), tfidf=tfidf)
     times = len(bank.history.events(action="tested"))
     numeric = schema.target == "numeric"
     whole = Evaluation(
-        summary=f"On {where}: {score}.{remarks}",
+        summary=" ".join([f"On {where}: {score}.{remarks}", *run.asker.notes()]),
         rules=drift,
-        version=version,
+        version=version.number,
         score=score,
         accuracy=None if numeric else round(measure("accuracy", target, predictions.predicted), 4),
         tfidf_baseline=tfidf,

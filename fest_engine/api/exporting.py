@@ -94,9 +94,7 @@ def export(
         if format == "matrix":
             files = {"path": str(real_path(path)) if path else None, "out": str(target)}
             return JobReport[Exported](
-                **run_job(
-                    opened, _matrix, wait, version.final.judge, version=version.number, max_tokens=max_tokens, **files
-                )
+                **run_job(opened, _matrix, wait, version.final.judge, max_tokens=max_tokens, **files)
             )
         content = _render(opened, Outline(version), format, samples)
         with writing.whole_file(target) as partial:
@@ -146,8 +144,9 @@ def _new_file(stem: str, suffix: str) -> Path:
 
 
 @job_step
-def _matrix(run: Run, version: int, path: str | None, out: str, **_: object) -> Exported:
-    predictor, rows = run.bank.version(version).final, 0
+def _matrix(run: Run, path: str | None, out: str, **_: object) -> Exported:
+    in_use = run.version_in_use()
+    predictor, version, rows = in_use.final, in_use.number, 0
     features = list(predictor.features.values())
     sides = [f" ({side})" for side in predictor.data.pair] if predictor.data.pair else [""]
     with writing.table_writer(out) as write:

@@ -107,6 +107,15 @@ def _parts(job: str) -> tuple[str, int]:
     return name, int(number)
 
 
+def _progress(bank: Bank, job: Job) -> Progress:
+    if bank.jobs.cancelling(job.number):
+        return Progress(message="Cancelling, once the work in hand is saved", fraction=job.progress.fraction)
+    if not job.starts and (earlier := bank.jobs.running_before(job.number)):
+        ahead = f"{job_id(bank.name, earlier.number)} ({earlier.step})"
+        return Progress(message=f"Queued behind the job {ahead}, which runs first unless it is cancelled")
+    return job.progress
+
+
 def _wait(bank: Bank, number: int, wait: Wait) -> JobReport[dict[str, Any]]:
     identifier, started = job_id(bank.name, number), time.monotonic()
     worker = None
@@ -121,7 +130,7 @@ def _wait(bank: Bank, number: int, wait: Wait) -> JobReport[dict[str, Any]]:
             raise worker.failure
         if (waited := time.monotonic() - started) >= wait.seconds:
             break
-        wait.on_progress(identifier, job.progress)
+        wait.on_progress(identifier, _progress(bank, job))
         # A job's body may hold megabytes of rows, so between reports of progress only its status is read.
         next_report = min(waited + LONGEST_POLL_SECONDS, wait.seconds)
         while waited < next_report and bank.jobs.is_running(number):
@@ -134,7 +143,7 @@ def _wait(bank: Bank, number: int, wait: Wait) -> JobReport[dict[str, Any]]:
     )
     if job.status == "running":
         done = job.progress.fraction
-        report.progress = job.progress.message
+        report.progress = _progress(bank, job).message
         report.seconds_left = round(job.cost.seconds * (1 - done) / done) if done > 0 else None
         report.next_step = f"Call get_job({identifier!r}) until it is done; each call waits for it."
     elif job.status == "cancelled":

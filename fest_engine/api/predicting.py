@@ -71,7 +71,7 @@ def predict(
         if not overwrite and (
             earlier := _job_writing(opened, source, target) or _job_that_wrote(opened, source, target)
         ):
-            if earlier.status == "done" and (used := earlier.arguments["version"]) != version.number:
+            if earlier.status == "done" and (used := earlier.checkpoint["result"]["version"]) != version.number:
                 raise InputError(
                     f"{target} already exists: it holds these predictions from model version {used}. Use it as it is, "
                     f"or ask to overwrite it with those of version {version.number}."
@@ -81,7 +81,7 @@ def predict(
         arguments = {"path": str(source), "out": str(target), "overwrite": overwrite, "max_tokens": max_tokens}
         _teams[opened.path, str(target)] = Team()
         try:
-            report = run_job(opened, _predict, wait, version.final.judge, version=version.number, **arguments)
+            report = run_job(opened, _predict, wait, version.final.judge, **arguments)
         finally:
             _teams.pop((opened.path, str(target)), None)
         return JobReport[Predicted](**report)
@@ -106,7 +106,7 @@ def label_typed(predictor: Predictor, frame: pd.DataFrame, asker: Asker) -> pd.D
 
 
 @job_step
-def _predict(run: Run, version: int, path: str, out: str, overwrite: bool, **_: object) -> Predicted:
+def _predict(run: Run, path: str, out: str, overwrite: bool, **_: object) -> Predicted:
     source, target, book = Path(path), real_path(out), run.job.checkpoint
     scratch = target.with_name(f".fest-{_digest(run.bank.path, target.name)}")
     if scratch.is_symlink():
@@ -122,7 +122,7 @@ def _predict(run: Run, version: int, path: str, out: str, overwrite: bool, **_: 
             shutil.rmtree(scratch, ignore_errors=True)
             book["source"] = stamp
         shutil.rmtree(scratch / "whole", ignore_errors=True)
-        result, draft = _write(run, version, source, scratch, target), scratch / "whole" / target.name
+        result, draft = _write(run, source, scratch, target), scratch / "whole" / target.name
         book["result"], book["written"] = result.model_dump(), _stamp(draft)
         run.save()
         check_free(target, overwrite)
@@ -131,12 +131,12 @@ def _predict(run: Run, version: int, path: str, out: str, overwrite: bool, **_: 
         raise InputError(f"Cannot write {target} ({error.strerror}). Close it, or choose another place.") from error
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
-    run.bank.history.record("caller", "predicted", version=version, rows=result.rows)
+    run.bank.history.record("caller", "predicted", version=result.version, rows=result.rows)
     return result
 
 
-def _write(run: Run, version: int, source: Path, scratch: Path, target: Path) -> Predicted:
-    predictor = run.bank.version(version).final
+def _write(run: Run, source: Path, scratch: Path, target: Path) -> Predicted:
+    predictor = (version := run.version_in_use()).final
     counts, rows, unknowns = Counter[str](), 0, 0
     unfamiliar, notes = Unfamiliar(run.bank, predictor.needed), list[str]()
     missing = MissingImages(predictor.needed)
@@ -151,11 +151,11 @@ def _write(run: Run, version: int, source: Path, scratch: Path, target: Path) ->
                 counts.update(added["prediction"].value_counts().to_dict())
     return Predicted(
         out=str(target),
-        version=version,
+        version=version.number,
         rows=rows,
         predictions=dict(counts.most_common(50)),
         rows_with_unknowns=unknowns,
-        notes=missing.notes() + unfamiliar.notes() + brief_notes(notes),
+        notes=run.asker.notes() + missing.notes() + unfamiliar.notes() + brief_notes(notes),
     )
 
 

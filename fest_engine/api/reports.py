@@ -75,8 +75,8 @@ def rule_reports(version: Version) -> list[RuleReport]:
     ]
 
 
-def model_report(version: Version, *, whole: bool = False, unscored: int = 0) -> ModelReport:
-    """`unscored` counts the features that the search had no time for."""
+def model_report(version: Version, *, whole: bool = False, unfinished: str = "") -> ModelReport:
+    """`unfinished` says what the search had no budget for."""
     predictor, wording = version.final, Wording(version.final)
     features = [
         UsedFeature(
@@ -93,12 +93,10 @@ def model_report(version: Version, *, whole: bool = False, unscored: int = 0) ->
     warning = line_remark(version) + warning
     size = f"A {predictor.model.kind} with {len(features)} feature{'s' * (len(features) != 1)}."
     opening = DOUBTS.get(version.validation.verdict, size)
-    if unscored:
-        cut_short = f"The search ended with {unscored} feature(s) still unscored"
-        if version.validation.verdict in DOUBTS:
-            opening = f"{cut_short}, too early to say if there is a signal."
-        else:
-            warning += f" {cut_short}."
+    if unfinished and version.validation.verdict in DOUBTS:
+        opening = f"{unfinished}, too early to say if there is a signal."
+    elif unfinished:
+        warning += f" {unfinished}."
     return ModelReport(
         summary=around_own_score(version.suspects, f"{opening} Validation {version.validation}.") + warning,
         version=version.number,
@@ -121,9 +119,9 @@ def _stability_warning(features: list[UsedFeature]) -> str:
     )
 
 
-def fit_report(bank: Bank, version: Version, *, unscored: int = 0) -> ModelReport:
+def fit_report(bank: Bank, version: Version, *, unfinished: str = "") -> ModelReport:
     """The model's report, which also says whether its fit or its score rests on a sample of the rows."""
-    report, counts = model_report(version, unscored=unscored), bank.samples.counts()
+    report, counts = model_report(version, unfinished=unfinished), bank.samples.counts()
     if version.last_sample != bank.samples.last_number():
         report.summary += " It has not seen the rows that were added last."
         return report

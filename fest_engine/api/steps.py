@@ -200,7 +200,7 @@ def _fit(run: Run, model: ModelChoice) -> Fitted:
     before, adoption = run.bank.current(), adopt(run, fitting.fit(run, model), model)
     dropped = fitting.prune(run.bank, run.preset)
     report = fit_report(run.bank, adoption.in_use)
-    report.summary += adoption.remark
+    report.summary = " ".join([report.summary + adoption.remark, *run.asker.notes()])
     if (most := run.bank.options().features) < Options().features:
         report.summary += f" It is limited to {most} features."
     if waiting := len(run.bank.features.having("candidate")):
@@ -222,10 +222,11 @@ def _fit(run: Run, model: ModelChoice) -> Fitted:
 @job_step
 def _evolve(run: Run, model: ModelChoice, **_: object) -> Fitted:
     guidelines, reason = verdicts.weigh(run), evolving.evolve(run, model)
-    waiting = len(run.bank.features.having("candidate"))
-    report = fit_report(run.bank, run.bank.fitted(), unscored=waiting)
+    unfinished = evolving.unfinished(run)
+    report = fit_report(run.bank, run.bank.fitted(), unfinished=unfinished)
+    report.summary = " ".join([report.summary, *run.asker.notes()])
     next_step = "Your own features often improve on these: get_examples shows the errors. Finish with evaluate."
-    if waiting:
+    if unfinished:
         next_step = "Call evolve again with a larger budget; every answer is kept."
     return Fitted(
         **dict(report),

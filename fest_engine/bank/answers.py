@@ -22,15 +22,21 @@ class AnswerStore:
         self._db = db
 
     def find(self, keys: Iterable[str]) -> dict[str, Answer]:
-        rows = self._db.execute(
-            "SELECT key, probability, evidence FROM answers WHERE key IN (SELECT value FROM json_each(?))",
-            [json.dumps(list(keys))],
-        )
+        """A question that got no answer is not found: the fault may have passed."""
+        query = """
+            SELECT key, probability, evidence FROM answers
+            WHERE key IN (SELECT value FROM json_each(?)) AND probability IS NOT NULL
+        """
+        rows = self._db.execute(query, [json.dumps(list(keys))])
         return {key: Answer(probability, evidence) for key, probability, evidence in rows}
 
     def keep(self, answers: Iterable[StoredAnswer]) -> None:
+        query = """
+            INSERT INTO answers VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (key) DO UPDATE
+            SET probability = excluded.probability, evidence = excluded.evidence WHERE probability IS NULL
+        """
         with self._db.writing():
-            self._db.conn.executemany("INSERT OR IGNORE INTO answers VALUES (?, ?, ?, ?, ?, ?)", answers)
+            self._db.conn.executemany(query, answers)
 
     def set_corrections(self, corrections: Iterable[tuple[str, int, float]]) -> None:
         """Replace them all. Each is a feature, a sample and a value; of two for one answer, the later counts."""

@@ -76,6 +76,10 @@ class JobStore:
         rows = self._db.execute("SELECT body FROM jobs WHERE status = 'running' ORDER BY number").fetchall()
         return [Job.model_validate_json(body) for (body,) in rows]
 
+    def running_before(self, number: int) -> Job | None:
+        query = "SELECT min(number) FROM jobs WHERE status = 'running' AND number < ?"
+        return self.get(self._db.execute(query, [number]).fetchone()[0] or 0)
+
     def of_step(self, step: str) -> list[Job]:
         rows = self._db.execute("SELECT body FROM jobs WHERE json_extract(body, '$.step') = ?", [step]).fetchall()
         return [Job.model_validate_json(body) for (body,) in rows]

@@ -16,7 +16,7 @@ Page = Annotated[int, Option(help="For more than fit on one.")]
 
 
 def register(app: typer.Typer) -> None:
-    for command in (query, explain, edit, history, add, fit, delete):
+    for command in (query, explain, edit, history, add, fit, delete, cancel):
         app.command()(command)
 
 
@@ -173,6 +173,12 @@ def delete(
     if not yes:
         typer.confirm(f"Delete {bank}, with its samples, models and history?", abort=True, err=True)
     err.print(fest.delete_bank(bank, cancel_jobs=cancel_jobs).summary)
+
+
+def cancel(job: Annotated[str, typer.Argument(help="Such as reviews:3.")]) -> None:
+    """Stop a job, such as one that a killed command left behind."""
+    report = fest.cancel_job(job)
+    err.print(f"The job {report.job_id} is {report.status}. {report.progress}".strip())
 
 
 def _pairs(entries: list[str] | None) -> dict[str, str]:

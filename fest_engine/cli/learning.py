@@ -104,4 +104,4 @@ def evolve(
     show_verdicts(result.guidelines)
     spent = f", {cost.requests:,} requests, {cost.tokens:,} tokens" if cost.requests else ""
     spent += "" if cost.dollars is None else f", ${cost.dollars:.4f}"
-    out.print(f"Stopped because {result.stopped_because}: {cost.judgements:,} judgements{spent}, {cost.seconds:.0f} s.")
+    out.print(f"Stopped because {result.stopped_because}. {cost.judgements:,} judgements{spent}, {cost.seconds:.0f} s.")

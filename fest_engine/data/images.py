@@ -83,7 +83,7 @@ def on_white(image: Image.Image) -> Image.Image:
 def visible(image: Image.Image) -> Image.Image:
     """On white, unless nothing would be seen there, as with a white logo that was made for a dark page."""
     light = on_white(image)
-    return _on(DARK_PAGE, image) if np.asarray(light).min() >= NEARLY_WHITE else light
+    return _on(DARK_PAGE, image) if image.getbbox() and np.asarray(light).min() >= NEARLY_WHITE else light
 
 
 def _on(page: str, image: Image.Image) -> Image.Image:

@@ -1,6 +1,7 @@
 """Where the endpoint is, kept apart from the secrets that open it."""
 
 import base64
+import re
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from fest_engine.endpoint.providers import OPENAI_URL, provider_at
@@ -9,6 +10,7 @@ from fest_engine.settings import Settings
 
 # Anything shorter is a version number or a placeholder, and hiding it would garble the message.
 SHORTEST_SECRET = 4
+SHORTENED_KEY = re.compile(r"\b[\w-]{3,40}\*{3,200}[\w-]{2,40}")
 
 
 class Address:
@@ -37,4 +39,4 @@ class Address:
     def redact(self, message: str) -> str:
         for secret in self._secrets:
             message = message.replace(secret, "[hidden]")
-        return message
+        return SHORTENED_KEY.sub("[hidden]", message)

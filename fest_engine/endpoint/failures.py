@@ -8,6 +8,7 @@ from fest_engine.endpoint.address import Address
 from fest_engine.errors import ConfigurationError, FestError, ProviderError
 
 LONGEST_QUOTE = 300
+TOO_MANY_REQUESTS = 429
 
 
 class Cause(Enum):
@@ -48,7 +49,6 @@ STATUSES = {
     408: Cause.TIMEOUT,
     409: Cause.BROKEN,
     413: Cause.TOO_LONG,
-    429: Cause.BUSY,
 }
 MOST_ATTEMPTS = {Cause.BUSY: 8, Cause.BROKEN: 5, Cause.TIMEOUT: 3, Cause.UNREACHABLE: 3}
 
@@ -98,6 +98,8 @@ def classify(status: int, body: Any, retry_after: str | None = None) -> Failure:
     detail = body if isinstance(body, str) else json.dumps(body, ensure_ascii=False)
     worded = (cause for cause, phrases in PHRASES.items() if any(phrase in detail.lower() for phrase in phrases))
     cause = next(worded, STATUSES.get(status, Cause.BROKEN if status >= 500 else Cause.REJECTED))
+    # A limit on tokens a minute is worded much like one on a prompt's length.
+    cause = Cause.BUSY if status == TOO_MANY_REQUESTS and cause is not Cause.NO_QUOTA else cause
     seconds = float(retry_after) if retry_after and retry_after.replace(".", "", 1).isdecimal() else None
     return Failure(cause, f"HTTP {status}: {detail}", seconds)
 

@@ -39,6 +39,8 @@ class Dialect:
 
     def without_rejected(self, complaint: str) -> Self | None:
         """The next dialect to try after an error that names a parameter, if there is one."""
+        if "output limit was reached" in complaint:
+            return self.with_room_to_think()
         if self.takes_temperature and "temperature" in complaint:
             return replace(self, takes_temperature=False)
         if self.efforts and any(word in complaint for word in ("reasoning", "thinking")):

@@ -71,9 +71,10 @@ class Budget:
             # Requests in flight cost far less than they hold, so room usually appears when they end.
             while sum(self._spent) + self._reserved + needed > self._cap:
                 if not self._reserved:
+                    remedy = "Run again to continue, or raise" if needed <= self._cap else "Raise"
                     raise CapReachedError(
                         f"{sum(self._spent):,} tokens of the cap of {self._cap:,} are spent, and the next request "
-                        f"could take {needed:,}. Run again to continue, or raise the cap (FEST_MAX_TOKENS)."
+                        f"could take {needed:,}. {remedy} the cap (FEST_MAX_TOKENS)."
                     )
                 self._changed.wait()
             self._reserved += needed

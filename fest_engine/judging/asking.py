@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
@@ -31,6 +31,8 @@ class Asker:
     identity: str = ""
     stop: Callable[[], bool] = lambda: False
     on_answers: Callable[[Sequence[Question], int], None] = lambda answered, waiting: None
+    unanswered: set[str] = field(default_factory=set)
+    """The keys of questions that the judge gave no answer to. Only another asker puts them again."""
 
     def ask(self, asks: Sequence[Ask]) -> list[Answer]:
         if not asks:
@@ -39,6 +41,7 @@ class Asker:
         digests = {item: _digest(item) for item in {ask.question.item for ask in asks}}
         keys = {question: _hash(identity, question.statement, digests[question.item]) for question, _, _ in asks}
         found = self.store.find(keys.values()) if self.store else {}
+        found |= dict.fromkeys(self.unanswered.intersection(keys.values()), Answer(None))
         waiting = {ask.question: ask for ask in asks if keys[ask.question] not in found}
         if waiting and self.judge:
             for batch in self.judge().answer(list(waiting), self.stop):
@@ -48,12 +51,20 @@ class Asker:
                     found[keys[question]] = answer
                     evidence = "" if sample is None else answer.evidence
                     rows.append(StoredAnswer(keys[question], identity, feature, sample, answer.probability, evidence))
+                self.unanswered.update(row.key for row in rows if row.probability is None)
                 if self.store:
                     self.store.keep(rows)
                 self.on_answers(list(batch), len(waiting))
             if waiting:
                 raise StoppedError
         return [found.get(keys[ask.question], Answer(None)) for ask in asks]
+
+    def notes(self) -> list[str]:
+        note = (
+            f"The judge gave no answer to {len(self.unanswered):,} question(s), so those values counted as typical "
+            "ones. They are asked again when next needed."
+        )
+        return [note] * bool(self.unanswered)
 
 
 def _hash(*parts: str) -> str:

@@ -8,7 +8,7 @@ from fest_engine.prompts import defuse
 
 # The word has to stand alone: "No idea", "yes/no" and "No, I cannot help" are not verdicts.
 VERDICT = r"(yes|no)(?=\s*$|\s*[\n.,;:!*\"“(–—]|\s+-)(?!\W{1,3}I\b(?:'m| am| can| do| will| won|\s*$))"
-ALONE = re.compile(rf"[\s*\"'`]*(?:answer[\s:*]+)?{VERDICT}", re.IGNORECASE)
+ALONE = re.compile(rf"[\s*\"'`]*(?:(?:json)?[\s\[{{\"]+)?(?:answer[\s:*\"]+)?{VERDICT}", re.IGNORECASE)
 NUMBERED = re.compile(r"\W*(\d{1,3})\b\W*(.*)")
 WITH_QUOTE = re.compile(r"(yes|no)[\s*,:.–—-]*[\"“]", re.IGNORECASE)
 QUOTE = re.compile(r"[\"“](.+)[\"”]")

@@ -51,7 +51,8 @@ def _rounds(run: Run, model: ModelChoice) -> str:
     except CapReachedError as error:
         if not run.bank.current():
             raise
-        return f"the token cap was reached. {error}"
+        book["cut_short"] = True
+        return f"the token cap was reached. {str(error).rstrip('.')}"
     except StoppedError:
         if run.cancelled:
             raise
@@ -59,7 +60,24 @@ def _rounds(run: Run, model: ModelChoice) -> str:
             raise InputError(
                 "The time ran out before the first model. Run it again with more minutes; every answer is kept."
             ) from None
+        book["cut_short"] = True
         return "the time budget was used up"
+
+
+def unfinished(run: Run) -> str:
+    """The start of a sentence on what the search had no budget for; empty if that was nothing much."""
+    bank, book = run.bank, run.job.checkpoint
+    (last_fit,) = bank.history.events(action="fitted", last=1)
+    unfitted = [
+        feature for feature in bank.features.having("active") if feature.id not in last_fit.detail["importances"]
+    ]
+    if waiting := len(bank.features.having("candidate")):
+        return f"The search ended with {waiting} feature(s) still unscored"
+    if book.get("cut_short") and unfitted:
+        return f"The search ended before it had fitted {len(unfitted)} new feature(s)"
+    if book.get("cut_short") and bank.schema.judgeable and Race(run).is_first:
+        return "The search ended before it had tried a statement"
+    return ""
 
 
 def _round(run: Run, number: int, model: ModelChoice) -> str | None:

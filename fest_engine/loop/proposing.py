@@ -127,4 +127,15 @@ def propose(run: Run, round_number: int, statements: int) -> Added:
         proposals = [found for found in proposer.propose(brief) if found.judged or not run.preset.published]
         new, known = add_proposals(run.bank, lambda: rows.train.rows[0], proposals, proposer.name)
         added = Added(added.new + new, added.known + known)
+    _give_another_race(run, added.known)
     return added
+
+
+def _give_another_race(run: Run, proposed_again: list[Feature]) -> None:
+    """An earlier job may have dropped a statement only for lack of time."""
+    history = run.bank.history
+    since = max((event.id for event in history.events(action="job", last=1)), default=0)
+    dropped = {f.id: f for f in proposed_again if (f.kind, f.status) == ("judged", "dropped")}
+    for feature in dropped.values():
+        if history.events(feature=feature.id, last=1)[0].id < since:
+            run.bank.features.move(feature, "candidate", "fest", "proposed again")

@@ -25,7 +25,7 @@ MEASURED_FINALISTS = 36
 JUDGED_FINALISTS = 12
 FINALISTS_SHARE = 0.6
 STAGE_ROWS = (12, 16, 24, 32, 40, 48, 64, 80, 96, 128, 160, 192, 256, 384, 512)
-FAIR_START_ROWS, FEWEST_ROWS = 40, 24
+TASTE_ROWS, FAIR_START_ROWS, FEWEST_ROWS = 4, 40, 24
 # The first statements of a model are strong enough to show on a few rows, so a short budget is best spread wide.
 WIDE_START, WIDE_START_ROWS_PER_CLASS = 24, 6
 # In nats. A statement has to promise more, since judging it on every row is dear.
@@ -97,7 +97,10 @@ class Race:
         # A first taste shows how fast this judge really is, before the plan is fixed.
         self._rows.train.matrix(alive[:1], np.arange(1))
         left = self._run.allowance()
-        reached = self._judge(alive, 0, min(last, 4))
+        reached = self._judge(alive, 0, min(last, TASTE_ROWS), timed=(local := self._run.job.judge.kind == "embedded"))
+        if not local:
+            # An endpoint's first requests go one at a time, so only a whole wave of them shows its speed.
+            reached = self._judge(alive, reached, min(last, reached + self._run.settings.concurrency, FEWEST_ROWS))
         allowance *= min(1, self._run.allowance() / max(left, 1e-9))
         price = self.full_price()
         finalists = round(np.clip(FINALISTS_SHARE * allowance / price, 1, JUDGED_FINALISTS))
@@ -118,12 +121,13 @@ class Race:
         self._run.charge(len(alive) * (price - self._seconds(last)), 0)
         self._admit(alive, last)
 
-    def _judge(self, features: list[Feature], reached: int, count: int) -> int:
+    def _judge(self, features: list[Feature], reached: int, count: int, *, timed: bool = True) -> int:
         self._run.report(f"Scoring {len(features)} statements on {count} rows")
         started = time.monotonic()
         self._rows.train.matrix(features, np.arange(count))
         questions = sum(len(wordings(feature.definition)) for feature in features)
-        self._run.charge(questions * (self._seconds(count) - self._seconds(reached)), time.monotonic() - started)
+        nominal = questions * (self._seconds(count) - self._seconds(reached))
+        self._run.charge(nominal, time.monotonic() - started if timed else nominal)
         return count
 
     def _heat(self, contenders: list[Feature], count: int, keep: int, least_gain: float) -> list[Feature]:

@@ -19,6 +19,7 @@ from fest_engine.judging.base import Judge, Question
 from fest_engine.judging.choice import check_same_judge, make_judge
 from fest_engine.loop.presets import PRESETS
 from fest_engine.loop.rows import WorkingRows
+from fest_engine.models.version import Version
 from fest_engine.settings import load_settings
 
 if TYPE_CHECKING:
@@ -76,6 +77,12 @@ class Run:
         judge = make_judge(choice, self.bank.schema.language, self.endpoint)
         check_same_judge(choice, judge)
         return judge
+
+    def version_in_use(self) -> Version:
+        """The one in use when this job's turn came, which may have been fitted while it waited. Its judge answers."""
+        version = self.bank.version(self.job.checkpoint.setdefault("version", self.bank.fitted().number))
+        self.job.judge = version.final.judge or self.job.judge
+        return version
 
     def outside_sheet(self, frame: pd.DataFrame) -> Sheet:
         return Sheet(self.bank.schema, frame, self.asker, of_bank=False)

@@ -108,3 +108,19 @@ def test_secrets_reach_no_error_log_or_identity(server, kind, caplog, status):
     assert sent.headers["authorization"].startswith("Basic ")
     shown = "".join(traceback.format_exception(raised.value)) + caplog.text + judge.identity
     assert not [secret for secret in [*secrets, sent.headers["authorization"]] if secret in shown]
+
+
+@pytest.mark.parametrize(
+    "fault", [error(429, "Quota exceeded for input token count a minute."), error(400, "The output limit was reached.")]
+)
+def test_a_limit_that_passes_or_can_be_raised_costs_no_answer(server, chat_judge, fault):
+    server.queue(fault)
+    assert probabilities(chat_judge) == TRUTH
+
+
+def test_a_judge_that_answers_nothing_is_an_error_but_a_run_of_refused_samples_is_not(server, judge):
+    server.answer = lambda text, statement: True if "parcel" in text else None
+    assert probabilities(judge, numbered_texts(50)) == [None] * 150
+    server.answer = lambda text, statement: None
+    with pytest.raises(ProviderError, match="nor about a harmless one"):
+        probabilities(judge, numbered_texts(50))

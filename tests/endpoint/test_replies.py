@@ -14,6 +14,8 @@ from support.scripted_server import chat
         ("Yes.", None, 1),
         ("**no**", None, 0),
         ("Answer: YES", None, 1),
+        ('```json\n{"answer": "yes"}\n```', None, 1),
+        ('{"answer": "no idea"}', None, None),
         ("No, the", "truncated", 0),
         ("No", "truncated", None),
         ("No, I", "truncated", None),

@@ -112,7 +112,7 @@ def test_a_repeated_call_joins_its_job_although_the_model_has_changed_since(file
         with open_bank("boxes") as bank:
             bank.use_version(1)
         assert fest.predict("boxes", *files, wait=fest.Wait(0)).job_id == first.job_id
-    assert fest.get_job(first.job_id).result["version"] == 2
+    assert fest.get_job(first.job_id).result["version"] == 1
 
 
 @pytest.mark.parametrize("changed", ["input", "output", "model"])

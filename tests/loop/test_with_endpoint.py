@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import fest_engine as fest
+from fest_engine.api.worker import owner_lock
 from fest_engine.bank import bank_path, open_bank
 from support.reviews import PRAISE, make_bank, reviews
 from support.scripted_server import KEY, ScriptedServer, last_word_occurs
@@ -72,3 +73,41 @@ def test_an_answer_that_never_comes_is_named_as_unknown_in_the_prediction(server
     server.queue(*["refusal"] * 10)
     assert fest.predict("bank", tmp_path / "new.csv", tmp_path / "out.csv").finished().rows_with_unknowns == 1
     assert pd.read_csv(tmp_path / "out.csv").unknown[0] == f"[{GOOD}]"
+
+
+def test_questions_that_got_no_answer_are_counted_and_asked_again(server):
+    fest.evolve("bank").finished()
+    server.answer = lambda text, statement: None
+    assert "no answer to 18 question(s)" in fest.evaluate("bank").finished().summary
+    server.answer = knows_praise
+    healed = fest.evaluate("bank")
+    assert (healed.result.score.value, healed.cost.judgements) == (1, 18)
+    assert fest.evaluate("bank").cost.judgements == 0
+
+
+def test_calls_that_queue_behind_a_fit_use_its_model(server, tmp_path):
+    fest.propose_features("bank", expressions=["words(text)"])
+    fest.score_features("bank")
+    fest.fit_tree("bank", allow_constant=True)
+    reviews(20).to_csv(tmp_path / "new.csv", index=False)
+    with owner_lock("bank"):
+        fest.evolve("bank", wait=fest.Wait(0))
+        tested = fest.evaluate("bank", wait=fest.Wait(0))
+        labelled = fest.predict("bank", tmp_path / "new.csv", tmp_path / "out.csv", wait=fest.Wait(0))
+        assert "(evolve)" in tested.progress
+    versions = {fest.get_job(job.job_id).finished()["version"] for job in (tested, labelled)}
+    assert versions == {fest.get_rules("bank").version} != {1}
+    assert fest.get_job(tested.job_id).finished()["score"]["value"] == 1
+
+
+@pytest.mark.parametrize("cap", [300, 14_000, 20_000, 26_000])
+def test_a_search_that_its_cap_stops_does_not_blame_the_data(server, cap):
+    assert "Found no signal" not in fest.evolve("bank", max_tokens=cap).finished().summary
+
+
+def test_a_statement_that_an_earlier_job_dropped_races_again_when_proposed(server):
+    fest.propose_features("bank", [GOOD])
+    with open_bank("bank") as bank:
+        bank.features.move(bank.features.get(GOOD), "dropped", "fest", "there was no time")
+    fest.dedup_features("bank")
+    assert fest.evolve("bank").finished().validation.value == 1
