@@ -27,7 +27,6 @@ from fest_engine.api.spending import estimate_spending
 from fest_engine.api.steps import (
     Deduplicated,
     Fitted,
-    ModelOptions,
     Proposed,
     Scored,
     dedup_features,
@@ -42,6 +41,7 @@ from fest_engine.data.dataset import DataOptions
 from fest_engine.data.images import jpeg
 from fest_engine.editing.requests import Action as EditAction
 from fest_engine.errors import ConfigurationError, FestError, InputError, ProviderError
+from fest_engine.models.options import ModelOptions
 from fest_engine.roots import confined, real_path
 from fest_engine.settings import is_blank, load_settings
 

@@ -103,7 +103,7 @@ def _edit(run: Run, request: dict[str, Any], seen: int) -> Edited:
             if after:
                 after = after if after.number else save_version(bank, after, "caller")
                 bank.use_version(after.number)
-                if asked.action == "roll_back" and after.options:
+                if asked.action == "roll_back":
                     bank.use_options(after.options)
             summary = _record(bank, asked, edit, before, after, change)
             result = Edited(

@@ -55,7 +55,7 @@ class Step(BaseModel):
 
 class Explanation(BaseModel):
     warning: str | None
-    """Set when the model has not been shown to beat guessing, or the sample's image does not exist."""
+    """Set when the model has not been shown to beat guessing, or the sample could not be judged or seen."""
     prediction: str
     confidence: float | None
     label: str | None
@@ -111,7 +111,7 @@ def explain_sample(
         if isinstance(predictor.model, Scorecard):
             steps.sort(key=lambda step: -np.ptp([0, *step[0].value]))
         room = min(300, CHARACTERS_OF_EVIDENCE // max(1, len(steps[:MOST_STEPS]) * len(sheet.views)))
-        warnings = MissingImages(predictor.needed, sheet.frame).notes()
+        warnings = MissingImages(predictor.needed, sheet.frame).notes() + sheet.asker.notes()
         if doubt:
             warnings.append(f"This model is unproven, and so is its advice. {doubt} Validation {version.validation}.")
         return Explanation(

@@ -28,11 +28,12 @@ from fest_engine.models.wording import Wording
 from fest_engine.roots import real_path
 from fest_engine.settings import load_settings
 
-FILE_FORMAT = 1
+FILE_FORMAT = 2
+"""A file has the lowest format that holds it. The second can keep length out of a pair's ties."""
 
 
 class ModelFile(BaseModel):
-    fest_model: int = FILE_FORMAT
+    fest_model: int = 1
     """The file's format."""
     version: int
     validation: Score
@@ -62,7 +63,8 @@ def model_json(version: Version) -> str:
     habits = {name: habit for name, habit in needed.habits.items() if name in needed.columns}
     schema = needed.model_copy(update={"ignored": {}, "group": None, "id_column": None, "date": None, "habits": habits})
     predictor = version.final.model_copy(update={"data": schema})
-    file = ModelFile(version=version.number, validation=version.validation, predictor=predictor)
+    needs = 1 if predictor.ties_by_length else 2
+    file = ModelFile(fest_model=needs, version=version.number, validation=version.validation, predictor=predictor)
     return file.model_dump_json(indent=1) + "\n"
 
 
@@ -72,7 +74,6 @@ class PortableModel:
     def __init__(self, file: ModelFile, max_tokens: int | None) -> None:
         self.version, self.validation, self.predictor = file.version, file.validation, file.predictor
         self._max_tokens = max_tokens
-        self._asker = Asker(lambda: self._judge)
 
     def predict(self, data: Source) -> pd.DataFrame:
         """`prediction`, `confidence`, `rule` and `unknown` for a file, a folder, a list of rows or a data frame."""
@@ -99,6 +100,11 @@ class PortableModel:
                 rows += len(raw)
             missing.refuse_all_missing()
         return rows
+
+    @property
+    def _asker(self) -> Asker:
+        """A new one each time, which asks again what an earlier one got no answer to."""
+        return Asker(lambda: self._judge)
 
     @cached_property
     def _judge(self) -> Judge:

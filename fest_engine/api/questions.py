@@ -19,6 +19,7 @@ MISTAKES: dict[str, MistakeKind] = {
     "wrongly": "false_positives", "falsely": "false_positives", "misclassified": "all",
     "miss": "false_negatives", "overlook": "false_negatives",
 }  # fmt: skip
+VERBS = {"miss", "overlook"}
 LOSING = {"lose", "loses", "lost", "losing"}
 LEVELS = {"high": "high", "higher": "high", "highest": "high", "low": "low", "lower": "low", "lowest": "low"}
 ABOUT_RULES = {
@@ -57,7 +58,7 @@ def read_question(question: str, schema: Schema) -> Reading:
             asked, outcome = [w for w in rest if w not in LOSING], sides[sides[0] == outcome]
         against = len(sides) > 2 and _denied(question, outcome)
     else:
-        extreme = re.search(r"\b(most|least)\W*$", question)
+        extreme = re.search(r"^(?:who|where|when)\b.*\b(most|least)\W*$", question)
         outcome = next((LEVELS[word] for word in asked if word in LEVELS), "")
         if extreme and not outcome and mentions(question, schema.label) and not ERRORS & {*asked}:
             outcome = "high" if extreme[1] == "most" else "low"
@@ -88,13 +89,17 @@ def _mistake_named(question: str, schema: Schema) -> tuple[str, str]:
     # A class may be called "miss" or "missed".
     phrases = [phrase for phrase in MISTAKES if not any(name.lower().startswith(phrase) for name in schema.classes)]
     found = re.search(rf"\b({'|'.join(phrases)})(e?s|ed)?\b", question)
+    # "Missed payments" are a topic, and "what did it miss?" is not.
+    if found and found[1] in VERBS and not re.search(rf"\b(it|model) {found[0]}|{found[0]}\W*$", question):
+        found = None
     return (found[1], question.replace(found[0], "")) if found else ("", question)
 
 
 def _denied(question: str, outcome: str) -> bool:
     """As in "not spam", "doesn't it say spam" and "does a not win"."""
     name, verb = re.escape(outcome.lower()), r"(say|predict|give|flag( \w+)? as)"
-    return bool(re.search(rf"(\bnot|n['’]t) (it )?({verb} )?{name}(e?s)?(?!\w)|(?<!\w){name} not win", question))
+    before = rf"(\b(not|no|never|prevents?|reduces?|against)|n['’]t) (it |to )?({verb} )?{name}(e?s)?(?!\w)"
+    return bool(re.search(rf"{before}|(?<!\w){name} (is )?(not win|unlikely|less likely)", question))
 
 
 def features_about(topics: list[str], features: list[Feature]) -> list[Feature]:

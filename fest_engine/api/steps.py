@@ -28,8 +28,7 @@ from fest_engine.loop.racing import Race
 from fest_engine.loop.rows import WorkingRows
 from fest_engine.loop.run import DEFAULT_MINUTES, Run
 from fest_engine.loop.standings import Standing
-from fest_engine.models.decision import Goal
-from fest_engine.models.options import Downstream, Options
+from fest_engine.models.options import ModelOptions, OptionsInForce
 from fest_engine.shortening import shorten
 
 MOST_PROPOSALS = 200
@@ -66,18 +65,6 @@ class Fitted(ModelReport):
     stopped_because: str = ""
     guidelines: list[GuidelineVerdict] = Field(default_factory=list)
     next_step: str
-
-
-class ModelOptions(BaseModel):
-    """Choices that stay with the bank once made. None leaves one as it is."""
-
-    max_features: int | None = None
-    max_leaves: int | None = None
-    max_list_words: int | None = None
-    target_recall: float | None = None
-    flag_rate: float | None = None
-    downstream: Downstream | None = None
-    """The model whose scores guide the paper preset's agents on a table."""
 
 
 def propose_features(
@@ -134,8 +121,7 @@ def fit_tree(
                 if opened.features.having("candidate")
                 else "Scoring dropped every feature. Look at get_examples and propose others."
             )
-        _set_options(opened, options)
-        return JobReport[Fitted](**run_job(opened, _fit, wait, model=model))
+        return JobReport[Fitted](**run_job(opened, _fit, wait, model=model, options=_checked(opened, options)))
 
 
 def evolve(
@@ -159,13 +145,18 @@ def evolve(
     if PRESETS[preset].published and model == "scorecard":
         raise InputError("The paper preset always fits a tree. Leave out one of the two options.")
     with open_bank(bank) as opened:
-        with opened.db.writing():
-            _set_options(opened, options)
-            if statements or expressions or guidelines:
+        given = _checked(opened, options)
+        if statements or expressions or guidelines:
+            with opened.db.writing():
+                # The seeds' own word lists may need it.
+                room = ModelOptions(max_list_words=given.get("max_list_words"))
+                opened.use_options(opened.options().changed_by(room))
                 _add_callers(opened, statements, expressions, guidelines, None, "a seed")
         arguments = {"model": model, "preset": preset, "max_minutes": max_minutes, "max_tokens": max_tokens}
         estimate: dict[str, Any] = {"spending_estimate": estimate_spending(bank, preset, max_tokens)}
-        return JobReport[Fitted](**run_job(opened, _evolve, wait, None, **arguments, seed=seed) | estimate)
+        return JobReport[Fitted](
+            **run_job(opened, _evolve, wait, None, **arguments, seed=seed, options=given) | estimate
+        )
 
 
 @job_step
@@ -196,12 +187,13 @@ def _score(run: Run, **_: object) -> Scored:
 
 
 @job_step
-def _fit(run: Run, model: ModelChoice) -> Fitted:
+def _fit(run: Run, model: ModelChoice, options: dict[str, Any] | None = None) -> Fitted:
+    _set_options(run, options)
     before, adoption = run.bank.current(), adopt(run, fitting.fit(run, model), model)
     dropped = fitting.prune(run.bank, run.preset)
     report = fit_report(run.bank, adoption.in_use)
     report.summary = " ".join([report.summary + adoption.remark, *run.asker.notes()])
-    if (most := run.bank.options().features) < Options().features:
+    if (most := run.bank.options().features) < OptionsInForce().features:
         report.summary += f" It is limited to {most} features."
     if waiting := len(run.bank.features.having("candidate")):
         report.summary += f" {waiting} unscored feature(s) were not used: call score_features."
@@ -220,7 +212,8 @@ def _fit(run: Run, model: ModelChoice) -> Fitted:
 
 
 @job_step
-def _evolve(run: Run, model: ModelChoice, **_: object) -> Fitted:
+def _evolve(run: Run, model: ModelChoice, options: dict[str, Any] | None = None, **_: object) -> Fitted:
+    _set_options(run, options)
     guidelines, reason = verdicts.weigh(run), evolving.evolve(run, model)
     unfinished = evolving.unfinished(run)
     report = fit_report(run.bank, run.bank.fitted(), unfinished=unfinished)
@@ -294,9 +287,8 @@ def _check_budget(max_minutes: float, max_tokens: int | None) -> None:
         raise InputError("The minutes and the tokens of a budget must be more than 0.")
 
 
-def _set_options(bank: Bank, options: ModelOptions | None) -> None:
-    if not options or not (given := options.model_dump(exclude_none=True)):
-        return
+def _checked(bank: Bank, options: ModelOptions | None) -> dict[str, Any]:
+    given = options.model_dump(exclude_none=True) if options else {}
     shares = [given[name] for name in ("target_recall", "flag_rate") if name in given]
     out_of_range = np.count_nonzero(shares) > 1 or not all(0 <= share < 1 for share in shares)
     if shares and (out_of_range or bank.schema.target != "binary" or bank.schema.pair):
@@ -305,13 +297,14 @@ def _set_options(bank: Bank, options: ModelOptions | None) -> None:
         )
     if given.get("max_features", 1) < 1 or given.get("max_leaves", 2) < 2 or given.get("max_list_words", 1) < 1:
         raise InputError("A model needs room for at least 1 feature, 2 leaves and 1 word in a list.")
-    changed = {
-        "goal": shares and Goal(recall=options.target_recall or None, flag_rate=options.flag_rate or None),
-        "features": options.max_features,
-        "leaves": options.max_leaves,
-        "longest_word_list": options.max_list_words,
-        "downstream": options.downstream,
-    }
-    with bank.db.writing():
-        bank.use_options(bank.options().model_copy(update={name: value for name, value in changed.items() if value}))
-        bank.history.record("caller", "options", **given)
+    return given
+
+
+def _set_options(run: Run, given: dict[str, Any] | None) -> None:
+    """When the job's turn comes, so that they hold for no job ahead of it and no roll-back undoes them."""
+    if given and not run.job.checkpoint.get("options_set"):
+        with run.bank.db.writing():
+            run.bank.use_options(run.bank.options().changed_by(ModelOptions(**given)))
+            run.bank.history.record("caller", "options", **given)
+            run.job.checkpoint["options_set"] = True
+            run.save()

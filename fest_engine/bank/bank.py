@@ -16,7 +16,7 @@ from fest_engine.bank.measurements import MeasurementStore
 from fest_engine.bank.samples import SampleStore
 from fest_engine.data.schema import Schema
 from fest_engine.errors import InputError
-from fest_engine.models.options import Options
+from fest_engine.models.options import ModelOptions, OptionsInForce
 from fest_engine.models.version import Version
 
 # The other options are kept with the limits that edits set.
@@ -52,11 +52,11 @@ class Bank:
     def lookup(self) -> RowLookup:
         return RowLookup(self.db, self.schema, self.samples)
 
-    def options(self) -> Options:
+    def options(self) -> OptionsInForce:
         given = {name: value for name in OWN_SETTINGS if (value := self.get(name))}
-        return Options.model_validate(self.get("limits", {}) | given)
+        return OptionsInForce.model_validate(self.get("limits", {}) | given)
 
-    def use_options(self, options: Options) -> None:
+    def use_options(self, options: OptionsInForce) -> None:
         limits = options.model_dump()
         with self.db.writing():
             for name in OWN_SETTINGS:
@@ -67,8 +67,7 @@ class Bank:
         """Store a model under the next number. It is not in use until `use_version`."""
         with self.db.writing():
             number = self.last_version() + 1
-            in_force = {"edits": self.edits.numbers(), "options": self.options()}
-            version = version.model_copy(update={"number": number, **in_force})
+            version = version.model_copy(update={"number": number, "edits": self.edits.numbers()})
             self.db.execute("INSERT INTO models VALUES (?, ?)", [number, version.model_dump_json()])
         return version
 
@@ -79,7 +78,20 @@ class Bank:
         row = self.db.execute("SELECT body FROM models WHERE version = ?", [number]).fetchone()
         if not row:
             raise InputError(f"The bank {self.name!r} has no model version {number}. get_history lists the versions.")
-        return Version.model_validate_json(row[0])
+        version = Version.model_validate_json(row[0])
+        if "options" not in version.model_fields_set:
+            version.options = self._options_at(number)
+        return version
+
+    def _options_at(self, number: int) -> OptionsInForce:
+        """For a version that was stored without them."""
+        options = OptionsInForce()
+        for event in reversed(self.history.latest(["options", "fitted"], -1)):
+            if event.action == "options":
+                options = options.changed_by(ModelOptions(**event.detail))
+            elif event.detail["version"] == number:
+                break
+        return options
 
     def last_version(self) -> int:
         return self.db.execute("SELECT coalesce(max(version), 0) FROM models").fetchone()[0]

@@ -101,7 +101,7 @@ def _obeys(run: Run, version: Version, edit: Edit) -> bool:
     model, used = version.final.model, set(version.final.features)
     if edit.withdrew or run.bank.edits.data_came_after(version) or not edit.needs <= used <= active:
         return False
-    if version.final.ties_by_length != ties_may_go_by_length(run.bank):
+    if edit.kind in ("ban", "direction") and version.final.ties_by_length != ties_may_go_by_length(run.bank):
         return False
     if edit.kind == "first_split":
         return isinstance(model, Tree) and model.root.feature == edit.feature

@@ -28,7 +28,7 @@ from fest_engine.shortening import shorten
 
 DIRECTIONS = {"up": 1, "down": -1}
 MOST_POINTS = 1000
-AFTER_POINTS = re.compile(r"(?<=\d), ")
+AFTER_POINTS = re.compile(r"( [-+]\d+), ")
 
 
 def draft(run: Run, request: Request) -> Edit:
@@ -202,7 +202,7 @@ def _band_overrides(card: Scorecard, place: int, to: str, run: Run) -> tuple[lis
     overrides: list[Override] = []
     said = []
     # A band of many classes is listed as "spam +5, ham -2", so it can be set that way too.
-    for part in AFTER_POINTS.split(to) if schema.target == "multiclass" else [to]:
+    for part in AFTER_POINTS.sub(r"\1\n", to).split("\n") if schema.target == "multiclass" else [to]:
         name, points = _read_points(part, schema)
         output = int(read_outcome(name, schema)) if name else 0
         overrides.append(own := BandOverride(term=term, band=band, output=output, points=points, point=card.point))

@@ -80,7 +80,9 @@ class Run:
 
     def version_in_use(self) -> Version:
         """The one in use when this job's turn came, which may have been fitted while it waited. Its judge answers."""
-        version = self.bank.version(self.job.checkpoint.setdefault("version", self.bank.fitted().number))
+        # A stored job may name its version, and have labelled some rows with it.
+        number = self.job.arguments.get("version") or self.bank.fitted().number
+        version = self.bank.version(self.job.checkpoint.setdefault("version", number))
         self.job.judge = version.final.judge or self.job.judge
         return version
 

@@ -64,6 +64,7 @@ def build_version(
         importances={feature: round(gain / (sum(gains.values()) or 1), 4) for feature, gain in gains.items()},
         training_rows=len(problem.truth),
         last_sample=bank.samples.last_number(),
+        options=bank.options(),
     )
 
 

@@ -1,6 +1,5 @@
 """Where a model of two classes draws its line, in words."""
 
-from fest_engine.models.decision import Goal
 from fest_engine.models.ranges import number, rounded
 from fest_engine.models.scorecard import Scorecard
 from fest_engine.models.version import Version
@@ -9,7 +8,7 @@ from fest_engine.models.wording import Wording
 
 def line_remark(version: Version) -> str:
     """Why a model can name a class that it is less than half sure of, and what its owner's goal has led to."""
-    predictor, goal = version.final, version.options.goal if version.options else Goal()
+    predictor, goal = version.final, version.options.goal
     if predictor.data.target != "binary" or predictor.data.pair or not predictor.features:
         return ""
     wording, threshold = Wording(predictor), predictor.decision.threshold

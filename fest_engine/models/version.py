@@ -3,7 +3,7 @@
 from pydantic import BaseModel
 
 from fest_engine.models.metrics import Score
-from fest_engine.models.options import Options
+from fest_engine.models.options import OptionsInForce
 from fest_engine.models.predictor import Predictor
 
 
@@ -47,5 +47,5 @@ class Version(BaseModel):
     """Samples added after this id were not seen."""
     edits: list[int] = []
     """The numbers of the edits that were in force."""
-    options: Options | None = None
-    """Those in force. None in a version that was stored without them."""
+    options: OptionsInForce = OptionsInForce()
+    """Those that it was fitted under."""

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import fest_engine as fest
-from fest_engine.bank import bank_path
+from fest_engine.bank import bank_path, open_bank
 from fest_engine.bank.migrations import FORMAT
 from support.control import edit
 from support.reviews import reviews
@@ -38,3 +38,11 @@ def test_a_bank_of_format_1_knows_its_rows_and_takes_edits(released):
     assert (done.already_known, sum(done.added.values())) == (46, 4)
     assert edit("undo").features_left == ["f2 [number of words]"]
     assert edit("roll_back", version=1).validation.after == 1
+
+
+def test_a_version_that_was_stored_without_its_options_gets_them_back(released):
+    edit("undo")
+    limited = fest.fit_tree("b", options=fest.ModelOptions(max_leaves=2)).finished()
+    with open_bank("b") as bank:
+        bank.db.execute("UPDATE models SET body = json_remove(body, '$.options')")
+        assert [bank.version(number).options.leaves for number in (1, limited.version)] == [16, 2]

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import fest_engine as fest
+from fest_engine.api.worker import owner_lock
 from fest_engine.loop import fitting
 from support.control import edit, refit
 from support.reviews import make_bank, reviews
@@ -105,3 +106,14 @@ def test_rolling_back_takes_back_a_target_and_a_limit_too(bank):
     assert refit(model="scorecard").rules == before.rules
     edit("roll_back", version=aimed.version)
     assert refit(model="scorecard").rules == aimed.rules
+
+
+def test_a_queued_fits_options_hold_from_its_own_turn(bank):
+    before = bank("binary", "scorecard")
+    with owner_lock("b"):
+        fest.edit_bank("b", "roll_back", version=before.version, wait=fest.Wait(0))
+        pin = fest.edit_bank("b", "pin", feature=before.features[0].id, wait=fest.Wait(0))
+        aimed = fest.fit_tree("b", model="scorecard", options=fest.ModelOptions(target_recall=0.99), wait=fest.Wait(0))
+    assert "for a recall of 99%" in fest.get_job(aimed.job_id).finished()["summary"]
+    assert "for a recall" not in fest.get_job(pin.job_id).finished()["model"]["summary"]
+    assert fest.get_model("b").final.decision.threshold < 0.5

@@ -224,6 +224,9 @@ def test_a_topic_finds_a_list_by_its_stem_or_its_theme_and_not_by_how_it_counts(
     [
         (["0", "1"], "when does it say fraud?", "1", "none"),
         (["0", "1"], "when is it not fraud?", "0", "none"),
+        (["0", "1"], "when does it predict no fraud?", "0", "none"),
+        (["0", "1"], "which rules involve missed payments?", "", "none"),
+        ([], "what affects fraud most?", "", "none"),
         (["0", "1"], "which fraud did it miss?", "1", "false_negatives"),
         (["0", "1"], "which rules use a missing age?", "", "none"),
         (["hit", "miss"], "when does it say miss?", "miss", "none"),

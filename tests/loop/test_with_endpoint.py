@@ -111,3 +111,12 @@ def test_a_statement_that_an_earlier_job_dropped_races_again_when_proposed(serve
         bank.features.move(bank.features.get(GOOD), "dropped", "fest", "there was no time")
     fest.dedup_features("bank")
     assert fest.evolve("bank").finished().validation.value == 1
+
+
+def test_a_loaded_model_asks_again_after_a_passing_fault(server, tmp_path):
+    fest.evolve("bank").finished()
+    model, rows = fest.load_model(fest.export("bank", "model", tmp_path / "m.json").finished().out), reviews(4)
+    server.answer = lambda text, statement: None
+    assert model.predict(rows).unknown.all()
+    server.answer = knows_praise
+    assert not model.predict(rows).unknown.any()
