@@ -19,6 +19,7 @@ from fest_engine.data.files import existing
 from fest_engine.data.groups import later_groups
 from fest_engine.data.missing_images import MissingImages
 from fest_engine.data.schema import Split
+from fest_engine.data.strays import stray_notes
 from fest_engine.data.values import encode_labels, typed_frame
 from fest_engine.errors import InputError
 from fest_engine.features.sheet import Sheet
@@ -50,7 +51,7 @@ class Evaluation(BaseModel):
     more_rules: int = 0
     rows_with_unknowns: int
     notes: list[str] = []
-    """For a new file: how it was read, and categories in it that the model has not learned."""
+    """Stray labels. For a new file: how it was read, and categories in it that the model has not learned."""
     times_test_rows_scored: int
     next_step: str
 
@@ -119,6 +120,7 @@ def _evaluate(run: Run, path: str | None, **_: object) -> Evaluation:
                 f"The model was fitted on every row of {Path(path).name}, or on near-copies. Give it rows that are new."
             )
         sheet, target = run.outside_sheet(frame[~overlap.fitted]), target[~overlap.fitted]
+        sheet.groups = groups[~overlap.fitted]
     else:
         numbers, target = bank.samples.draw("test", bank.samples.last_number())
         sheet = StoredSheet(bank, numbers, run.asker)
@@ -128,7 +130,7 @@ def _evaluate(run: Run, path: str | None, **_: object) -> Evaluation:
     features = list(predictor.features.values())
     values = sheet.matrix(features)
     predictions = predictor.predict(sheet)
-    score = predictor.score(target, predictions)
+    score = predictor.score(target, predictions, sheet.cases)
     tfidf = None
     if schema.named("text"):
         tfidf = (_tfidf_score if path else _sealed_tfidf_score)(run, sheet, target, score.metric)
@@ -138,7 +140,7 @@ def _evaluate(run: Run, path: str | None, **_: object) -> Evaluation:
         bank.lookup.note_evaluated(frame)
         (unfamiliar := Unfamiliar(bank, predictor.needed)).look_at(raw)
         notes = missing.notes() + unfamiliar.notes() + brief_notes(raw.attrs["notes"])
-        drift = rule_drift(version, target, predictions)
+        drift = rule_drift(version, target, predictions, sheet.cases)
         remarks = f" {sum(bool(rule.drifted) for rule in drift)} of {len(drift)} rules have drifted."
         remarks += overlap.remarks
     if tfidf is not None:
@@ -147,6 +149,7 @@ def _evaluate(run: Run, path: str | None, **_: object) -> Evaluation:
     bank.history.record("caller", action, version=version.number, on=where, score=score.model_dump(), tfidf=tfidf)
     times = len(bank.history.events(action="tested"))
     numeric = schema.target == "numeric"
+    notes += stray_notes(target, schema.label) if numeric else []
     whole = Evaluation(
         summary=" ".join([f"On {where}: {score}.{remarks}", *run.asker.notes()]),
         rules=drift,
@@ -155,7 +158,7 @@ def _evaluate(run: Run, path: str | None, **_: object) -> Evaluation:
         accuracy=None if numeric else round(measure("accuracy", target, predictions.predicted), 4),
         tfidf_baseline=tfidf,
         classes=[] if numeric else class_results(schema, target, predictions.predicted)[:MOST_LISTED],
-        features=effects(schema, features, values, target)[:MOST_LISTED],
+        features=effects(schema, features, values, target, sheet.cases)[:MOST_LISTED],
         rows_with_unknowns=int(np.any([np.zeros(len(sheet), bool), *predictions.unknown.values()], axis=0).sum()),
         notes=notes,
         times_test_rows_scored=times,

@@ -90,7 +90,7 @@ def get_examples(bank: str, pairs: int = 8, page: int = 1) -> Examples:
         errors, wrong, predicted = None, {}, {}
         if predictor:
             predictions = predictor.predict(rows.train)
-            errors = np.abs(outcomes(rows.target, schema) - predictions.scores).sum(1)
+            errors = np.abs(outcomes(rows.labels, schema) - predictions.scores).sum(1)
             if not schema.pair:
                 predicted = dict(zip(rows.train.ids, map(schema.spell, predictions.predicted.round(6)), strict=True))
             if schema.target != "numeric":

@@ -61,7 +61,8 @@ def model_json(version: Version) -> str:
     """The rules and what they read. Nothing says which columns were left out or which rows were seen."""
     needed = version.final.needed
     habits = {name: habit for name, habit in needed.habits.items() if name in needed.columns}
-    schema = needed.model_copy(update={"ignored": {}, "group": None, "id_column": None, "date": None, "habits": habits})
+    unsaid: dict[str, object] = {"ignored": {}, "group": None, "id_column": None, "has_copies": False, "date": None}
+    schema = needed.model_copy(update=unsaid | {"habits": habits})
     predictor = version.final.model_copy(update={"data": schema})
     needs = 1 if predictor.ties_by_length else 2
     file = ModelFile(fest_model=needs, version=version.number, validation=version.validation, predictor=predictor)

@@ -96,7 +96,9 @@ def label_typed(predictor: Predictor, frame: pd.DataFrame, asker: Asker) -> pd.D
         unknown[missing] += f"[{predictor.features[feature].name}]"
     return pd.DataFrame(
         {
-            "prediction": found.predicted.round(6) if numeric else np.array(schema.classes, object)[found.predicted],
+            "prediction": found.predicted.round(predictor.decimals)
+            if numeric
+            else np.array(schema.classes, object)[found.predicted],
             "confidence": np.nan if numeric else found.confidence.round(4),
             "rule": Wording(predictor).reasons(found.fired),
             "unknown": unknown,

@@ -4,7 +4,6 @@ from typing import get_args
 
 import numpy as np
 from pydantic import BaseModel
-from scipy.stats import binomtest
 
 from fest_engine.api.glimpse import Glimpse, Neighbour
 from fest_engine.api.mistakes import Mistake, MistakeKind, find_mistakes
@@ -15,8 +14,8 @@ from fest_engine.data.cells import listed
 from fest_engine.data.sentences import words
 from fest_engine.editing.requests import read_side
 from fest_engine.errors import InputError
+from fest_engine.models.dependence import wilson
 from fest_engine.models.overrides import BandOverride, leaves
-from fest_engine.models.predictor import Predictor
 from fest_engine.models.scorecard import Scorecard
 from fest_engine.models.version import Version
 from fest_engine.models.wording import Wording
@@ -111,7 +110,7 @@ def query_rules(
             version=version.number,
             model=predictor.model.kind,
             how_to_add_up=shorten(Wording(predictor).how_to_add_up(), 1000),
-            rules=[_found(predictor, reports[at], at, glimpse, errors_first, notes.get(at)) for at in shown],
+            rules=[_found(version, reports[at], at, glimpse, errors_first, notes.get(at)) for at in shown],
             more_rules=more,
             next_step=f"Ask for page {page + 1} for more. "
             * bool(more)
@@ -187,15 +186,15 @@ def _notes(bank: Bank, version: Version) -> dict[int, str]:
 
 
 def _found(
-    predictor: Predictor, report: RuleReport, place: int, glimpse: Glimpse, errors_first: bool, note: str | None
+    version: Version, report: RuleReport, place: int, glimpse: Glimpse, errors_first: bool, note: str | None
 ) -> FoundRule:
     rows = np.flatnonzero((glimpse.found.fired == place).any(1) & glimpse.usable)
     if errors_first:
         rows = rows[np.argsort(-glimpse.errors[rows].astype(float), kind="stable")]
-    interval = None
+    predictor, interval = version.final, None
     if predictor.data.classes and report.validation_result is not None:
-        test = binomtest(round(report.validation_result * report.validation_rows), report.validation_rows)
-        interval = np.round(test.proportion_ci(method="wilson"), 3).tolist()
+        count = report.validation_rows / version.rules[place].rows_per_observation
+        interval = wilson(report.validation_result, count).round(3).tolist()
     return FoundRule(
         **report.model_dump(exclude={"when", "then"}),
         when=shorten(report.when, 600),

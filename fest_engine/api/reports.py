@@ -3,6 +3,8 @@
 from pydantic import BaseModel
 
 from fest_engine.bank import Bank, open_bank
+from fest_engine.bank.samples import sample_id
+from fest_engine.data.strays import pulled_in
 from fest_engine.features.feature import Feature, FeatureKind
 from fest_engine.features.framing import framing_warning
 from fest_engine.loop.suspects import around_own_score
@@ -69,7 +71,7 @@ def rule_reports(version: Version) -> list[RuleReport]:
             when=wording.when(rule),
             then=wording.outcome(rule),
             confidence=wording.confidence(rule),
-            **record.model_dump(exclude={"examples"}),
+            **record.model_dump(exclude={"examples", "rows_per_observation"}),
         )
         for number, (rule, record) in enumerate(zip(wording.rules, version.rules, strict=True), 1)
     ]
@@ -122,6 +124,8 @@ def _stability_warning(features: list[UsedFeature]) -> str:
 def fit_report(bank: Bank, version: Version, *, unfinished: str = "") -> ModelReport:
     """The model's report, which also says whether its fit or its score rests on a sample of the rows."""
     report, counts = model_report(version, unfinished=unfinished), bank.samples.counts()
+    if bank.schema.target == "numeric":
+        report.summary += _stray_remark(bank, version)
     if version.last_sample != bank.samples.last_number():
         report.summary += " It has not seen the rows that were added last."
         return report
@@ -133,6 +137,13 @@ def fit_report(bank: Bank, version: Version, *, unfinished: str = "") -> ModelRe
     if counts["validation"] > version.validation.rows:
         report.summary += f" The score is from a sample of the {counts['validation']:,} validation rows."
     return report
+
+
+def _stray_remark(bank: Bank, version: Version) -> str:
+    numbers, target = bank.samples.draw("validation", version.validation.rows)
+    if not (strays := ", ".join(map(sample_id, numbers[pulled_in(target) != target]))):
+        return ""
+    return f" The label of {strays} is far from all others, which alone can ruin this score. edit_bank can correct it."
 
 
 def get_rules(bank: str) -> ModelReport:

@@ -74,6 +74,9 @@ class SampleStore:
         found, splits, groups = (np.array([row[place] for row in rows], object) for place in (0, 3, 4))
         return Known(found.astype(int), *self._typed([row[:3] for row in rows]), splits, groups)
 
+    def groups(self, numbers: list[int]) -> np.ndarray:
+        return np.array([group for (group,) in self._select("group_key", numbers)], object)
+
     def first_held_out_date(self) -> np.datetime64:
         """Of the validation and test rows, by the column that orders the split. NaT if there is none."""
         query = "SELECT min(value) FROM samples, json_each(data) WHERE split IN ('validation', 'test') AND key = ?"

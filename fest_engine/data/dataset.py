@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fest_engine.data import limits
+from fest_engine.data.cases import repeats_are_copies
 from fest_engine.data.cells import Column, columns_of, listed
 from fest_engine.data.duplicates import related_rows
 from fest_engine.data.folders import PATH, SPLIT_NAMES
@@ -21,6 +22,7 @@ from fest_engine.data.options import DataOptions, with_real_names
 from fest_engine.data.schema import IMAGE, TEXT, Schema
 from fest_engine.data.spellings import Reader
 from fest_engine.data.splits import TEST, TRAIN, VALIDATION, split_rows, strata_of
+from fest_engine.data.strays import stray_notes
 from fest_engine.data.targets import count_classes, is_numeric_target, named_winners, order_classes
 from fest_engine.data.values import class_positions, habit_of, image_folder, label_key, typed_values
 from fest_engine.errors import InputError
@@ -28,6 +30,7 @@ from fest_engine.errors import InputError
 __all__ = ["DataOptions", "Dataset", "given_splits", "prepare", "readable_images"]
 
 FEWEST_PER_CLASS = 5
+COPIES = "Many rows are copies, as after oversampling. Copies stay in one split, and intervals allow for them."
 GUESSES = {
     False: "decimals. If thousands, write 1234",
     True: "thousands, since the file has semicolons. If decimals, write 1,234",
@@ -75,11 +78,15 @@ def prepare(raw: pd.DataFrame, options: DataOptions, base: Path | None = None) -
     grouped_by = schema.group or schema.id_column
     groups = keys_of(columns[grouped_by])[readable] if grouped_by else np.full(len(frame), "", object)
     given = given_splits(columns[options.split])[readable] if options.split else np.full(len(frame), "")
+    schema.has_copies = repeats_are_copies(frame, target, schema)
+    notes += [COPIES] * schema.has_copies + (stray_notes(target, label) if schema.target == "numeric" else [])
     splits = _split(frame, target, groups, given, schema, options, notes)
 
     train = splits == TRAIN
     labels = pd.factorize(keys_of(columns[label]))[0][readable] if options.positive else target
-    suspects = _leave_out_leaks(frame[train], target[train], labels[train], schema, options)
+    # Copies share their label, which would make every column seem to decide it.
+    once = train & ~frame.duplicated().to_numpy() if schema.has_copies else train
+    suspects = _leave_out_leaks(frame[once], target[once], labels[once], schema, options)
     frame = frame[list(schema.columns)]
     if texts := schema.named("text"):
         schema.language = detect_language(pd.concat([frame[name][train] for name in texts]))

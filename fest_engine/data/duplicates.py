@@ -44,7 +44,9 @@ class Variety(NamedTuple):
 
     def is_distinctive(self, schema: Schema) -> bool:
         """Where few different rows are possible, equal rows are separate cases and not copies."""
-        return self.distinct > self.rows / 2 or (self.distinct >= ENOUGH_TEXTS and schema.judgeable)
+        return (
+            self.distinct > self.rows / 2 or schema.has_copies or (self.distinct >= ENOUGH_TEXTS and schema.judgeable)
+        )
 
 
 class Excerpt(NamedTuple):

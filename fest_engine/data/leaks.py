@@ -11,6 +11,7 @@ import pandas as pd
 
 from fest_engine.data.cells import listed
 from fest_engine.data.schema import Schema
+from fest_engine.data.sentences import MARKS
 
 SAMPLE = 20_000
 TEXT_SAMPLE = 2_000
@@ -20,7 +21,7 @@ SAME = 0.98
 NEARLY = 0.85
 NEARLY_AN_AMOUNT = 0.97
 MOST_TERMS = 12
-TAG = re.compile(r"\[[^\[\]\n]{1,30}\]|<[^<>\n]{1,30}>|[#@]?\w+|[^\w\s]")
+TAG = re.compile(rf"\[[^\[\]\n]{{1,30}}\]|<[^<>\n]{{1,30}}>|[#@]?\w[\w{MARKS}]*|[^\w\s]")
 
 
 @dataclass

@@ -33,6 +33,8 @@ class Schema(BaseModel):
     group: str | None = None
     id_column: str | None = None
     """Where no group was named: the id whose rows stay in one split."""
+    has_copies: bool = False
+    """Many rows are there several times over, and not by chance."""
     date: str | None = None
     ignored: dict[str, str] = {}
     """Columns left out, each with the reason."""

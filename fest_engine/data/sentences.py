@@ -9,9 +9,9 @@ import sentencex
 # Scripts written without spaces (kana, Han) count each character as a word.
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 # Python does not count combining marks as letters, yet Indic scripts and decomposed accents are made of them.
-_MARKS = "".join(mark for mark in map(chr, range(0x300, 0x1E00)) if unicodedata.category(mark) in ("Mn", "Mc"))
+MARKS = "".join(mark for mark in map(chr, range(0x300, 0x1E00)) if unicodedata.category(mark) in ("Mn", "Mc"))
 _LETTER = rf"[^\W_{_UNSPACED}]"
-WORD = re.compile(rf"[{_UNSPACED}]|{_LETTER}+(?:[{_MARKS}]+{_LETTER}*|'{_LETTER}+)*")
+WORD = re.compile(rf"[{_UNSPACED}]|{_LETTER}+(?:[{MARKS}]+{_LETTER}*|'{_LETTER}+)*")
 # What WORD finds in lower-case ASCII, in half the time.
 _PLAIN_WORD = re.compile(r"[a-z0-9]++(?:'[a-z0-9]++)*+")
 # "name: value" starts a line of its own, as a row's columns do.
@@ -39,6 +39,10 @@ def unwrapped_sentences(text: str) -> tuple[str, ...]:
         end = start + len(sentence)
         found.append(text[start:end])
     return tuple(found)
+
+
+def is_all_letters(word: str) -> bool:
+    return word.isalpha() or (bool(word) and all(unicodedata.category(letter)[0] in "LM" for letter in word))
 
 
 def is_name(word: str) -> bool:

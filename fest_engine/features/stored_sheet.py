@@ -28,6 +28,11 @@ class StoredSheet(Sheet):
     def frame(self) -> pd.DataFrame:
         return self._bank.samples.numbered(self.numbers.tolist()).frame
 
+    @cached_property
+    def groups(self) -> np.ndarray:
+        grouped = self.schema.group or self.schema.id_column
+        return self._bank.samples.groups(self.numbers.tolist()) if grouped else super().groups
+
     def views_of(self, rows: np.ndarray) -> list[pd.DataFrame]:
         if "frame" in vars(self) or len(rows) == len(self):
             return super().views_of(rows)

@@ -95,7 +95,9 @@ def weigh(run: Run) -> list[GuidelineVerdict]:
             chosen = chosen[:count]
             break
     values, target = rows.train.known(testable)[chosen], rows.target[chosen]
-    found = _effects(schema, [check for check in checks if check.definition], testable, values, target)
+    found = _effects(
+        schema, [check for check in checks if check.definition], testable, values, target, rows.cases(chosen)
+    )
     tested, verdicts = iter(zip(found, values.T, strict=True)), []
     for check, feature in zip(checks, features, strict=True):
         verdict = _verdict(check, *next(tested), target, schema) if feature else ("cannot test", check.why_not)
@@ -104,13 +106,19 @@ def weigh(run: Run) -> list[GuidelineVerdict]:
 
 
 def _effects(
-    schema: Schema, checks: list[Check], features: list[Feature], values: np.ndarray, target: np.ndarray
+    schema: Schema,
+    checks: list[Check],
+    features: list[Feature],
+    values: np.ndarray,
+    target: np.ndarray,
+    cases: np.ndarray | None,
 ) -> list[Effect]:
     """For each check, the clearer of two tests: of its amount, and of whether it is over the limit."""
     limits = np.array([check.limit for check in checks])
     over = np.sign(values) if schema.pair else np.where(np.isnan(values), np.nan, values > limits)
     both = [feature.model_copy(update={"id": str(place)}) for place, feature in enumerate(features)] * 2
-    clearest_last = {effect.id: effect for effect in effects(schema, both, np.hstack([values, over]), target)[::-1]}
+    found = effects(schema, both, np.hstack([values, over]), target, cases)
+    clearest_last = {effect.id: effect for effect in found[::-1]}
     return [clearest_last[str(place)] for place in range(len(checks))]
 
 

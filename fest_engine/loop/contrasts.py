@@ -58,4 +58,4 @@ def _contrast(rows: WorkingRows, better: int, worse: int) -> Contrast:
     if schema.pair:
         winner = 0 if rows.target[better] else 1
         return Contrast(example(better, winner, "won"), example(better, 1 - winner, "lost"))
-    return Contrast(*(example(row, 0, schema.spell(rows.target[row])) for row in (better, worse)))
+    return Contrast(*(example(row, 0, schema.spell(rows.labels[row])) for row in (better, worse)))

@@ -7,12 +7,14 @@ import numpy as np
 
 from fest_engine.bank import Bank
 from fest_engine.bank.samples import Draw
+from fest_engine.data.strays import pulled_in
 from fest_engine.features.feature import Feature
 from fest_engine.features.sheet import Sheet
 from fest_engine.features.statements import items, whole_sample
 from fest_engine.features.stored_sheet import StoredSheet
 from fest_engine.judging.asking import Asker
 from fest_engine.judging.base import Item
+from fest_engine.models.dependence import among
 from fest_engine.models.predictor import Predictor
 from fest_engine.models.problem import Limits, Problem, outcomes
 
@@ -48,8 +50,13 @@ class WorkingRows:
         return StoredSheet(self._bank, self._validation.numbers, self._asker)
 
     @property
-    def target(self) -> np.ndarray:
+    def labels(self) -> np.ndarray:
         return self._training.target
+
+    @cached_property
+    def target(self) -> np.ndarray:
+        """The labels as they are learned from."""
+        return pulled_in(self.labels) if self.schema.target == "numeric" else self.labels
 
     @property
     def validation_target(self) -> np.ndarray:
@@ -71,7 +78,12 @@ class WorkingRows:
         weights = self.weights(rows) if weighted else np.ones(len(rows))
         limits = Limits.model_validate(self._bank.get("limits", {}))
         truth = outcomes(self.target[rows], self.schema)
-        return Problem(self.schema, list(features), self.train.matrix(features, rows), truth, weights, limits)
+        values = self.train.matrix(features, rows)
+        return Problem(self.schema, list(features), values, truth, weights, limits, self.cases(rows))
+
+    def cases(self, rows: np.ndarray) -> np.ndarray | None:
+        # Reading the groups of every training row takes a while, and the validation rows show whether any repeat.
+        return None if self.validation.cases is None else among(self.train.cases, rows)
 
     def scores(self, predictor: Predictor | None, count: int) -> np.ndarray:
         """What a model, or else the mean, predicts for the first training rows."""

@@ -36,7 +36,7 @@ def suspects_warning(run: Run) -> str:
     scores = []
     for kind in ("tree", "scorecard"):
         predictor = plain_predictor(run.bank, problem, choose_model(problem, kind, run.seed).model, None)
-        scores.append(predictor.score(rows.validation_target, predictor.predict(validation)))
+        scores.append(predictor.score(rows.validation_target, predictor.predict(validation), rows.validation.cases))
     verb, them = ("decide", "them") if len(suspects) > 1 else ("decides", "it")
     return (
         f"{listed(suspects)} nearly {verb} the label, as a real rule or as a leak.{SECOND_SCORE}{them}"

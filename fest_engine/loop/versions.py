@@ -6,13 +6,15 @@ import numpy as np
 
 from fest_engine.bank import Bank
 from fest_engine.bank.samples import sample_id
+from fest_engine.data.strays import pulled_in
 from fest_engine.judging.choice import JudgeChoice
 from fest_engine.loop.obeying import ties_may_go_by_length
 from fest_engine.loop.rows import WorkingRows
 from fest_engine.models.decision import choose_decision, confidence_factor
+from fest_engine.models.drift import mean_result, rule_dependence
 from fest_engine.models.overrides import keep_directions, overridden
 from fest_engine.models.predictor import Predictions, Predictor
-from fest_engine.models.problem import Problem, outcomes, row_losses
+from fest_engine.models.problem import LEAST_VARIANCE, Problem, outcomes, row_losses
 from fest_engine.models.scorecard import Scorecard
 from fest_engine.models.selection import Model
 from fest_engine.models.version import Flagging, RuleRecord, Version
@@ -44,7 +46,7 @@ def validation_losses(rows: WorkingRows, predictor: Predictor) -> np.ndarray:
     numeric = rows.schema.target == "numeric"
     truth = outcomes(rows.validation_target, rows.schema)
     losses = row_losses(truth, predictor.predict(rows.validation).scores, numeric)
-    return losses / max(truth.var(), 1e-12) if numeric else losses
+    return losses / max(truth.var(), LEAST_VARIANCE) if numeric else losses
 
 
 def build_version(
@@ -57,7 +59,7 @@ def build_version(
     return Version(
         final=_refitted(bank, rows, held_out, problem, predictions) if batch is None else held_out,
         held_out=held_out,
-        validation=held_out.score(rows.validation_target, predictions),
+        validation=held_out.score(rows.validation_target, predictions, rows.validation.cases),
         flagging=_flagging(rows, predictions),
         validation_losses=validation_losses(rows, held_out).round(4).tolist(),
         rules=_records(rows, held_out, problem, predictions, samples),
@@ -78,11 +80,13 @@ def _flagging(rows: WorkingRows, checked: Predictions) -> Flagging | None:
 
 def _refitted(bank: Bank, rows: WorkingRows, held_out: Predictor, train: Problem, checked: Predictions) -> Predictor:
     features, truth = list(held_out.features.values()), outcomes(rows.validation_target, rows.schema)
+    all_truth = np.vstack([train.truth, truth])
     both = replace(
         train,
         features=features,
         values=np.vstack([train.values[:, [train.position[f.id] for f in features]], rows.validation.known(features)]),
-        truth=np.vstack([train.truth, truth]),
+        truth=pulled_in(all_truth) if train.numeric else all_truth,
+        cases=None,
         weights=np.concatenate([train.weights, np.ones(len(truth))]),
     )
     model = held_out.model.refit(both)
@@ -108,7 +112,8 @@ def _records(
             RuleRecord(
                 training_rows=len(trained),
                 validation_rows=int(met.sum()),
-                validation_result=round(float(results[met].mean()), 4) if met.any() else None,
+                validation_result=mean_result(results[met]),
+                rows_per_observation=round(rule_dependence(met, results, rows.validation.cases), 2),
                 examples=[sample_id(samples[row]) for row in trained[:EXAMPLES_PER_RULE]],
             )
         )

@@ -8,11 +8,13 @@ from sklearn.metrics import precision_recall_fscore_support
 from fest_engine.data.schema import Schema
 from fest_engine.features.feature import Feature
 from fest_engine.models.cuts import standardised
+from fest_engine.models.dependence import rows_per_observation
 from fest_engine.models.problem import Problem, outcomes
 from fest_engine.shortening import shorten
 
 # Of a statement's lead, which runs from -1 to 1: about the difference between 50% and 70% likely.
 NOTICEABLE_LEAD = 0.05
+FEWEST_OBSERVATIONS = 3
 
 
 class ClassResult(BaseModel):
@@ -59,14 +61,32 @@ def association(problem: Problem, place: int) -> Association:
     )
 
 
-def effects(schema: Schema, features: list[Feature], values: np.ndarray, target: np.ndarray) -> list[Effect]:
+def effects(
+    schema: Schema, features: list[Feature], values: np.ndarray, target: np.ndarray, cases: np.ndarray | None = None
+) -> list[Effect]:
     """The strongest first."""
-    problem = Problem(schema, features, values, outcomes(target, schema), np.ones(len(target)))
-    found = sorted((association(problem, place) for place in range(len(features))), key=lambda a: -abs(a.strength))
-    strengths, freedom = np.abs([entry.strength for entry in found]), max(1, len(target) - 2)
-    alone = 2 * stats.t.sf(strengths * np.sqrt(freedom / np.maximum(1 - strengths**2, 1e-12)), freedom)
-    corrected = np.maximum.accumulate(alone * problem.truth.shape[1] * np.arange(len(found), 0, -1))
-    return [Effect(**dict(entry), p_value=float(f"{min(1, p):.2g}")) for entry, p in zip(found, corrected, strict=True)]
+    problem = Problem(schema, features, values, outcomes(target, schema), np.ones(len(target)), cases=cases)
+    found = [association(problem, place) for place in range(len(features))]
+    alone = np.array([_chance(problem, place, entry) for place, entry in enumerate(found)])
+    order, corrected = np.argsort(alone, kind="stable"), np.empty(len(found))
+    corrected[order] = np.maximum.accumulate(alone[order] * problem.truth.shape[1] * np.arange(len(found), 0, -1))
+    tested = [
+        Effect(**dict(entry), p_value=float(f"{min(1, p):.2g}")) for entry, p in zip(found, corrected, strict=True)
+    ]
+    return sorted(tested, key=lambda effect: -abs(effect.strength))
+
+
+def _chance(problem: Problem, place: int, found: Association) -> float:
+    """Of a correlation so strong, if there were no association."""
+    output = problem.schema.classes.index(found.correlation_with) if problem.truth.shape[1] > 1 else 0
+    column, outcome = standardised(problem, place), problem.truth[:, output] - problem.mean[output]
+    count, strength = len(column) / rows_per_observation(column * outcome, problem.cases), abs(found.strength)
+    if count < FEWEST_OBSERVATIONS or not strength:
+        return 1.0
+    plain = stats.t.sf(strength * np.sqrt((count - 2) / max(1 - strength**2, 1e-12)), count - 2)
+    # A rare flag meets a rare class by luck far more often than the t-test allows, which their skews make up for.
+    skew = np.sign(found.strength) * (column**3).mean() * (outcome**3).mean() / (outcome**2).mean() ** 1.5
+    return 2 * max(plain, stats.pearson3.sf(strength * np.sqrt(count - 1), skew * np.sqrt(count - 1) / (count - 2)))
 
 
 def class_results(schema: Schema, target: np.ndarray, predicted: np.ndarray) -> list[ClassResult]:

@@ -7,7 +7,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import BaseModel
 
-from fest_engine.models.metrics import METRIC_NAMES, Metric, baseline_of, measure, metric_for, resampled
+from fest_engine.models.metrics import (
+    METRIC_NAMES,
+    Metric,
+    baseline_of,
+    bootstrap_interval,
+    measure,
+    metric_for,
+    resampled,
+)
 from fest_engine.models.predictor import Predictor
 
 if TYPE_CHECKING:
@@ -47,8 +55,8 @@ def score_change(before: Predictor, after: Predictor, sheet: Sheet, target: np.n
     old, new = before.predict(sheet).predicted, after.predict(sheet).predicted
     metric, low, high = metric_for(after.data, np.array(after.shares)), 0.0, 0.0
     if (old != new).any():
-        differences = resampled(metric, target, new) - resampled(metric, target, old)
-        low, high = np.quantile(differences, [0.025, 0.975]).round(4)
+        differences = resampled(metric, target, new, sheet.cases) - resampled(metric, target, old, sheet.cases)
+        low, high = bootstrap_interval(differences, sheet.cases).round(4)
     return ScoreChange(
         metric=metric,
         before=round(measure(metric, target, old), 4),

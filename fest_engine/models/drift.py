@@ -1,14 +1,18 @@
 """Whether each rule behaves on new rows as it did on the validation rows."""
 
+from typing import NamedTuple
+
 import numpy as np
 from pydantic import BaseModel
 from scipy import stats
 
+from fest_engine.models.dependence import among, rows_per_observation
 from fest_engine.models.predictor import Predictions
-from fest_engine.models.version import RuleRecord, Version
+from fest_engine.models.version import Version
 from fest_engine.models.wording import Wording
 
 FALSE_ALARMS = 0.05
+SMALL = 0.1
 
 
 class RuleDrift(BaseModel):
@@ -25,19 +29,25 @@ class RuleDrift(BaseModel):
     """How it has changed by more than chance, allowing for the number of rules. Empty if it has not."""
 
 
-def rule_drift(version: Version, target: np.ndarray, found: Predictions) -> list[RuleDrift]:
+def rule_drift(version: Version, target: np.ndarray, found: Predictions, cases: np.ndarray | None) -> list[RuleDrift]:
     """Those that have drifted come first."""
     wording, numeric = Wording(version.final), version.final.data.target == "numeric"
     results = np.abs(target - found.predicted) if numeric else (target == found.predicted).astype(float)
     level, total = FALSE_ALARMS / max(1, 2 * len(version.rules)), version.validation.rows
     drifts = []
     for place, (rule, record) in enumerate(zip(wording.rules, version.rules, strict=True)):
-        now = results[(found.fired == place).any(1)]
+        now = results[met := (found.fired == place).any(1)]
+        each_before, each_now = record.rows_per_observation, rule_dependence(met, results, cases)
         share_before, share_now, signs = record.validation_rows / total, len(now) / len(target), []
-        if record.validation_result is not None and len(now) and _chance(record, now, numeric) < level:
-            worse = (now.mean() > record.validation_result) == numeric
-            signs.append("it is less accurate" if worse else "it is more accurate")
-        if _shares_chance(record.validation_rows, total, len(now), len(target)) < level:
+        if record.validation_result is not None and len(now) > numeric:
+            both = (
+                Mean(record.validation_result, record.validation_rows / each_before),
+                Mean(now.mean(), len(now) / each_now),
+            )
+            if (_errors_chance(*both, now.std(ddof=1)) if numeric else _shares_chance(*both)) < level:
+                worse = (now.mean() > record.validation_result) == numeric
+                signs.append("it is less accurate" if worse else "it is more accurate")
+        if _shares_chance(Mean(share_before, total / each_before), Mean(share_now, len(target) / each_now)) < level:
             signs.append(f"it applies {'more' if share_now > share_before else 'less'} often")
         drifts.append(
             RuleDrift(
@@ -48,24 +58,40 @@ def rule_drift(version: Version, target: np.ndarray, found: Predictions) -> list
                 share_before=round(share_before, 3),
                 share_now=round(share_now, 3),
                 result_before=record.validation_result,
-                result_now=round(float(now.mean()), 4) if len(now) else None,
+                result_now=mean_result(now),
                 drifted=", and ".join(signs),
             )
         )
     return sorted(drifts, key=lambda drift: ("less accurate" not in drift.drifted, not drift.drifted, -drift.rows))
 
 
-def _shares_chance(some: int, of: int, others: int, of_others: int) -> float:
-    return float(stats.fisher_exact([[some, of - some], [others, of_others - others]]).pvalue)
+def mean_result(results: np.ndarray) -> float | None:
+    if not len(results):
+        return None
+    # The errors of a small number would be rounded away.
+    return round(mean, 4) if (mean := float(results.mean())) >= SMALL else float(f"{mean:.4g}")
 
 
-def _chance(record: RuleRecord, now: np.ndarray, numeric: bool) -> float:
-    before, count = record.validation_result or 0, record.validation_rows
-    if not numeric:
-        return _shares_chance(round(before * count), count, int(now.sum()), len(now))
-    if min(count, len(now)) < 3:
+def rule_dependence(met: np.ndarray, results: np.ndarray, cases: np.ndarray | None) -> float:
+    """The rows per observation of how often a rule applies, or of its result if that is more."""
+    return max(rows_per_observation(met, cases), rows_per_observation(results[met], among(cases, met)))
+
+
+class Mean(NamedTuple):
+    value: float
+    observations: float
+
+
+def _shares_chance(*both: Mean) -> float:
+    table = [[round(count * part) for part in (share, 1 - share)] for share, count in both]
+    return float(stats.fisher_exact(table).pvalue)
+
+
+def _errors_chance(before: Mean, now: Mean, spread: float) -> float:
+    if min(before.observations, now.observations) < 3:
         return 1
     # Only the mean of the earlier errors is kept. Their spread is taken to be in the same proportion to it.
-    spread = max(float(now.std(ddof=1)), 1e-9)
-    earlier = spread * before / max(now.mean(), 1e-9)
-    return float(stats.ttest_ind_from_stats(before, earlier, count, now.mean(), spread, len(now), False).pvalue)
+    spread = max(spread, 1e-12)
+    earlier = spread * before.value / max(now.value, 1e-12)
+    figures = before.value, earlier, before.observations, now.value, spread, now.observations
+    return float(stats.ttest_ind_from_stats(*figures, equal_var=False).pvalue)

@@ -5,10 +5,10 @@ from typing import Literal
 
 import numpy as np
 from pydantic import BaseModel
-from scipy.stats import binomtest
 
 from fest_engine.data.schema import Schema
 from fest_engine.models.decision import has_rare_class
+from fest_engine.models.dependence import among, few_cases_factor, share_interval
 from fest_engine.models.problem import outcomes, row_losses
 from fest_engine.models.selection import clearly_better
 
@@ -28,6 +28,8 @@ class Score(BaseModel):
     baseline: float
     """Of always guessing the commonest class (for F1, the rare one), or the mean."""
     rows: int
+    cases: int | None = None
+    """How many groups or different rows those are, where that is fewer."""
     verdict: Literal["signal", "no signal", "too few rows to tell"]
 
     def __str__(self) -> str:
@@ -35,9 +37,10 @@ class Score(BaseModel):
         verdict: str = "signal, but so faint that this score could be chance" if faint else self.verdict
         if faint and self.high < self.baseline:
             verdict = "below the baseline, although its confidence shows a signal"
+        cases = f" of {self.cases} independent cases" * bool(self.cases)
         return (
             f"{METRIC_NAMES[self.metric]} {self.value:.3f} (95% interval {self.low:.3f} to {self.high:.3f}, "
-            f"baseline {self.baseline:.3f}, {self.rows} rows): {verdict}"
+            f"baseline {self.baseline:.3f}, {self.rows} rows{cases}): {verdict}"
         )
 
 
@@ -53,12 +56,19 @@ def measure(metric: Metric, target: np.ndarray, predicted: np.ndarray) -> float:
     return float(_measure(metric, target, predicted, np.ones((1, len(target))))[0])
 
 
-def resampled(metric: Metric, target: np.ndarray, predicted: np.ndarray) -> np.ndarray:
-    """The metric on each bootstrap resample of the rows. They are always the same, so two models can be compared."""
-    count = len(target)
-    each = max(1, CELLS_AT_ONCE // count)
+def resampled(metric: Metric, target: np.ndarray, predicted: np.ndarray, cases: np.ndarray | None = None) -> np.ndarray:
+    """The metric on each bootstrap resample of the cases. They are always the same, so two models can be compared."""
+    count = len(target) if cases is None else int(cases.max()) + 1
+    each = max(1, CELLS_AT_ONCE // len(target))
     parts = (_resamples(count, first, min(each, RESAMPLES - first)) for first in range(0, RESAMPLES, each))
+    parts = (times if cases is None else times[:, cases] for times in parts)
     return np.concatenate([_measure(metric, target, predicted, times) for times in parts])
+
+
+def bootstrap_interval(resamples: np.ndarray, cases: np.ndarray | None) -> np.ndarray:
+    low, middle, high = np.quantile(resamples, [0.025, 0.5, 0.975])
+    ends = np.array([low, high])
+    return ends if cases is None else middle + few_cases_factor(cases) * (ends - middle)
 
 
 @lru_cache(maxsize=1)
@@ -69,7 +79,7 @@ def _resamples(count: int, seed: int, resamples: int) -> np.ndarray:
 
 def _measure(metric: Metric, target: np.ndarray, predicted: np.ndarray, times: np.ndarray) -> np.ndarray:
     """`times` has shape (samples, rows): how often each row counts in each sample."""
-    count = len(target)
+    count = times.sum(1)
     if metric == "accuracy":
         return times @ (target == predicted) / count
     if metric == "r2":
@@ -90,26 +100,44 @@ def baseline_of(metric: Metric, target: np.ndarray) -> float:
     return measure(metric, target, np.full(len(target), guess))
 
 
-def score(schema: Schema, shares: np.ndarray, target: np.ndarray, predicted: np.ndarray, scores: np.ndarray) -> Score:
+def _f1_interval(truly: np.ndarray, said: np.ndarray, cases: np.ndarray | None) -> np.ndarray:
+    """F1 follows from the share of hits among positive or flagged rows. Resampling would call a few hits certain."""
+    bounds = share_interval((truly & said)[truly | said], among(cases, truly | said))
+    return 2 * bounds / (1 + bounds)
+
+
+def _interval(metric: Metric, target: np.ndarray, predicted: np.ndarray, cases: np.ndarray | None) -> np.ndarray:
+    if metric == "accuracy":
+        return share_interval(target == predicted, cases)
+    if metric == "f1":
+        return _f1_interval(target == 1, predicted == 1, cases)
+    low, high = bootstrap_interval(resampled(metric, target, predicted, cases), cases)
+    if metric == "macro_f1":
+        # A class of a few rows is less certain than resampling shows, so the classes' own intervals are combined too.
+        classes = [(target == kind, predicted == kind) for kind in np.unique(target)]
+        own = np.array([measure("f1", *both) for both in classes])
+        shortfalls = own - [_f1_interval(*both, cases)[0] for both in classes]
+        low = max(0, min(low, own.mean() - np.linalg.norm(shortfalls) / len(own)))
+    return np.array([low, min(1, high)])
+
+
+def score(
+    schema: Schema,
+    shares: np.ndarray,
+    target: np.ndarray,
+    predicted: np.ndarray,
+    scores: np.ndarray,
+    cases: np.ndarray | None = None,
+) -> Score:
     """`shares` is the mean outcome of the rows that the model was fitted on."""
     metric, count = metric_for(schema, shares), len(target)
-    value = measure(metric, target, predicted)
-    if metric == "accuracy":
-        low, high = binomtest(round(value * count), count).proportion_ci(method="wilson")
-    elif metric == "f1":
-        # F1 follows from the share of hits among positive or flagged rows. Resampling would call a few hits certain.
-        hits, either = int(((target == 1) & (predicted == 1)).sum()), int(((target == 1) | (predicted == 1)).sum())
-        bounds = binomtest(hits, either).proportion_ci(method="wilson") if either else (0, 1)
-        low, high = (2 * share / (1 + share) for share in bounds)
-    else:
-        low, high = np.quantile(resampled(metric, target, predicted), [0.025, 0.975])
-        if metric == "macro_f1" and value == 1:
-            low = binomtest(count, count).proportion_ci(method="wilson").low
+    value, (low, high) = measure(metric, target, predicted), _interval(metric, target, predicted, cases)
     baseline = baseline_of(metric, target)
     truth, numeric = outcomes(target, schema), metric == "r2"
     # Good probabilities show a signal even where the commonest class stays the best guess.
-    informative = clearly_better(row_losses(truth, scores, numeric), row_losses(truth, truth.mean(0), numeric), 2.0)
-    signal = count >= 8 and (low > baseline + 1e-9 or informative)
+    losses, of_a_constant = row_losses(truth, scores, numeric), row_losses(truth, truth.mean(0), numeric)
+    independent = count if cases is None else int(cases.max()) + 1
+    signal = independent >= 8 and (low > baseline + 1e-9 or clearly_better(losses, of_a_constant, 2.0, cases))
     return Score(
         metric=metric,
         value=round(value, 4),
@@ -117,5 +145,6 @@ def score(schema: Schema, shares: np.ndarray, target: np.ndarray, predicted: np.
         high=round(high, 4),
         baseline=round(baseline, 4),
         rows=count,
-        verdict="signal" if signal else "no signal" if count >= ENOUGH_ROWS else "too few rows to tell",
+        cases=None if cases is None else independent,
+        verdict="signal" if signal else "no signal" if independent >= ENOUGH_ROWS else "too few rows to tell",
     )

@@ -58,6 +58,20 @@ class Predictor(BaseModel):
         columns = {name: kind for name, kind in self.data.columns.items() if name in read or kind in kinds}
         return self.data if self.data.pair or not columns else self.data.model_copy(update={"columns": columns})
 
+    @property
+    def finest_decimal(self) -> int:
+        """For a number: the decimal place at which its predictions start to differ."""
+        if self.model.kind == "scorecard":
+            step = self.model.point
+        else:
+            step = np.ptp([rule.value for rule in self.model.rules()]) or abs(self.shares[0]) or 1
+        return -int(np.floor(np.log10(step)))
+
+    @property
+    def decimals(self) -> int:
+        """To which a predicted number is rounded."""
+        return max(6, self.finest_decimal + 4)
+
     def decide(self, scores: np.ndarray) -> np.ndarray:
         return scores[:, 0] if self.data.target == "numeric" else self.decision.decide(scores)
 
@@ -88,5 +102,5 @@ class Predictor(BaseModel):
                 predicted[row] = longer_by > 0 if longer_by else first > second
         return Predictions(predicted, scores, fired, unknown)
 
-    def score(self, target: np.ndarray, predictions: Predictions) -> Score:
-        return score(self.data, np.array(self.shares), target, predictions.predicted, predictions.scores)
+    def score(self, target: np.ndarray, predictions: Predictions, cases: np.ndarray | None = None) -> Score:
+        return score(self.data, np.array(self.shares), target, predictions.predicted, predictions.scores, cases)

@@ -11,12 +11,15 @@ from scipy.special import logit, xlogy
 
 from fest_engine.data.schema import Schema
 from fest_engine.features.feature import Feature
+from fest_engine.models.dependence import among
 from fest_engine.models.levels import Levels
 
 # A part picked by looking at the labels (a word of a list, an operation) gains about this much by luck alone.
 NATS_PER_FITTED_CHOICE = 1.0
 # With more rows than this, luck gains little beside what a real cue does.
 MANY_ROWS = 8000
+# A model's numbers are kept to ten decimals.
+LEAST_VARIANCE = 1e-20
 
 
 class Limits(BaseModel):
@@ -64,6 +67,8 @@ class Problem:
     weights: np.ndarray
     """They undo any over-sampling of rare classes, and average 1."""
     limits: Limits = field(default_factory=Limits)
+    cases: np.ndarray | None = None
+    """Equal for rows that are not independent."""
 
     @property
     def numeric(self) -> bool:
@@ -104,7 +109,7 @@ class Problem:
 
     @cached_property
     def variance(self) -> float:
-        return max(float(np.average(((self.truth - self.mean) ** 2).sum(1), weights=self.weights)), 1e-12)
+        return max(float(np.average(((self.truth - self.mean) ** 2).sum(1), weights=self.weights)), LEAST_VARIANCE)
 
     def cell_loss(self, weight: np.ndarray, sums: np.ndarray) -> np.ndarray:
         """The loss in nats, up to a constant, of predicting a cell's own mean. `sums` has outputs first."""
@@ -124,7 +129,8 @@ class Problem:
         return self._by_feature[self.position[feature]].take(rows)
 
     def take(self, rows: np.ndarray) -> Problem:
-        return replace(self, values=self.values[rows], truth=self.truth[rows], weights=self.weights[rows])
+        cases = among(self.cases, rows)
+        return replace(self, values=self.values[rows], truth=self.truth[rows], weights=self.weights[rows], cases=cases)
 
     def mirrored(self) -> Problem:
         """Each pair both ways round, at half weight; any other problem as it is."""
@@ -135,4 +141,5 @@ class Problem:
             values=np.vstack([self.values, -self.values]),
             truth=np.vstack([self.truth, 1 - self.truth]),
             weights=np.tile(self.weights / 2, 2),
+            cases=None,
         )

@@ -7,6 +7,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 from sklearn.model_selection import RepeatedKFold
 
+from fest_engine.data.cases import usual_size
+from fest_engine.models.dependence import rows_per_observation
 from fest_engine.models.problem import MANY_ROWS, Problem
 from fest_engine.models.scorecard import Scorecard
 from fest_engine.models.scorecard_fitting import fit_scorecards, fit_weak_cue_scorecards
@@ -43,13 +45,10 @@ class Chosen(NamedTuple):
 def choose_model(problem: Problem, kind: ModelKind, seed: int) -> Chosen:
     count, ways = len(problem.truth), _ways_to_fit(problem, kind)
     options = [(fit, setting) for fit, settings in ways for setting in settings]
-    if count > MANY_ROWS:
+    if count > MANY_ROWS and problem.cases is None:
         fit, lightest = options[-1]
         return Chosen(fit(problem, [max(lightest, BEYOND_LUCK[kind])])[0], {}, np.zeros(0))
-    folds = list(
-        RepeatedKFold(n_splits=FOLDS, n_repeats=3 if count < 250 else 1, random_state=seed).split(range(count))
-    )
-    folds = folds[: 1 if count > FEW_ROWS else None]
+    folds = _folds(problem, seed)
     losses, uses = np.zeros((len(options), count)), [Counter[str]() for _ in options]
     for fitted_on, held_out in folds:
         seen, unseen = problem.take(fitted_on), problem.take(held_out)
@@ -71,9 +70,22 @@ def choose_model(problem: Problem, kind: ModelKind, seed: int) -> Chosen:
     return Chosen(model, stability, losses[best] / max(1, len(folds) / FOLDS))
 
 
+def _folds(problem: Problem, seed: int) -> list[tuple[np.ndarray, np.ndarray]]:
+    """A case's rows stay together, or a model would be rewarded for knowing it again."""
+    count = len(problem.truth)
+    cases = np.arange(count) if problem.cases is None or len(np.unique(problem.cases)) < FOLDS else problem.cases
+    names = np.unique(cases)
+    splits = RepeatedKFold(n_splits=FOLDS, n_repeats=3 if count < 250 else 1, random_state=seed).split(names)
+    held_out = [np.isin(cases, names[some]) for _, some in splits][: 1 if count > FEW_ROWS else None]
+    return [(np.flatnonzero(~rows), np.flatnonzero(rows)) for rows in held_out]
+
+
 def _ways_to_fit(problem: Problem, kind: ModelKind) -> list[tuple[Fit, Sequence[float]]]:
     count = len(problem.truth)
     penalties = [penalty * max(1, count / ROWS_PER_PENALTY) for penalty in PENALTIES[kind]]
+    if problem.cases is not None:
+        # Luck gains as many times more as a case has rows.
+        penalties = sorted({*penalties, *(usual_size(problem.cases) * one for one in PENALTIES[kind])}, reverse=True)
     if kind == "tree":
         return [(fit_pair_trees if problem.schema.pair else fit_trees, penalties)]
     if count > FEW_ROWS:
@@ -81,7 +93,11 @@ def _ways_to_fit(problem: Problem, kind: ModelKind) -> list[tuple[Fit, Sequence[
     return [(fit_scorecards, penalties), (fit_weak_cue_scorecards, WEAK_CUE_RIDGES)]
 
 
-def clearly_better(losses: np.ndarray, than: np.ndarray, standard_errors: float) -> bool:
+def clearly_better(
+    losses: np.ndarray, than: np.ndarray, standard_errors: float, cases: np.ndarray | None = None
+) -> bool:
     """Whether one model's losses are lower than another's on the same rows by more than chance would give."""
     saved = than - losses
-    return bool(saved.mean() > standard_errors * saved.std() / np.sqrt(len(saved)) + 1e-9)
+    return bool(
+        saved.mean() > standard_errors * saved.std() / np.sqrt(len(saved) / rows_per_observation(saved, cases)) + 1e-9
+    )

@@ -14,6 +14,8 @@ class RuleRecord(BaseModel):
     validation_rows: int
     validation_result: float | None
     """Of those validation rows: the share predicted correctly, or the mean absolute error for a number."""
+    rows_per_observation: float = 1
+    """Over 1 where validation rows come in groups."""
     examples: list[str]
     """Ids of training samples."""
 

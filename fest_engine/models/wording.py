@@ -82,7 +82,14 @@ class Wording:
         if data.pair and rule.value[0] == 0.5:
             return "a tie"
         predicted = self.predictor.decide(np.array([rule.value]))[0]
-        return rounded(predicted, 4) if data.target == "numeric" else data.spell(predicted)
+        if data.target != "numeric":
+            return data.spell(predicted)
+        # Four digits, or more where the leaves would all read alike.
+        return rounded(predicted, max(4, int(np.log10(abs(predicted) or 1)) + self._finest_decimal + 3))
+
+    @cached_property
+    def _finest_decimal(self) -> int:
+        return self.predictor.finest_decimal
 
     def confidence(self, rule: Rule) -> float | None:
         if self.predictor.model.kind == "scorecard" or self.predictor.data.target == "numeric":

@@ -120,7 +120,9 @@ class _Query:
             return _case(list(zip(rules, results, strict=True)), f"fest_rule{side}")
 
         if self.schema.target == "numeric":
-            return working, {"prediction": by_rule([sql_number(score) for score in scores[:, 0].round(6)])}
+            return working, {
+                "prediction": by_rule([sql_number(score) for score in scores[:, 0].round(self.predictor.decimals)])
+            }
         if self.schema.pair:
             ratings = [by_rule([sql_number(score) for score in scores[:, 0]], side) for side in self.sides]
             results = {"prediction": self._winner(*[*ratings, "0.5"][:2])}
@@ -137,7 +139,7 @@ class _Query:
             for output, name in enumerate(names)
         }
         if card.numeric:
-            prediction = f"round(fest_points * {sql_number(card.point)}, 6)"
+            prediction = f"round(fest_points * {sql_number(card.point)}, {self.predictor.decimals})"
         elif self.schema.pair:
             prediction = self._winner("fest_points", "0")
         elif len(names) == 1:

@@ -76,6 +76,13 @@ def test_sqlite_folds_categories_in_the_same_way(categories):
     np.testing.assert_array_equal(in_sqlite(expression.to_sql(state), frame), expression.evaluate(Rows(frame), state))
 
 
+@given(st.lists(st.tuples(*[st.text("aA éÉX\t", max_size=3)] * 2), min_size=1, max_size=12))
+def test_sqlite_compares_two_categories_in_the_same_way(pairs):
+    expression = parse("same(c, d)", {"c": "category", "d": "category"})
+    frame = pd.DataFrame([*pairs, *((one, one.swapcase().replace(" ", "  ")) for one, _ in pairs)], columns=["c", "d"])
+    np.testing.assert_array_equal(in_sqlite(expression.to_sql({}), frame), expression.evaluate(Rows(frame), {}))
+
+
 def test_formulas_with_one_key_have_the_same_values():
     operands = ["a", "b", "-a", "a^0", "square(b)", "abs(a - b)", "reciprocal(a)"]
     rows = Rows(pd.DataFrame({"a": [2.0, 0, -4, 8, np.nan], "b": [0.5, 2, 0, 8, 1]}))

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from fest_engine.data.leaks import TAG
 from fest_engine.data.schema import Schema
 from fest_engine.features.admission import admit
 from fest_engine.features.expressions import Rows, parse
 from fest_engine.proposing.base import Brief
-from fest_engine.proposing.text.corpus import Corpus
+from fest_engine.proposing.text.corpus import Corpus, is_content
 from fest_engine.proposing.text.meanings import Meanings
 from fest_engine.proposing.text.statements import mine_statements
 from fest_engine.proposing.text.stems import stems
@@ -98,3 +99,8 @@ def test_no_freely_written_sentence_becomes_a_statement():
     brief = Brief(SCHEMA, [pd.DataFrame({"text": texts})], target, target[:, None] - 0.5, [], limit=60)
     found = {proposal.definition for proposal in mine_statements(Corpus(brief, "text"), ["text"])}
     assert found and not found & set(texts)
+
+
+def test_a_word_with_vowel_marks_is_a_word_like_any_other():
+    assert is_content("वापसी") and not is_content("वापसी2")
+    assert TAG.findall("मुझे वापसी चाहिए") == ["मुझे", "वापसी", "चाहिए"]

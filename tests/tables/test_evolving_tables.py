@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import fest_engine as fest
@@ -88,3 +89,17 @@ def test_an_endpoints_formula_joins_the_default_search(monkeypatch, proposer):
     with open_bank(bank) as opened:
         (event,) = opened.history.events(action="proposed", feature=fitted.features[0].id)
     assert (event.actor, event.detail["reason"]) == ("llm:scripted", "It swings.")
+
+
+def test_two_categories_are_compared():
+    rng = np.random.default_rng(0)
+    billed, shipped = rng.choice([*"abcdefgh"], (2, 600))
+    frame = pd.DataFrame({"billed": billed, "shipped": np.where(noise(600) > 0, billed, shipped)})
+    (feature,) = fest.evolve(make_bank(frame.assign(label=frame.billed == frame.shipped))).finished().features
+    assert feature.definition == "same(billed, shipped)"
+
+
+def test_many_telling_values_fill_several_lists():
+    shops = np.random.default_rng(0).integers(100, size=3000)
+    bank = make_bank(pd.DataFrame({"shop": [f"shop{n}x" for n in shops], "label": shops * 7 % 11 < 5}))
+    assert fest.evolve(bank).finished().validation.value > 0.95

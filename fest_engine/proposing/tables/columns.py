@@ -16,8 +16,10 @@ MOST_CATEGORIES = 30
 MOST_DATES = 4
 MOST_VALUES = 12
 LONGEST_LIST = 10
+MOST_LISTS = 8
 LONGEST_VALUE = 150
 FEWEST_ROWS = 4
+FEWEST_SHARED = 3
 SCREENING_ROWS = 4000
 # The year would only say when a row was collected.
 DATE_PARTS = ("month", "day", "weekday", "hour")
@@ -57,10 +59,13 @@ def column_features(schema: Schema, view: pd.DataFrame, goal: np.ndarray) -> lis
     price = np.log(total) if (total := len(named(schema, "number"))) > len(numbers) else 0
     found = {quote_column(name): price for name in numbers}
     gaps = [name for name in numbers if view[name].isna().sum() >= FEWEST_ROWS]
+    values = {}
     for name in strongest_categories(schema, view, goal, MOST_CATEGORIES):
         cells = view[name].fillna("").str.strip()
+        values[quote_column(name)] = set(cells.unique()) - {""}
         found |= _category_tests(quote_column(name), cells, goal)
         gaps += [name] * bool((cells == "").sum() >= FEWEST_ROWS)
+    found |= _same_value_tests(values)
     gaps += [name for name in schema.named("text") if not schema.pair and (view[name] == "").sum() >= FEWEST_ROWS]
     gaps += [name for name in named(schema, "date")[:MOST_DATES] if view[name].isna().sum() >= FEWEST_ROWS]
     dates = [quote_column(name) for name in named(schema, "date")[:MOST_DATES]]
@@ -80,25 +85,40 @@ def common_values(cells: pd.Series) -> pd.Series:
     return counts[(counts >= FEWEST_ROWS) & (counts.index.str.len() <= LONGEST_VALUE)]
 
 
+def _same_value_tests(values: dict[str, set[str]]) -> dict[str, float]:
+    """For columns that draw on one list, such as the countries billed and shipped to."""
+    alike = [
+        f"same({one}, {other})"
+        for one, other in combinations(values, 2)
+        if len(values[one] & values[other]) > max(FEWEST_SHARED, len(values[one] | values[other]) / 2)
+    ]
+    return dict.fromkeys(alike[:MOST_VALUES], float(np.log(max(1, len(alike)))))
+
+
 def _category_tests(column: str, cells: pd.Series, goal: np.ndarray) -> dict[str, float]:
     """Each with its price: tests of the commonest values, and of the sets of values at either end of the goal."""
     common, different = common_values(cells), cells[cells != ""].nunique()
     tests = {f"{column} == {quote_text(value)}": 0.0 for value in common.index[: 1 if different == 2 else MOST_VALUES]}
     if different > MOST_VALUES:
-        tests[f"group_count({column})"] = 0
+        # It can single out a value by the accident of its count, and naming that value must not cost more.
+        tests[f"group_count({column})"] = float(np.log(different)) + 1
     if len(common) < 4:
         return tests
     for output in main_directions(goal).T:
         sums = pd.Series(output, cells.index).groupby(cells).sum()[common.index]
         order = (sums / (common + FEWEST_ROWS)).sort_values().index
-        for end in (order, order[::-1]):
-            end = end[: min(LONGEST_LIST, len(order) // 2)]
-            inside = common[end].cumsum().to_numpy()
-            size = int(np.argmax(sums[end].cumsum().to_numpy() ** 2 / (inside * (len(cells) - inside)))) + 1
-            tests.setdefault(
-                f"one_of({column}, {', '.join(map(quote_text, sorted(end[:size])))})"
-                if size > 1
-                else f"{column} == {quote_text(end[0])}",
-                size * float(np.log(len(common) / size)),
-            )
+        for end in (order[: len(order) // 2], order[::-1][: len(order) // 2]):
+            # Where one list cannot hold all the telling values, others follow it.
+            for start in range(0, min(len(end), MOST_LISTS * LONGEST_LIST), LONGEST_LIST):
+                some = end[start : start + LONGEST_LIST]
+                inside = common[some].cumsum().to_numpy()
+                size = int(np.argmax(sums[some].cumsum().to_numpy() ** 2 / (inside * (len(cells) - inside)))) + 1
+                tests.setdefault(_among(column, sorted(some[:size])), size * float(np.log(len(common) / size)))
+                if size < LONGEST_LIST:
+                    break
     return tests
+
+
+def _among(column: str, values: list[str]) -> str:
+    quoted = ", ".join(map(quote_text, values))
+    return f"one_of({column}, {quoted})" if values[1:] else f"{column} == {quoted}"

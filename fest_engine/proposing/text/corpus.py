@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
 
-from fest_engine.data.sentences import words
+from fest_engine.data.sentences import is_all_letters, words
 from fest_engine.embeddings import embed
 from fest_engine.proposing.base import Brief
 from fest_engine.proposing.text.knowledge import knowledge
@@ -29,7 +29,9 @@ GRAMMAR_WORDS = {word for entries in knowledge()["grammar"].values() for word in
 
 
 def is_content(word: str) -> bool:
-    return word not in FUNCTION_WORDS and word.removesuffix("*").isalpha() and (len(word) > 2 or not word.isascii())
+    return (
+        word not in FUNCTION_WORDS and is_all_letters(word.removesuffix("*")) and (len(word) > 2 or not word.isascii())
+    )
 
 
 class Corpus:

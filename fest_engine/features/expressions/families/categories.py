@@ -22,8 +22,12 @@ def _lower(character: str) -> str:
     return character.lower() if character.lower().upper() == character else character
 
 
+def _squeezed(value: str) -> str:
+    return re.sub(" +", " ", value.strip(BLANKS))
+
+
 def _fold(value: str) -> str:
-    value = re.sub(" +", " ", value.strip(BLANKS))
+    value = _squeezed(value)
     return value.lower() if value.isascii() else "".join(map(_lower, value))
 
 
@@ -47,12 +51,21 @@ def _look_up(table: Table, cells: Cells) -> Values:
     return np.array(numbers, dtype=np.float64)[folded.codes]
 
 
+def _squeezed_sql(column: str) -> str:
+    """In lower case, with no runs of spaces. The marker is a capital, so it cannot be in the value."""
+    return f"replace(replace(replace(lower({column}), ' ', ' X'), 'X ', ''), 'X', '')"
+
+
+def _same(one: Cells, other: Cells) -> Values:
+    """With no values to name, SQL can fold only ASCII letters, and this has to agree with it."""
+    codes, spellings = pd.factorize(pd.concat([one.values, other.values]).fillna(""))
+    folded = pd.factorize(np.array([_squeezed(spelling).encode().lower() for spelling in spellings], object))[0]
+    return np.equal(*folded[codes].reshape(2, -1)).astype(float)
+
+
 def _look_up_sql(table: Table, column: str) -> str:
     groups = table["groups"]
-    folded = f"lower({column})"
-    if any(" " in value for value in groups):
-        # Squeezes runs of spaces. The marker is a capital, so it cannot be in the value.
-        folded = f"replace(replace(replace({folded}, ' ', ' X'), 'X ', ''), 'X', '')"
+    folded = _squeezed_sql(column) if any(" " in value for value in groups) else f"lower({column})"
     # SQLite's lower() knows only ASCII, so other letters are matched in both cases.
     patterns = "".join(
         f" WHEN {folded} GLOB {sql_text(''.join(map(_either_case, value)))} THEN {sql_number(number)}"
@@ -133,12 +146,20 @@ STATISTICS = {"mean": "mean", "median": "median", "min": "lowest", "max": "highe
 
 FAMILY = Family(
     "category",
-    'categories: c == "value"; c != "value"; one_of(c, "a", "b"); rank(c, "low", "mid", "high"); group_count(c); '
-    "group_mean group_median group_min group_max group_std (x, c)",
+    'categories: c == "value"; c != "value"; one_of(c, "a", "b"); same(c, d); rank(c, "low", "mid", "high"); '
+    "group_count(c); group_mean group_median group_min group_max group_std (x, c)",
     [
         _test("category ==", among=True),
         _test("category !=", among=False),
         _test("one_of", among=True, repeats=True),
+        Function(
+            "same",
+            ("category", "category"),
+            _same,
+            lambda *columns: f"({' = '.join(map(_squeezed_sql, columns))})",
+            "{0} is the same as {1}",
+            yes_no=True,
+        ),
         _RANK,
         Function("group_count", ("category",), _look_up, _look_up_sql, "rows with the same {0}", fit=_count_groups),
         *(_group_statistic(statistic, word) for statistic, word in STATISTICS.items()),

@@ -1,0 +1,43 @@
+"""Rows that are not independent: one customer's, or copies of one row."""
+
+import numpy as np
+import pandas as pd
+
+from fest_engine.data.duplicates import ENOUGH_TEXTS, row_keys
+from fest_engine.data.schema import Schema
+
+# Under this many rows a case, intervals are too narrow by less than a tenth.
+NOTICEABLE_SIZE = 1.2
+SAME_LABEL = 0.99
+MANY_VALUES = 20
+# The columns' values could make this many times more rows than there are.
+ROOM_TO_DIFFER = 1000
+
+
+def repeats_are_copies(frame: pd.DataFrame, target: np.ndarray, schema: Schema) -> bool:
+    """Whether many rows repeat, label and all, where chance would not: as after oversampling or a join."""
+    codes, distinct = pd.factorize(row_keys(frame))
+    if len(distinct) < ENOUGH_TEXTS or len(frame) < NOTICEABLE_SIZE * len(distinct):
+        return False
+    disagreeing = len(pd.DataFrame({"row": codes, "label": target}).drop_duplicates()) - len(distinct)
+    if disagreeing > (1 - SAME_LABEL) * (np.bincount(codes) > 1).sum():
+        return False
+    sizes = frame.nunique(dropna=False)
+    finely_measured = (sizes[schema.named("number")] >= MANY_VALUES).any()
+    return schema.judgeable or bool(finely_measured and np.log(sizes).sum() > np.log(ROOM_TO_DIFFER * len(distinct)))
+
+
+def cases_of(groups: np.ndarray, copied: pd.DataFrame | None) -> np.ndarray | None:
+    """A number from 0 for each row, equal within a case. None where the rows are as good as independent.
+
+    Rows with no group are each a case, or with `copied` (their cells) one case with their copies.
+    """
+    codes, loose = pd.factorize(groups)[0], groups == ""
+    own = np.arange(len(groups)) if copied is None else pd.factorize(row_keys(copied))[0]
+    cases = pd.factorize(np.where(loose, -1 - own, codes))[0]
+    return cases if len(cases) and usual_size(cases) >= NOTICEABLE_SIZE else None
+
+
+def usual_size(cases: np.ndarray) -> float:
+    """Of the case that a row is in, on average."""
+    return float((np.bincount(cases) ** 2).sum() / len(cases))
