@@ -251,6 +251,8 @@ def _next_step(asked: Request, before: Version | None, after: Version | None) ->
     step = "Report the change with its interval. The edit holds in later fits until the action undo withdraws it."
     if asked.action in ("undo", "roll_back"):
         step = "Later versions are kept: get_history lists them, and roll_back returns to any."
+    elif asked.action == "answer":
+        step = "Your answers shape fits; predictions still use the judge's. If it is often wrong, reword the feature."
     elif asked.action == "ban":
         step = "Report the change with its interval. evolve or propose_features may win some back; undo reverts it."
         step += " To keep a look-alike that went with it, undo, pin that one and ban again." * bool(asked.feature)

@@ -15,6 +15,7 @@ from fest_engine.bank import open_bank
 from fest_engine.bank.history import SEALED_ROWS
 from fest_engine.bank.jobs import Cost
 from fest_engine.bank.software import software
+from fest_engine.data.cases import cases_of, repeats_are_copies
 from fest_engine.data.files import existing
 from fest_engine.data.groups import later_groups
 from fest_engine.data.missing_images import MissingImages
@@ -120,7 +121,8 @@ def _evaluate(run: Run, path: str | None, **_: object) -> Evaluation:
                 f"The model was fitted on every row of {Path(path).name}, or on near-copies. Give it rows that are new."
             )
         sheet, target = run.outside_sheet(frame[~overlap.fitted]), target[~overlap.fitted]
-        sheet.groups = groups[~overlap.fitted]
+        copied = schema.has_copies or repeats_are_copies(sheet.frame, target, schema)
+        sheet.cases = cases_of(groups[~overlap.fitted], sheet.frame if copied else None)
     else:
         numbers, target = bank.samples.draw("test", bank.samples.last_number())
         sheet = StoredSheet(bank, numbers, run.asker)
@@ -140,6 +142,10 @@ def _evaluate(run: Run, path: str | None, **_: object) -> Evaluation:
         bank.lookup.note_evaluated(frame)
         (unfamiliar := Unfamiliar(bank, predictor.needed)).look_at(raw)
         notes = missing.notes() + unfamiliar.notes() + brief_notes(raw.attrs["notes"])
+        if version.validation.cases and (name := schema.group or schema.id_column) and (groups == "").all():
+            notes.insert(
+                0, f"Without {name!r}, the rows count as independent, which may overstate certainty and drift."
+            )
         drift = rule_drift(version, target, predictions, sheet.cases)
         remarks = f" {sum(bool(rule.drifted) for rule in drift)} of {len(drift)} rules have drifted."
         remarks += overlap.remarks

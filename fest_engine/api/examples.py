@@ -114,6 +114,8 @@ def get_examples(bank: str, pairs: int = 8, page: int = 1) -> Examples:
         advice = judge_advice(judge := configured_judge(load_settings()))
         if pictured and judge.kind == "embedded":
             advice = f"{advice} {IMAGE_ADVICE}" if schema.named("text") else IMAGE_ADVICE
+        if schema.language != "en" and judge.kind == "embedded":
+            advice += " Statements may be in English or in the texts' own language: try both."
         if schema.pair:
             advice += " Write about one sample: it is scored on both of a pair, and the difference is used."
         elif len(texts := schema.named("text")) > 1:

@@ -18,7 +18,7 @@ MOST_RULES = 50
 MOST_FEATURES = 30
 DOUBTS = {
     "no signal": "Found no signal: on unseen rows it does no better than guessing. Do not rely on these rules.",
-    "too few rows to tell": "Too few rows to tell whether these rules hold. Add more labelled rows.",
+    "too few rows to tell": "Too few rows to tell whether these rules hold. Add more labelled rows, or more groups.",
 }
 
 

@@ -220,7 +220,7 @@ def _evolve(run: Run, model: ModelChoice, options: dict[str, Any] | None = None,
     report.summary = " ".join([report.summary, *run.asker.notes()])
     next_step = "Your own features often improve on these: get_examples shows the errors. Finish with evaluate."
     if unfinished:
-        next_step = "Call evolve again with a larger budget; every answer is kept."
+        next_step = "Call fit_tree to use what was scored, or evolve with a larger budget; every answer is kept."
     return Fitted(
         **dict(report),
         dropped=[],

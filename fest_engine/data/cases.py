@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from fest_engine.data.duplicates import ENOUGH_TEXTS, row_keys
+from fest_engine.data.duplicates import ENOUGH_TEXTS, is_commonplace, row_keys, sharing_any
 from fest_engine.data.schema import Schema
 
 # Under this many rows a case, intervals are too narrow by less than a tenth.
@@ -16,7 +16,8 @@ ROOM_TO_DIFFER = 1000
 
 def repeats_are_copies(frame: pd.DataFrame, target: np.ndarray, schema: Schema) -> bool:
     """Whether many rows repeat, label and all, where chance would not: as after oversampling or a join."""
-    codes, distinct = pd.factorize(row_keys(frame))
+    particular = ~is_commonplace(keys := row_keys(frame))
+    frame, target, (codes, distinct) = frame[particular], target[particular], pd.factorize(keys[particular])
     if len(distinct) < ENOUGH_TEXTS or len(frame) < NOTICEABLE_SIZE * len(distinct):
         return False
     disagreeing = len(pd.DataFrame({"row": codes, "label": target}).drop_duplicates()) - len(distinct)
@@ -30,12 +31,12 @@ def repeats_are_copies(frame: pd.DataFrame, target: np.ndarray, schema: Schema) 
 def cases_of(groups: np.ndarray, copied: pd.DataFrame | None) -> np.ndarray | None:
     """A number from 0 for each row, equal within a case. None where the rows are as good as independent.
 
-    Rows with no group are each a case, or with `copied` (their cells) one case with their copies.
+    `copied` holds their cells, if equal rows are one case.
     """
-    codes, loose = pd.factorize(groups)[0], groups == ""
-    own = np.arange(len(groups)) if copied is None else pd.factorize(row_keys(copied))[0]
-    cases = pd.factorize(np.where(loose, -1 - own, codes))[0]
-    return cases if len(cases) and usual_size(cases) >= NOTICEABLE_SIZE else None
+    if not len(groups):
+        return None
+    cases = sharing_any(groups) if copied is None else sharing_any(groups, row_keys(copied))
+    return cases if usual_size(cases) >= NOTICEABLE_SIZE else None
 
 
 def usual_size(cases: np.ndarray) -> float:

@@ -30,6 +30,7 @@ LEVELS_PER_READING = 6
 LARGEST_SHARE = 0.1
 ENOUGH_TEXTS = 30
 LONG_CHAIN = 20
+COMMONPLACE_SHARE, MOST_COMMONPLACE = 0.03, 5
 # In an index, wider bands keep unrelated texts from meeting among a hundred thousand.
 INDEXED_BANDS, INDEXED_BAND = 16, 4
 
@@ -75,7 +76,8 @@ def related_rows(frame: pd.DataFrame, groups: np.ndarray, schema: Schema, excerp
     identical = row_keys(inputs)
     variety = excerpt.whole if excerpt else Variety(rows, len(np.unique(identical)))
     if variety.is_distinctive(schema):
-        firm.append(_equal(identical))
+        links = _equal(identical)
+        firm.append(links[:, ~is_commonplace(identical, excerpt)[links[0]]])
 
     copies = [_equal(inputs.to_numpy().T.ravel() if schema.pair else inputs[name].to_numpy()) for name in images]
     similar = []
@@ -100,6 +102,26 @@ def related_rows(frame: pd.DataFrame, groups: np.ndarray, schema: Schema, excerp
             chained |= (sizes > LONG_CHAIN) & (spans > 1)
         weakest[:] = [links[:, ~chained[links[0]]] for links in weakest]
     return Units(_components(firm + copies, rows), _components(firm + copies + similar, rows))
+
+
+def is_commonplace(keys: np.ndarray, excerpt: Excerpt | None = None) -> np.ndarray:
+    """Which rows are the usual one, such as a dormant account's zeros: many cases, and not copies of one.
+
+    Oversampling makes common rows too, but makes many of them.
+    """
+    codes = pd.factorize(keys)[0]
+    counts = np.bincount(codes)
+    if excerpt:
+        # It was found to be so before if it lies in several splits.
+        spans = sum(np.isin(codes, codes[excerpt.splits == name]) for name in {*excerpt.splits} - {""})
+        return (counts[codes] > LONG_CHAIN) & (spans > 1)
+    others = np.sort(counts)[-MOST_COMMONPLACE - 1 :][:1].sum()
+    return counts[codes] > max(LONG_CHAIN, COMMONPLACE_SHARE * len(keys), 3 * others)
+
+
+def sharing_any(*keys: np.ndarray) -> np.ndarray:
+    """A number from 0 for each row, equal for rows that are joined by equal keys of any of these kinds."""
+    return _components([*map(_equal, keys)], len(keys[0]))
 
 
 def input_keys(frame: pd.DataFrame, schema: Schema) -> np.ndarray:

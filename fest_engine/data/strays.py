@@ -20,10 +20,12 @@ def pulled_in(target: np.ndarray) -> np.ndarray:
 
 def stray_notes(target: np.ndarray, label: str) -> list[str]:
     """Names no row, since it may be a test row."""
-    count = int((pulled_in(target) != target).sum())
+    # Distinct values, so that a code is found however many rows have it.
+    values, counts = np.unique(target, return_counts=True)
+    count = int(max((pulled_in(target) != target).sum(), counts[pulled_in(values) != values].sum()))
     note = (
-        f"{count} value(s) of {label!r} lie over {TIMES_FARTHER} times as far out as the others. Fits pull them in, "
-        "but one among the scored rows makes R² meaningless. If they are typos or codes, correct them in the file and "
-        "give it to add_data."
+        f"{count} value(s) of {label!r} lie over {TIMES_FARTHER} times as far out as the others. Fits pull in up to "
+        f"{MOST_STRAYS}, but one among the scored rows makes R² meaningless. If they are typos or codes, correct them "
+        "in the file and give it to add_data."
     )
     return [note] * bool(count)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from fest_engine.data.cells import listed
 from fest_engine.errors import CapReachedError, InputError
 from fest_engine.judging.asking import StoppedError
 from fest_engine.loop.agent_search import search_with_agents
@@ -74,7 +75,7 @@ def unfinished(run: Run) -> str:
     if waiting := len(bank.features.having("candidate")):
         return f"The search ended with {waiting} feature(s) still unscored"
     if book.get("cut_short") and unfitted:
-        return f"The search ended before it had fitted {len(unfitted)} new feature(s)"
+        return f"The search ended before it had fitted {listed((feature.name for feature in unfitted), 3)}"
     if book.get("cut_short") and bank.schema.judgeable and Race(run).is_first:
         return "The search ended before it had tried a statement"
     return ""

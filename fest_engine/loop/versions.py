@@ -75,7 +75,8 @@ def _flagging(rows: WorkingRows, checked: Predictions) -> Flagging | None:
         return None
     positive, flagged = rows.validation_target == 1, checked.predicted == 1
     recall, precision = ((positive & flagged).sum() / max(1, among.sum()) for among in (positive, flagged))
-    return Flagging(recall=recall, precision=precision, flag_rate=flagged.mean())
+    false_alarms = (flagged & ~positive).sum() / max(1, (~positive).sum())
+    return Flagging(recall=recall, precision=precision, flag_rate=flagged.mean(), false_alarms=false_alarms)
 
 
 def _refitted(bank: Bank, rows: WorkingRows, held_out: Predictor, train: Problem, checked: Predictions) -> Predictor:

@@ -8,30 +8,44 @@ from fest_engine.data.cases import usual_size
 
 def few_cases_factor(cases: np.ndarray) -> float:
     """How much wider a 95% interval is for having its spread estimated from few cases."""
-    return float(stats.t.ppf(0.975, max(1, len(np.unique(cases)) - 1)) / stats.norm.ppf(0.975))
+    # A few large cases among many small ones count as few.
+    freedom = len(cases) / usual_size(cases) - 1
+    return float(stats.t.ppf(0.975, max(1, freedom)) / stats.norm.ppf(0.975))
 
 
 def rows_per_observation(values: np.ndarray, cases: np.ndarray | None) -> float:
     """How many rows tell as much about the mean of these values as one independent row would: the design effect."""
-    if cases is None or not len(cases):
+    if cases is None or (count := len(np.unique(cases))) < 2:
         return 1.0
-    centred, count = values - values.mean(dtype=float), len(np.unique(cases))
+    centred = values - values.mean(dtype=float)
     # Values that never vary do not show how alike a case's rows are, so those are taken to be copies.
-    if count < 2 or not np.ptp(centred):
+    if not np.ptp(centred):
         return usual_size(cases)
-    found = (np.bincount(cases, centred) ** 2).sum() / (centred**2).sum() * count / (count - 1)
+    # Leaving each case out in turn, since a large one pulls the mean towards itself and so seems to fit it.
+    pulls = np.bincount(cases, centred) / (1 - np.bincount(cases) / len(cases))
+    found = (pulls**2).sum() / (centred**2).sum() * (count - 1) / count
     return max(1.0, float(found)) * few_cases_factor(cases) ** 2
+
+
+def case_weights(truth: np.ndarray, cases: np.ndarray) -> np.ndarray:
+    """For each row. Where a case's rows share their label, a large case tells no more than a small one."""
+    sizes = np.bincount(cases)[cases]
+    means = np.column_stack([np.bincount(cases, output)[cases] for output in truth.T]) / sizes[:, None]
+    within = ((truth - means) ** 2).sum() / max(1, len(cases) - len(np.unique(cases)))
+    likeness = 1 - within / truth.var(0).sum() if within < truth.var(0).sum() else 0
+    return 1 / (1 + (sizes - 1) * likeness)
 
 
 def among(cases: np.ndarray | None, rows: np.ndarray) -> np.ndarray | None:
     return None if cases is None else cases[rows]
 
 
-def share_interval(hits: np.ndarray, cases: np.ndarray | None) -> np.ndarray:
-    """Wilson's 95% interval for the share of these that are true."""
+def share_interval(hits: np.ndarray, cases: np.ndarray | None, labels: np.ndarray | None = None) -> np.ndarray:
+    """For the share of these that are true. If all are, `labels` show how alike a case's rows are."""
     if not len(hits):
         return np.array([0.0, 1.0])
-    return wilson(float(hits.mean()), len(hits) / rows_per_observation(hits, cases))
+    telling = labels if labels is not None and hits.all() else hits
+    return wilson(float(hits.mean()), len(hits) / rows_per_observation(telling, cases))
 
 
 def wilson(share: float, count: float) -> np.ndarray:

@@ -16,9 +16,11 @@ def line_remark(version: Version) -> str:
         unsure = threshold < 0.5
     else:
         unsure = any((wording.confidence(rule) or 0) < 0.5 for rule in wording.rules)
-    says = f" It says “{predictor.data.classes[1]}” where that is over {_percent(threshold)} likely"
+    says = f" The model says “{predictor.data.classes[1]}” where that is over {_percent(threshold)} likely"
     if share := goal.recall or goal.flag_rate:
-        return f"{says}, for a {'recall' if goal.recall else 'flag rate'} of {_percent(share)}.{_reached(version)}"
+        return (
+            f"{says}, aiming at a {'recall' if goal.recall else 'flag rate'} of {_percent(share)}.{_reached(version)}"
+        )
     return f"{says}; target_recall moves this line.{_reached(version)}" if unsure else ""
 
 
@@ -27,8 +29,10 @@ def _reached(version: Version) -> str:
         return ""
     if found.flag_rate == 1:
         return " That flags every validation row, which is of no use: aim lower, or add features."
-    flagged, recall, precision = map(_percent, (found.flag_rate, found.recall, found.precision))
-    return f" That flags {flagged} of the validation rows, with a recall of {recall} and a precision of {precision}."
+    return (
+        f" Of the validation rows, that flags {_percent(found.flag_rate)}: recall {_percent(found.recall)}, precision "
+        f"{_percent(found.precision)}, and false alarms on {_percent(found.false_alarms)} of the other class."
+    )
 
 
 def _percent(share: float) -> str:

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from fest_engine.data.schema import Schema
 from fest_engine.models.decision import has_rare_class
-from fest_engine.models.dependence import among, few_cases_factor, share_interval
+from fest_engine.models.dependence import among, few_cases_factor, rows_per_observation, share_interval
 from fest_engine.models.problem import outcomes, row_losses
 from fest_engine.models.selection import clearly_better
 
@@ -37,7 +37,7 @@ class Score(BaseModel):
         verdict: str = "signal, but so faint that this score could be chance" if faint else self.verdict
         if faint and self.high < self.baseline:
             verdict = "below the baseline, although its confidence shows a signal"
-        cases = f" of {self.cases} independent cases" * bool(self.cases)
+        cases = {None: "", 1: ", all of one group"}.get(self.cases, f" of {self.cases} independent cases")
         return (
             f"{METRIC_NAMES[self.metric]} {self.value:.3f} (95% interval {self.low:.3f} to {self.high:.3f}, "
             f"baseline {self.baseline:.3f}, {self.rows} rows{cases}): {verdict}"
@@ -108,7 +108,7 @@ def _f1_interval(truly: np.ndarray, said: np.ndarray, cases: np.ndarray | None) 
 
 def _interval(metric: Metric, target: np.ndarray, predicted: np.ndarray, cases: np.ndarray | None) -> np.ndarray:
     if metric == "accuracy":
-        return share_interval(target == predicted, cases)
+        return share_interval(target == predicted, cases, target)
     if metric == "f1":
         return _f1_interval(target == 1, predicted == 1, cases)
     low, high = bootstrap_interval(resampled(metric, target, predicted, cases), cases)
@@ -131,13 +131,17 @@ def score(
 ) -> Score:
     """`shares` is the mean outcome of the rows that the model was fitted on."""
     metric, count = metric_for(schema, shares), len(target)
+    independent = count if cases is None else int(cases.max()) + 1
+    # One case shows nothing of others, so its rows speak for itself alone.
+    cases = cases if independent > 1 else None
     value, (low, high) = measure(metric, target, predicted), _interval(metric, target, predicted, cases)
     baseline = baseline_of(metric, target)
     truth, numeric = outcomes(target, schema), metric == "r2"
     # Good probabilities show a signal even where the commonest class stays the best guess.
     losses, of_a_constant = row_losses(truth, scores, numeric), row_losses(truth, truth.mean(0), numeric)
-    independent = count if cases is None else int(cases.max()) + 1
-    signal = independent >= 8 and (low > baseline + 1e-9 or clearly_better(losses, of_a_constant, 2.0, cases))
+    signal = count / rows_per_observation(target, cases) >= 8 and (
+        low > baseline + 1e-9 or clearly_better(losses, of_a_constant, 2.0, cases)
+    )
     return Score(
         metric=metric,
         value=round(value, 4),
@@ -145,6 +149,6 @@ def score(
         high=round(high, 4),
         baseline=round(baseline, 4),
         rows=count,
-        cases=None if cases is None else independent,
+        cases=independent if independent < count else None,
         verdict="signal" if signal else "no signal" if independent >= ENOUGH_ROWS else "too few rows to tell",
     )

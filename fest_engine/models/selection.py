@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 import numpy as np
 from sklearn.model_selection import RepeatedKFold
 
-from fest_engine.data.cases import usual_size
-from fest_engine.models.dependence import rows_per_observation
+from fest_engine.models.dependence import case_weights, rows_per_observation
 from fest_engine.models.problem import MANY_ROWS, Problem
 from fest_engine.models.scorecard import Scorecard
 from fest_engine.models.scorecard_fitting import fit_scorecards, fit_weak_cue_scorecards
@@ -43,6 +43,9 @@ class Chosen(NamedTuple):
 
 
 def choose_model(problem: Problem, kind: ModelKind, seed: int) -> Chosen:
+    if problem.cases is not None:
+        weights = problem.weights * case_weights(problem.truth, problem.cases)
+        problem = replace(problem, weights=weights / weights.mean())
     count, ways = len(problem.truth), _ways_to_fit(problem, kind)
     options = [(fit, setting) for fit, settings in ways for setting in settings]
     if count > MANY_ROWS and problem.cases is None:
@@ -85,7 +88,8 @@ def _ways_to_fit(problem: Problem, kind: ModelKind) -> list[tuple[Fit, Sequence[
     penalties = [penalty * max(1, count / ROWS_PER_PENALTY) for penalty in PENALTIES[kind]]
     if problem.cases is not None:
         # Luck gains as many times more as a case has rows.
-        penalties = sorted({*penalties, *(usual_size(problem.cases) * one for one in PENALTIES[kind])}, reverse=True)
+        size = count / len(np.unique(problem.cases))
+        penalties = sorted({*penalties, *(size * penalty for penalty in PENALTIES[kind])}, reverse=True)
     if kind == "tree":
         return [(fit_pair_trees if problem.schema.pair else fit_trees, penalties)]
     if count > FEW_ROWS:

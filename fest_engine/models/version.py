@@ -26,6 +26,8 @@ class Flagging(BaseModel):
     recall: float
     precision: float
     flag_rate: float
+    false_alarms: float
+    """The share of the other class that is flagged."""
 
 
 class Version(BaseModel):

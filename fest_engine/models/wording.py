@@ -56,7 +56,10 @@ class Wording:
         data, unit = self.predictor.data, self._units[feature.id]
         if is_probability(feature, data):
             return f"{rounded(100 * value, 3)}% likely"
-        return amount(value if unit == "count" else float(rounded(value, 3)), unit)
+        # With enough digits to stay on its own side of every cut.
+        shorter = (float(rounded(value, digits)) for digits in range(3, 10) if unit != "count")
+        cuts = self._cuts[feature.id]
+        return amount(next((near for near in shorter if all((near > c) == (value > c) for c in cuts)), value), unit)
 
     @cached_property
     def _units(self) -> dict[str, Unit]:

@@ -101,7 +101,10 @@ def test_a_tree_that_is_right_on_a_few_validation_rows_by_luck_does_not_bar_a_be
 def test_rolling_back_takes_back_a_target_and_a_limit_too(bank):
     before = bank("binary", "scorecard")
     aimed = refit(model="scorecard", options=fest.ModelOptions(target_recall=0.99, flag_rate=0, max_features=1))
-    assert "for a recall of 99%" in aimed.summary and "for a recall of 99%" in fest.render("b", "report").decode()
+    assert (
+        "aiming at a recall of 99%" in aimed.summary
+        and "aiming at a recall of 99%" in fest.render("b", "report").decode()
+    )
     edit("roll_back", version=before.version)
     assert refit(model="scorecard").rules == before.rules
     edit("roll_back", version=aimed.version)
@@ -114,6 +117,6 @@ def test_a_queued_fits_options_hold_from_its_own_turn(bank):
         fest.edit_bank("b", "roll_back", version=before.version, wait=fest.Wait(0))
         pin = fest.edit_bank("b", "pin", feature=before.features[0].id, wait=fest.Wait(0))
         aimed = fest.fit_tree("b", model="scorecard", options=fest.ModelOptions(target_recall=0.99), wait=fest.Wait(0))
-    assert "for a recall of 99%" in fest.get_job(aimed.job_id).finished()["summary"]
-    assert "for a recall" not in fest.get_job(pin.job_id).finished()["model"]["summary"]
+    assert "aiming at a recall of 99%" in fest.get_job(aimed.job_id).finished()["summary"]
+    assert "aiming at a recall" not in fest.get_job(pin.job_id).finished()["model"]["summary"]
     assert fest.get_model("b").final.decision.threshold < 0.5

@@ -76,7 +76,7 @@ def test_sqlite_folds_categories_in_the_same_way(categories):
     np.testing.assert_array_equal(in_sqlite(expression.to_sql(state), frame), expression.evaluate(Rows(frame), state))
 
 
-@given(st.lists(st.tuples(*[st.text("aA éÉX\t", max_size=3)] * 2), min_size=1, max_size=12))
+@given(st.lists(st.tuples(*[st.text("aA éÉX\t.0", max_size=3)] * 2), min_size=1, max_size=12))
 def test_sqlite_compares_two_categories_in_the_same_way(pairs):
     expression = parse("same(c, d)", {"c": "category", "d": "category"})
     frame = pd.DataFrame([*pairs, *((one, one.swapcase().replace(" ", "  ")) for one, _ in pairs)], columns=["c", "d"])

@@ -67,7 +67,7 @@ def test_a_leaf_that_is_less_than_half_sure_comes_with_the_reason():
     fest.score_features("bank")
     fitted = fest.fit_tree("bank", model="tree").finished()
     assert min(rule.confidence for rule in fitted.rules) < 0.5
-    assert "It says “yes” where that is over" in fitted.summary
+    assert "The model says “yes” where that is over" in fitted.summary
 
 
 def test_many_classes_are_spelled_as_they_came(tmp_path):

@@ -13,6 +13,7 @@ from fest_engine.models.audit import effects
 from fest_engine.models.dependence import wilson
 from fest_engine.models.metrics import score
 from support.control import predicted
+from support.serving import query
 
 SCHEMA = Schema(label="label", target="binary", classes=["no", "yes"], columns={"x": "number"})
 X = Feature(id="f1", name="x", kind="formula", definition="x", columns=["x"])
@@ -93,3 +94,32 @@ def test_a_number_that_varies_in_late_digits_keeps_them(tmp_path, centre, scale)
     rules = fest.fit_tree("b", model="tree").finished().rules
     assert len({rule.then for rule in rules}) == len(rules) > 3
     assert predicted(frame, tmp_path).prediction.astype(float).corr(frame.label) > 0.9
+
+
+@pytest.mark.parametrize("share", [0.1, 0.45, 0.7])
+def test_one_very_common_row_is_spread_over_the_splits_also_when_more_are_added(share):
+    def accounts(seed):
+        rng = np.random.default_rng(seed)
+        frame = measured(rng, 1000).mul(rng.random(1000) > share, axis=0) + 0.0
+        return frame.assign(label=frame.x > 0.5, id=np.arange(1000) + 1000 * seed)
+
+    fest.create_bank("b", accounts(0), fest.data_options(label="label"))
+    fest.add_data("b", accounts(1)).finished()
+    shares = query("b", "SELECT avg(json_extract(data, '$.x') = 0) FROM samples GROUP BY split, id > 1000")
+    assert len(shares) == 6 and np.ravel(shares) == pytest.approx(share, abs=0.12)
+
+
+def test_copies_are_one_case_even_if_each_has_an_id():
+    rng = np.random.default_rng(0)
+    copies = pd.concat([measured(rng, 100).assign(label=rng.random(100) < 0.5)] * 4).assign(id=range(400))
+    assert fit(copies)[1].validation.cases == 20
+
+
+def test_a_few_sites_can_show_a_signal_and_one_can_show_drift(tmp_path):
+    rng = np.random.default_rng(0)
+    frame = measured(rng, 2000).assign(label=lambda rows: rows.x > 0, site=rng.integers(25, size=2000))
+    fit(frame, group="site")
+    assert fest.evaluate("b").finished().score.verdict == "signal"
+    measured(rng, 300).assign(label=lambda rows: rows.x < 0, site=99).to_csv(tmp_path / "new.csv", index=False)
+    later = fest.evaluate("b", tmp_path / "new.csv").finished()
+    assert "all of one group" in later.summary and all(rule.drifted for rule in later.rules)

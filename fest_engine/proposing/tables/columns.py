@@ -7,6 +7,7 @@ import pandas as pd
 
 from fest_engine.data.schema import Schema
 from fest_engine.features.expressions import quote_column, quote_text
+from fest_engine.features.expressions.families.categories import compared_as
 from fest_engine.features.feature import Proposal
 from fest_engine.proposing.tables.screening import filled, gains, main_directions
 
@@ -62,7 +63,7 @@ def column_features(schema: Schema, view: pd.DataFrame, goal: np.ndarray) -> lis
     values = {}
     for name in strongest_categories(schema, view, goal, MOST_CATEGORIES):
         cells = view[name].fillna("").str.strip()
-        values[quote_column(name)] = set(cells.unique()) - {""}
+        values[quote_column(name)] = set(map(compared_as, cells.unique())) - {b""}
         found |= _category_tests(quote_column(name), cells, goal)
         gaps += [name] * bool((cells == "").sum() >= FEWEST_ROWS)
     found |= _same_value_tests(values)
@@ -85,7 +86,7 @@ def common_values(cells: pd.Series) -> pd.Series:
     return counts[(counts >= FEWEST_ROWS) & (counts.index.str.len() <= LONGEST_VALUE)]
 
 
-def _same_value_tests(values: dict[str, set[str]]) -> dict[str, float]:
+def _same_value_tests(values: dict[str, set[bytes]]) -> dict[str, float]:
     """For columns that draw on one list, such as the countries billed and shipped to."""
     alike = [
         f"same({one}, {other})"

@@ -56,10 +56,21 @@ def _squeezed_sql(column: str) -> str:
     return f"replace(replace(replace(lower({column}), ' ', ' X'), 'X ', ''), 'X', '')"
 
 
+def compared_as(value: str) -> bytes:
+    """With no values to name, SQL can fold only ASCII letters. A column of codes with gaps is often saved as 205.0."""
+    return _squeezed(value).encode().lower().removesuffix(b".0")
+
+
+def _same_sql(*columns: str) -> str:
+    one, other = (
+        f"substr({text}, 1, length({text}) - 2 * ({text} GLOB '*.0'))" for text in map(_squeezed_sql, columns)
+    )
+    return f"({one} = {other})"
+
+
 def _same(one: Cells, other: Cells) -> Values:
-    """With no values to name, SQL can fold only ASCII letters, and this has to agree with it."""
     codes, spellings = pd.factorize(pd.concat([one.values, other.values]).fillna(""))
-    folded = pd.factorize(np.array([_squeezed(spelling).encode().lower() for spelling in spellings], object))[0]
+    folded = pd.factorize(np.array([compared_as(spelling) for spelling in spellings], object))[0]
     return np.equal(*folded[codes].reshape(2, -1)).astype(float)
 
 
@@ -156,7 +167,7 @@ FAMILY = Family(
             "same",
             ("category", "category"),
             _same,
-            lambda *columns: f"({' = '.join(map(_squeezed_sql, columns))})",
+            _same_sql,
             "{0} is the same as {1}",
             yes_no=True,
         ),
