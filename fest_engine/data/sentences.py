@@ -41,6 +41,11 @@ def unwrapped_sentences(text: str) -> tuple[str, ...]:
     return tuple(found)
 
 
+def is_unspaced(word: str) -> bool:
+    """Whether it is one character of a script that has no spaces, and so perhaps only part of a word."""
+    return bool(re.fullmatch(f"[{_UNSPACED}]", word))
+
+
 def is_all_letters(word: str) -> bool:
     return word.isalpha() or (bool(word) and all(unicodedata.category(letter)[0] in "LM" for letter in word))
 

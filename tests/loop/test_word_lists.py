@@ -104,3 +104,12 @@ def test_no_freely_written_sentence_becomes_a_statement():
 def test_a_word_with_vowel_marks_is_a_word_like_any_other():
     assert is_content("वापसी") and not is_content("वापसी2")
     assert TAG.findall("मुझे वापसी चाहिए") == ["मुझे", "वापसी", "चाहिए"]
+
+
+def test_a_telling_japanese_character_is_given_with_the_rest_of_its_word():
+    rng, target = random.Random(0), np.arange(200) % 2
+    common = ["注文", "商品", "配送", "今日", "確認", "連絡"]
+    texts = [rng.choice(common) + ("キャンセル" if yes else rng.choice(common)) + rng.choice(common) for yes in target]
+    mined = Corpus(Brief(SCHEMA, [pd.DataFrame({"text": texts})], target, target[:, None] - 0.5, []), "text")
+    assert {mined.completed(term) for term in ("キ", "ン セ", "ル")} == {"キャンセル"}
+    assert (mined.completed("注"), mined.completed("worr*")) == ("注文", "worr*")

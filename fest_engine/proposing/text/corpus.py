@@ -10,13 +10,14 @@ import numpy as np
 from scipy import sparse
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, CountVectorizer
 
-from fest_engine.data.sentences import is_all_letters, words
+from fest_engine.data.sentences import is_all_letters, is_unspaced, words
 from fest_engine.embeddings import embed
 from fest_engine.proposing.base import Brief
 from fest_engine.proposing.text.knowledge import knowledge
 from fest_engine.proposing.text.stems import stems
 
 MOST_TERMS = 12_000
+LONGEST_COMPLETION, NEARLY_ALWAYS = 4, 0.97
 # Full stops, commas, hyphens and apostrophes are so common that they would drown the others in a list.
 MARK = re.compile(r'[!?:;(\["“’—–…*/&+#@%$£€¥=<>~^|]')
 # scikit-learn's list has some ordinary nouns, verbs, adjectives and abbreviations in it.
@@ -61,6 +62,26 @@ class Corpus:
     def plain(self, term: str) -> str:
         """A real word for a stem."""
         return self._commonest_forms.get(term, term)
+
+    def completed(self, term: str) -> str:
+        """Chinese or Japanese characters, with those that nearly always stand beside them."""
+        if not all(map(is_unspaced, phrase := term.split())):
+            return term
+        for _ in range(LONGEST_COMPLETION):
+            found = re.findall(f"(?=(.){''.join(phrase)}(.))", self._running_text)
+            (before, times_before), (after, times_after) = (
+                Counter(side).most_common(1)[0] for side in zip(*found or [("", "")], strict=True)
+            )
+            left = [before] * (is_unspaced(before) and times_before >= NEARLY_ALWAYS * len(found))
+            right = [after] * (is_unspaced(after) and times_after >= NEARLY_ALWAYS * len(found))
+            if not left + right:
+                break
+            phrase = left + phrase + right
+        return "".join(phrase)
+
+    @cached_property
+    def _running_text(self) -> str:
+        return " ".join(["", *self.texts, ""]).replace("\n", " ")
 
     @cached_property
     def _counted(self) -> tuple[np.ndarray, sparse.csc_matrix]:

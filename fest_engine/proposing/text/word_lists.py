@@ -122,7 +122,8 @@ def _proposal(corpus: Corpus, theme: str, entries: list[str], choices: float) ->
     as_count, as_share = np.abs(corpus.strengths(np.sqrt(np.column_stack([counts, counts / corpus.lengths])))).max(0)
     # A count is easier to check by eye, so a share has to be clearly stronger.
     function = "share" if as_share > 1.08 * as_count else "count"
-    arguments, name = entries, f'uses of "{entries[0]}"' + " per word" * (function == "share")
+    arguments = entries if theme else [corpus.completed(entries[0])]
+    name = f'uses of "{arguments[0]}"' + " per word" * (function == "share")
     if theme in MARK_FAMILIES:
         function, arguments, name = "count_chars", ["".join(sorted(entries))], f"number of {theme}: {' '.join(entries)}"
     elif theme:
