@@ -29,10 +29,9 @@ def _reached(version: Version) -> str:
         return ""
     if found.flag_rate == 1:
         return " That flags every validation row, which is of no use: aim lower, or add features."
-    return (
-        f" Of the validation rows, that flags {_percent(found.flag_rate)}: recall {_percent(found.recall)}, precision "
-        f"{_percent(found.precision)}, and false alarms on {_percent(found.false_alarms)} of the other class."
-    )
+    flagged, recall, precision = map(_percent, (found.flag_rate, found.recall, found.precision))
+    alarms = "" if found.false_alarms is None else f", false alarms {_percent(found.false_alarms)} of the other class"
+    return f" Of the validation rows, that flags {flagged}: recall {recall}, precision {precision}{alarms}."
 
 
 def _percent(share: float) -> str:

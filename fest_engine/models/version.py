@@ -26,8 +26,8 @@ class Flagging(BaseModel):
     recall: float
     precision: float
     flag_rate: float
-    false_alarms: float
-    """The share of the other class that is flagged."""
+    false_alarms: float | None = None
+    """The share of the other class that is flagged. None in a version that was stored without it."""
 
 
 class Version(BaseModel):
