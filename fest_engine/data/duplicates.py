@@ -57,6 +57,11 @@ class Excerpt(NamedTuple):
     """Of the frame's rows; empty for a new one."""
     whole: Variety
 
+    def straddling(self, units: np.ndarray) -> np.ndarray:
+        """Which rows have a unit that is long and already lies in several splits."""
+        spans = sum(np.isin(units, units[self.splits == name]) for name in {*self.splits} - {""})
+        return (np.bincount(units)[units] > LONG_CHAIN) & (spans > 1)
+
 
 class Units(NamedTuple):
     """Each holds a number for every row, equal for rows that must share a split."""
@@ -98,8 +103,7 @@ def related_rows(frame: pd.DataFrame, groups: np.ndarray, schema: Schema, excerp
         chained = sizes > max(LARGEST_SHARE * variety.rows, 4)
         if excerpt:
             # Only the near end of a chain is here. One that lies in several splits was found too long before.
-            spans = sum(np.isin(units, units[excerpt.splits == name]) for name in {*excerpt.splits} - {""})
-            chained |= (sizes > LONG_CHAIN) & (spans > 1)
+            chained |= excerpt.straddling(units)
         weakest[:] = [links[:, ~chained[links[0]]] for links in weakest]
     return Units(_components(firm + copies, rows), _components(firm + copies + similar, rows))
 
@@ -110,11 +114,10 @@ def is_commonplace(keys: np.ndarray, excerpt: Excerpt | None = None) -> np.ndarr
     Oversampling makes common rows too, but makes many of them.
     """
     codes = pd.factorize(keys)[0]
-    counts = np.bincount(codes)
     if excerpt:
         # It was found to be so before if it lies in several splits.
-        spans = sum(np.isin(codes, codes[excerpt.splits == name]) for name in {*excerpt.splits} - {""})
-        return (counts[codes] > LONG_CHAIN) & (spans > 1)
+        return excerpt.straddling(codes)
+    counts = np.bincount(codes)
     others = np.sort(counts)[-MOST_COMMONPLACE - 1 :][:1].sum()
     return counts[codes] > max(LONG_CHAIN, COMMONPLACE_SHARE * len(keys), 3 * others)
 

@@ -9,7 +9,6 @@ import pandas as pd
 from scipy.special import expit
 
 from fest_engine.bank.samples import sample_number
-from fest_engine.data.cases import cases_of
 from fest_engine.data.schema import Schema
 from fest_engine.features.expressions import Rows, parse
 from fest_engine.features.feature import LEAD_IN_ODDS, Feature
@@ -45,11 +44,7 @@ class Sheet:
     @cached_property
     def cases(self) -> np.ndarray | None:
         """Which rows belong together; None if they are independent."""
-        return cases_of(self.groups, self.frame if self.schema.has_copies else None)
-
-    @cached_property
-    def groups(self) -> np.ndarray:
-        return np.full(len(self), "", object)
+        return None
 
     @cached_property
     def views(self) -> list[pd.DataFrame]:

@@ -8,6 +8,7 @@ import pandas as pd
 from fest_engine.bank import Bank
 from fest_engine.bank.measurements import Measured
 from fest_engine.bank.samples import sample_id
+from fest_engine.data.cases import cases_of
 from fest_engine.features.feature import Feature
 from fest_engine.features.sheet import Sheet
 from fest_engine.judging.asking import Asker
@@ -29,9 +30,10 @@ class StoredSheet(Sheet):
         return self._bank.samples.numbered(self.numbers.tolist()).frame
 
     @cached_property
-    def groups(self) -> np.ndarray:
+    def cases(self) -> np.ndarray | None:
         grouped = self.schema.group or self.schema.id_column
-        return self._bank.samples.groups(self.numbers.tolist()) if grouped else super().groups
+        groups = self._bank.samples.groups(self.numbers.tolist()) if grouped else np.full(len(self), "", object)
+        return cases_of(groups, self.frame if self.schema.has_copies else None)
 
     def views_of(self, rows: np.ndarray) -> list[pd.DataFrame]:
         if "frame" in vars(self) or len(rows) == len(self):

@@ -33,9 +33,10 @@ def required_kind(bank: Bank, wanted: str = "auto") -> ModelKind | None:
 
 def ties_may_go_by_length(bank: Bank) -> bool:
     """Not once length is banned or may only count against a text, or it would still decide a pair's ties."""
+    if not bank.schema.pair:
+        return True
     edits = (edit for edit in bank.edits.in_force() if edit.kind == "ban" or edit.direction < 0)
-    named = {bank.features.get(edit.feature).definition for edit in edits if edit.feature}
-    return not (bank.schema.pair and named & LENGTHS)
+    return LENGTHS.isdisjoint(bank.features.get(edit.feature).definition for edit in edits if edit.feature)
 
 
 def refuse_shaping_edits(bank: Bank) -> None:

@@ -81,8 +81,9 @@ class Run:
     def version_in_use(self) -> Version:
         """The one in use when this job's turn came, which may have been fitted while it waited. Its judge answers."""
         # A stored job may name its version, and have labelled some rows with it.
-        number = self.job.arguments.get("version") or self.bank.fitted().number
-        version = self.bank.version(self.job.checkpoint.setdefault("version", number))
+        number = self.job.checkpoint.get("version") or self.job.arguments.get("version")
+        version = self.bank.version(number) if number else self.bank.fitted()
+        self.job.checkpoint["version"] = version.number
         self.job.judge = version.final.judge or self.job.judge
         return version
 

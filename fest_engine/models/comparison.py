@@ -55,9 +55,8 @@ def score_change(before: Predictor, after: Predictor, sheet: Sheet, target: np.n
     old, new = before.predict(sheet).predicted, after.predict(sheet).predicted
     metric, low, high = metric_for(after.data, np.array(after.shares)), 0.0, 0.0
     if (old != new).any():
-        cases = sheet.cases if sheet.cases is not None and sheet.cases.any() else None
-        differences = resampled(metric, target, new, cases) - resampled(metric, target, old, cases)
-        low, high = bootstrap_interval(differences, cases).round(4)
+        differences = resampled(metric, target, new, sheet.cases) - resampled(metric, target, old, sheet.cases)
+        low, high = bootstrap_interval(differences, sheet.cases).round(4)
     return ScoreChange(
         metric=metric,
         before=round(measure(metric, target, old), 4),

@@ -1,9 +1,16 @@
 """How much less rows tell when several belong to one case."""
 
+from typing import TypeGuard
+
 import numpy as np
 from scipy import stats
 
 from fest_engine.data.cases import usual_size
+
+
+def several(cases: np.ndarray | None) -> TypeGuard[np.ndarray]:
+    """One case shows nothing of others, so its rows count as independent and speak for it alone."""
+    return cases is not None and bool((cases != cases[:1]).any())
 
 
 def few_cases_factor(cases: np.ndarray) -> float:
@@ -15,9 +22,9 @@ def few_cases_factor(cases: np.ndarray) -> float:
 
 def rows_per_observation(values: np.ndarray, cases: np.ndarray | None) -> float:
     """How many rows tell as much about the mean of these values as one independent row would: the design effect."""
-    if cases is None or (count := len(np.unique(cases))) < 2:
+    if not several(cases):
         return 1.0
-    centred = values - values.mean(dtype=float)
+    centred, count = values - values.mean(dtype=float), len(np.unique(cases))
     # Values that never vary do not show how alike a case's rows are, so those are taken to be copies.
     if not np.ptp(centred):
         return usual_size(cases)

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from fest_engine.data.schema import Schema
 from fest_engine.models.decision import has_rare_class
-from fest_engine.models.dependence import among, few_cases_factor, rows_per_observation, share_interval
+from fest_engine.models.dependence import among, few_cases_factor, rows_per_observation, several, share_interval
 from fest_engine.models.problem import outcomes, row_losses
 from fest_engine.models.selection import clearly_better
 
@@ -58,6 +58,7 @@ def measure(metric: Metric, target: np.ndarray, predicted: np.ndarray) -> float:
 
 def resampled(metric: Metric, target: np.ndarray, predicted: np.ndarray, cases: np.ndarray | None = None) -> np.ndarray:
     """The metric on each bootstrap resample of the cases. They are always the same, so two models can be compared."""
+    cases = cases if several(cases) else None
     count = len(target) if cases is None else int(cases.max()) + 1
     each = max(1, CELLS_AT_ONCE // len(target))
     parts = (_resamples(count, first, min(each, RESAMPLES - first)) for first in range(0, RESAMPLES, each))
@@ -68,7 +69,7 @@ def resampled(metric: Metric, target: np.ndarray, predicted: np.ndarray, cases: 
 def bootstrap_interval(resamples: np.ndarray, cases: np.ndarray | None) -> np.ndarray:
     low, middle, high = np.quantile(resamples, [0.025, 0.5, 0.975])
     ends = np.array([low, high])
-    return ends if cases is None else middle + few_cases_factor(cases) * (ends - middle)
+    return middle + few_cases_factor(cases) * (ends - middle) if several(cases) else ends
 
 
 @lru_cache(maxsize=1)
@@ -132,8 +133,6 @@ def score(
     """`shares` is the mean outcome of the rows that the model was fitted on."""
     metric, count = metric_for(schema, shares), len(target)
     independent = count if cases is None else int(cases.max()) + 1
-    # One case shows nothing of others, so its rows speak for itself alone.
-    cases = cases if independent > 1 else None
     value, (low, high) = measure(metric, target, predicted), _interval(metric, target, predicted, cases)
     baseline = baseline_of(metric, target)
     truth, numeric = outcomes(target, schema), metric == "r2"

@@ -38,6 +38,7 @@ def _font(file: str, size: float) -> ImageFont.FreeTypeFont:
     return ImageFont.truetype(file, size)
 
 
+@cache
 def _has(file: str, character: str) -> bool:
     """A font draws every character that it lacks as the same box. Shaping would put a ring under a lone mark."""
     font = ImageFont.truetype(file, 24, layout_engine=ImageFont.Layout.BASIC)
