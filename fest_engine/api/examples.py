@@ -92,7 +92,8 @@ def get_examples(bank: str, pairs: int = 8, page: int = 1) -> Examples:
             predictions = predictor.predict(rows.train)
             errors = np.abs(outcomes(rows.labels, schema) - predictions.scores).sum(1)
             if not schema.pair:
-                predicted = dict(zip(rows.train.ids, map(schema.spell, predictions.predicted.round(6)), strict=True))
+                rounded = predictions.predicted.round(predictor.decimals)
+                predicted = dict(zip(rows.train.ids, map(schema.spell, rounded), strict=True))
             if schema.target != "numeric":
                 wrong = dict(zip(rows.train.frame.index, (predictions.predicted != rows.target).tolist(), strict=True))
 

@@ -1,5 +1,7 @@
 """Scores on rows that come in groups or as copies, and on labels of odd sizes."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -93,6 +95,8 @@ def test_a_number_that_varies_in_late_digits_keeps_them(tmp_path, centre, scale)
     fit(frame, keep=["x"])
     rules = fest.fit_tree("b", model="tree").finished().rules
     assert len({rule.then for rule in rules}) == len(rules) > 3
+    examples = fest.get_examples("b").model_dump_json()
+    assert len(set(re.findall(r'"prediction":"([^"]+)', examples))) > 3
     assert predicted(frame, tmp_path).prediction.astype(float).corr(frame.label) > 0.9
 
 
