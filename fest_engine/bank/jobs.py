@@ -9,6 +9,7 @@ from fest_engine.bank.connection import Connection
 from fest_engine.judging.choice import JudgeChoice
 
 JobStatus = Literal["running", "done", "failed", "cancelled"]
+READING_STEPS = ("evaluate", "predict", "matrix")
 
 
 class Cost(BaseModel):
@@ -57,10 +58,14 @@ class JobStore:
 
     def start_or_join(self, job: Job) -> Job:
         with self._db.writing():
-            for other in self.running():
-                same = other.request == job.request
-                if same and not self.cancelling(other.number):
+            for other in reversed(self.running()):
+                if self.cancelling(other.number):
+                    continue
+                if other.request == job.request:
                     return other
+                # Whatever runs before this one sees the bank as it was, which is not what a later call asks about.
+                if other.step not in READING_STEPS:
+                    break
             job.number = self._db.execute("SELECT coalesce(max(number), 0) + 1 FROM jobs").fetchone()[0]
             self._db.execute("INSERT INTO jobs VALUES (?, ?, 0, ?)", [job.number, job.status, job.model_dump_json()])
         return job

@@ -11,7 +11,7 @@ import pandas as pd
 from fest_engine.data import limits
 from fest_engine.data.cases import repeats_are_copies
 from fest_engine.data.cells import Column, columns_of, listed
-from fest_engine.data.duplicates import related_rows
+from fest_engine.data.duplicates import related_rows, sharing_any
 from fest_engine.data.folders import PATH, SPLIT_NAMES
 from fest_engine.data.groups import grouping_id, keys_of
 from fest_engine.data.images import miniature
@@ -86,7 +86,7 @@ def prepare(raw: pd.DataFrame, options: DataOptions, base: Path | None = None) -
     labels = pd.factorize(keys_of(columns[label]))[0][readable] if options.positive else target
     # Copies share their label, which would make every column seem to decide it.
     once = train & ~frame.duplicated().to_numpy() if schema.has_copies else train
-    suspects = _leave_out_leaks(frame[once], target[once], labels[once], schema, options)
+    suspects = _leave_out_leaks(frame[once], target[once], labels[once], sharing_any(groups[once]), schema, options)
     frame = frame[list(schema.columns)]
     if texts := schema.named("text"):
         schema.language = detect_language(pd.concat([frame[name][train] for name in texts]))
@@ -251,14 +251,14 @@ def _split(
 
 
 def _leave_out_leaks(
-    train: pd.DataFrame, target: np.ndarray, labels: np.ndarray, schema: Schema, options: DataOptions
+    train: pd.DataFrame, target: np.ndarray, labels: np.ndarray, cases: np.ndarray, schema: Schema, options: DataOptions
 ) -> dict[str, str]:
     """Takes leaks out of the schema, and returns the suspects that stay."""
     # A date that was ignored, or is not part of a pair, was only there to order the split.
     if options.date and (options.pair or options.date in options.ignore) and len(schema.columns) > 1:
         del schema.columns[options.date]
         schema.ignored[options.date] = "it only orders the split"
-    found = find_leaks(train[list(schema.columns)], target, labels, schema)
+    found = find_leaks(train[list(schema.columns)], target, labels, cases, schema)
     nothing_else = found.leaks.keys() == schema.columns.keys()
     suspects = {}
     for name, reason in found.leaks.items():

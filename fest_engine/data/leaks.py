@@ -32,21 +32,24 @@ class Findings:
     """Columns and tags that may be a real rule, each with a sentence for the user."""
 
 
-def find_leaks(frame: pd.DataFrame, target: np.ndarray, labels: np.ndarray, schema: Schema) -> Findings:
-    """`labels` numbers the labels as they were before any were merged into "the rest"."""
+def find_leaks(
+    frame: pd.DataFrame, target: np.ndarray, labels: np.ndarray, cases: np.ndarray, schema: Schema
+) -> Findings:
+    """`labels` numbers the labels as they were before any were merged into "the rest", and `cases` the groups."""
     found = Findings()
     if len(frame) < FEWEST_ROWS or np.ptp(target) == 0 or schema.pair:
         return found
     # Shuffled, so that a file sorted by its label does not make every column look telling.
     rows = np.random.default_rng(0).permutation(len(frame))[:SAMPLE]
-    frame, target, labels = frame.iloc[rows], target[rows], labels[rows]
+    frame, target, labels, cases = frame.iloc[rows], target[rows], labels[rows], cases[rows]
     numeric = schema.target == "numeric"
+    enough = NEARLY_AN_AMOUNT if numeric else NEARLY
     numbers = frame[schema.named("number")]
     values = dict(zip(numbers.columns, numbers.to_numpy().T, strict=True))
     values |= {name: pd.factorize(frame[name])[0].astype(float) for name in frame if schema.columns[name] != "number"}
 
     for name, column in values.items():
-        if (strength := _decides(column, target, numeric)) < NEARLY:
+        if (strength := _decides(column, target, numeric, rows)) < NEARLY:
             continue
         kind = schema.columns[name]
         if numeric and kind == "number":
@@ -55,8 +58,8 @@ def find_leaks(frame: pd.DataFrame, target: np.ndarray, labels: np.ndarray, sche
             same = strength >= SAME and _same_classes(column, labels)
         if same:
             found.leaks[name] = "it is the label under another name"
-        # Copies of a text or an image share their label without being a rule.
-        elif kind not in ("text", "image") and strength >= (NEARLY_AN_AMOUNT if numeric else NEARLY):
+        # Copies of a text or an image share their label without being a rule, and so do a group's rows.
+        elif kind not in ("text", "image") and _decides(column, target, numeric, cases) >= enough:
             found.suspects[name] = f"Column {name!r} alone nearly decides the label."
     rest = {name: column for name, column in values.items() if name not in found.leaks}
     if numeric:
@@ -74,15 +77,17 @@ def find_leaks(frame: pd.DataFrame, target: np.ndarray, labels: np.ndarray, sche
     return found
 
 
-def _decides(column: np.ndarray, target: np.ndarray, numeric: bool) -> float:
-    """How alike the labels of neighbours are once rows are sorted by the column: 0 by chance, 1 at most."""
-    ordered = target[np.argsort(column, kind="stable")]
+def _decides(column: np.ndarray, target: np.ndarray, numeric: bool, cases: np.ndarray) -> float:
+    """How alike the labels of neighbouring cases are once rows are sorted by the column: 0 by chance, 1 at most."""
+    order = np.argsort(column, kind="stable")
+    # One group alone has only its own rows to compare.
+    steps = np.diff(target[order])[(np.diff(cases[order]) != 0) | (np.ptp(cases) == 0)]
     if numeric:
-        return float(1 - np.mean(np.diff(ordered) ** 2) / (2 * target.var()))
+        return float(1 - np.mean(steps**2) / (2 * target.var()))
     counts = np.bincount(target.astype(int))
     unavoidable = np.count_nonzero(counts) - 1
-    by_chance = len(target) * (1 - np.sum((counts / len(target)) ** 2)) - unavoidable
-    return float(1 - (np.count_nonzero(np.diff(ordered)) - unavoidable) / by_chance) if by_chance > 5 else 0.0
+    by_chance = (len(steps) + 1) * (1 - np.sum((counts / len(target)) ** 2)) - unavoidable
+    return float(1 - (np.count_nonzero(steps) - unavoidable) / by_chance) if by_chance > 5 else 0.0
 
 
 def _same_classes(column: np.ndarray, target: np.ndarray) -> bool:

@@ -182,7 +182,7 @@ def _compare(run: Run, version: Version, current: Version | None) -> tuple[bool,
     new, old = np.array(version.validation_losses), np.array(current.validation_losses)
     if len(version.choice_losses) == len(current.choice_losses):
         new, old = np.array(version.choice_losses), np.array(current.choice_losses)
-    return bool(new.mean() < 0.99 * old.mean()), not clearly_better(old, new, 0.5)
+    return bool(new.mean() < 0.99 * old.mean()), not clearly_better(old, new, 0.5, run.rows.held_out_cases(len(new)))
 
 
 def _outdated(run: Run, version: Version, current: Version) -> bool:

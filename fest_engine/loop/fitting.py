@@ -80,8 +80,9 @@ def _best_model(run: Run, model: ModelChoice, problems: list[Problem]) -> _Choic
                 # For a number, a nat is worth twice the variance that is left.
                 flattery *= 2 * losses.mean() if problem.numeric else 1
                 losses = np.concatenate([losses, cross_validated + flattery / max(1, len(cross_validated))])
+            cases = rows.held_out_cases(len(losses))
             if best is None or (
-                clearly_better(losses + NOTICEABLE * best.losses.mean() ** 0.5, best.losses, 1)
+                clearly_better(losses + NOTICEABLE * best.losses.mean() ** 0.5, best.losses, 1, cases)
                 if best.predictor.model.kind != kind
                 else losses.mean() < best.losses.mean()
             ):

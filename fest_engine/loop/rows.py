@@ -85,6 +85,14 @@ class WorkingRows:
         # Reading the groups of every training row takes a while, and the validation rows show whether any repeat.
         return None if self.validation.cases is None else among(self.train.cases, rows)
 
+    def held_out_cases(self, count: int) -> np.ndarray | None:
+        """For so many held-out losses: those of the validation rows, and then of the first training rows."""
+        if (checked := self.validation.cases) is None:
+            return None
+        rows = np.arange(count - len(checked))
+        trained = self.cases(rows)
+        return np.concatenate([checked, checked.max() + 1 + (rows if trained is None else trained)])
+
     def scores(self, predictor: Predictor | None, count: int) -> np.ndarray:
         """What a model, or else the mean, predicts for the first training rows."""
         if not predictor or predictor.per_side:

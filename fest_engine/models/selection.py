@@ -66,7 +66,7 @@ def choose_model(problem: Problem, kind: ModelKind, seed: int) -> Chosen:
     mined = any(used.kind == "measured" and used.fitted_choices for used in problem.features if used.id in uses[best])
     if spread and mined and problem.schema.target == "binary":
         rival = min(spread, key=totals.__getitem__)
-        best = best if clearly_better(losses[best], losses[rival], 1) else rival
+        best = best if clearly_better(losses[best], losses[rival], 1, problem.cases) else rival
     fit, setting = options[best]
     (model,) = fit(problem, [setting])
     stability = {feature: uses[best][feature] / len(folds) for feature in model.features if len(folds) > 1}
@@ -97,9 +97,7 @@ def _ways_to_fit(problem: Problem, kind: ModelKind) -> list[tuple[Fit, Sequence[
     return [(fit_scorecards, penalties), (fit_weak_cue_scorecards, WEAK_CUE_RIDGES)]
 
 
-def clearly_better(
-    losses: np.ndarray, than: np.ndarray, standard_errors: float, cases: np.ndarray | None = None
-) -> bool:
+def clearly_better(losses: np.ndarray, than: np.ndarray, standard_errors: float, cases: np.ndarray | None) -> bool:
     """Whether one model's losses are lower than another's on the same rows by more than chance would give."""
     saved = than - losses
     return bool(

@@ -78,6 +78,18 @@ def test_repeated_calls_join_one_job():
     assert started == ["same"]
 
 
+def test_a_repeated_call_does_not_join_a_job_that_runs_before_a_change():
+    first, between, again = map(start, "aba")
+    assert len({first, between, again}) == 3 and start("a") == again
+
+
+def test_a_repeated_call_joins_a_job_that_only_has_readers_behind_it():
+    fest.evolve("boxes")
+    first = start("a")
+    fest.evaluate("boxes", wait=NO_WAIT)
+    assert start("a") == first
+
+
 def test_jobs_run_one_at_a_time_in_order_without_anyone_waiting():
     for name in "abc":
         start(name)

@@ -127,3 +127,14 @@ def test_a_few_sites_can_show_a_signal_and_one_can_show_drift(tmp_path):
     measured(rng, 300).assign(label=lambda rows: rows.x < 0, site=99).to_csv(tmp_path / "new.csv", index=False)
     later = fest.evaluate("b", tmp_path / "new.csv").finished()
     assert "all of one group" in later.summary and all(rule.drifted for rule in later.rules)
+
+
+@pytest.mark.parametrize("numeric", [False, True])
+def test_a_groups_own_column_is_a_suspect_only_if_it_decides_across_groups(numeric):
+    rng = np.random.default_rng(0)
+    people = measured(rng, 60).assign(person=[f"p{number}" for number in range(60)])
+    people["label"] = people.x**3 if numeric else np.where(people.x > 0, "yes", "no")
+    frame = people.loc[people.index.repeat(40)].assign(visit=rng.normal(size=2400).round(3))
+    frame["label"] += rng.normal(0, 0.01, 2400).round(4) if numeric else ""
+    found = prepare(frame.astype(str), fest.data_options(label="label", group="person")).suspects
+    assert set(found) - {"x"} == set() and (numeric or found == ["x"])
