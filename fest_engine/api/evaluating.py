@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from fest_engine.api.banks import read_source
+from fest_engine.api.current_rows import rows_to_test
 from fest_engine.api.jobs import FOREVER, JobReport, Wait, run_job
 from fest_engine.api.overlap import find_overlap
 from fest_engine.api.unfamiliar import Unfamiliar
@@ -16,6 +17,7 @@ from fest_engine.bank.history import SEALED_ROWS
 from fest_engine.bank.jobs import Cost
 from fest_engine.bank.software import software
 from fest_engine.data.cases import cases_of, repeats_are_copies
+from fest_engine.data.cells import listed
 from fest_engine.data.files import existing
 from fest_engine.data.groups import later_groups
 from fest_engine.data.missing_images import MissingImages
@@ -28,13 +30,14 @@ from fest_engine.features.stored_sheet import StoredSheet
 from fest_engine.loop.run import Run
 from fest_engine.models.audit import ClassResult, Effect, class_results, effects
 from fest_engine.models.baseline import tfidf_predictions
-from fest_engine.models.drift import RuleDrift, rule_drift
+from fest_engine.models.drift import RuleDrift, drift_summary, rule_drift
 from fest_engine.models.metrics import Metric, Score, measure
 from fest_engine.shortening import brief_notes
 
 MOST_LISTED = 40
 RULES_PER_PAGE = 12
 MOST_BASELINE_ROWS = 10_000
+TUNING = "Tuning the model to it would make it optimistic."
 LEARNED_FROM: tuple[Split, ...] = ("train", "validation")
 
 
@@ -84,6 +87,15 @@ def _page(whole: Evaluation, page: int) -> Evaluation:
     return whole.model_copy(update=update)
 
 
+def _advice(drift: list[RuleDrift]) -> str:
+    if not any(rule.is_worse for rule in drift):
+        return "add_data learns from these rows."
+    return (
+        "add_data and then evolve look for new rules; fit_tree only reuses the features in hand. If the old rules no "
+        "longer hold, a new bank of the recent rows alone learns the new ones best."
+    )
+
+
 def _tfidf_score(run: Run, sheet: Sheet, target: np.ndarray, metric: Metric) -> float | None:
     run.report("Fitting the TF-IDF baseline")
     known = [run.bank.samples.drawn(split, MOST_BASELINE_ROWS) for split in LEARNED_FROM]
@@ -124,7 +136,7 @@ def _evaluate(run: Run, path: str | None, **_: object) -> Evaluation:
         copied = schema.has_copies or repeats_are_copies(sheet.frame, target, schema)
         sheet.cases = cases_of(groups[~overlap.fitted], sheet.frame if copied else None)
     else:
-        numbers, target = bank.samples.draw("test", bank.samples.last_number())
+        (numbers, target), remarks = rows_to_test(bank, version)
         sheet = StoredSheet(bank, numbers, run.asker)
         if schema.named("image"):
             MissingImages(schema, sheet.frame).refuse_a_banks_loss()
@@ -137,18 +149,19 @@ def _evaluate(run: Run, path: str | None, **_: object) -> Evaluation:
     if schema.named("text"):
         tfidf = (_tfidf_score if path else _sealed_tfidf_score)(run, sheet, target, score.metric)
     where = Path(path).name if path else SEALED_ROWS
-    drift, remarks, notes = [], "", []
+    drift, notes = [], []
     if path:
         bank.lookup.note_evaluated(frame)
         (unfamiliar := Unfamiliar(bank, predictor.needed)).look_at(raw)
         notes = missing.notes() + unfamiliar.notes() + brief_notes(raw.attrs["notes"])
+        if empty := [name for name in predictor.needed.columns if (frame[name].isna() | frame[name].eq("")).all()]:
+            notes.insert(0, f"{listed(empty)} is empty in every row, which alone can look like drift.")
         if version.validation.cases and (name := schema.group or schema.id_column) and (groups == "").all():
             notes.insert(
                 0, f"Without {name!r}, the rows count as independent, which may overstate certainty and drift."
             )
         drift = rule_drift(version, target, predictions, sheet.cases)
-        remarks = f" {sum(bool(rule.drifted) for rule in drift)} of {len(drift)} rules have drifted."
-        remarks += overlap.remarks
+        remarks = f" {drift_summary(drift)}{overlap.remarks}"
     if tfidf is not None:
         remarks += f" A TF-IDF black box scores {tfidf:.3f}."
     action = "evaluated" if path and not overlap.sealed else "tested"
@@ -168,8 +181,7 @@ def _evaluate(run: Run, path: str | None, **_: object) -> Evaluation:
         rows_with_unknowns=int(np.any([np.zeros(len(sheet), bool), *predictions.unknown.values()], axis=0).sum()),
         notes=notes,
         times_test_rows_scored=times,
-        next_step="Report this score with its interval. "
-        + ("add_data learns from these rows." if path else "Tuning the model to it would make it optimistic."),
+        next_step=f"Report this score with its interval. {_advice(drift) if path else TUNING}",
     )
     if path:
         bank.set("last_evaluation", (path, whole.model_dump(mode="json")))

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from filelock import Timeout
 from pydantic import BaseModel
 
@@ -17,11 +18,13 @@ from fest_engine.api.worker import job_step, owner_lock
 from fest_engine.bank import Bank, bank_path, open_bank
 from fest_engine.bank.samples import sample_id
 from fest_engine.data import limits
-from fest_engine.data.cells import columns_of
+from fest_engine.data.cells import columns_of, listed
 from fest_engine.data.dataset import given_splits, readable_images
 from fest_engine.data.duplicates import input_keys
 from fest_engine.data.groups import in_groups, later_groups
+from fest_engine.data.kinds import CONSTANT, EMPTY
 from fest_engine.data.matching import NEW, match_rows
+from fest_engine.data.schema import Schema
 from fest_engine.data.splits import TEST, Held, assign_new
 from fest_engine.data.values import encode_labels, typed_frame
 from fest_engine.errors import ConfigurationError, FestError, InputError
@@ -63,6 +66,7 @@ def _add_data(run: Run, source: str | list[dict[str, Any]]) -> DataAdded:
     origin = Path(source).name if isinstance(source, str) else "rows given directly"
     run.report("Reading")
     frame, target, notes = typed_frame(raw, schema), encode_labels(raw, schema), list(raw.attrs.get("notes", []))
+    notes += _awakened_notes(raw, schema)
     if unlabelled := int(np.isnan(target).sum()):
         notes.append(f"Left out {unlabelled:,} row(s) with no label.")
     if not (usable := ~np.isnan(target) & readable_images(frame, schema, notes)).any():
@@ -130,6 +134,14 @@ def _add_data(run: Run, source: str | list[dict[str, Any]]) -> DataAdded:
     )
 
 
+def _awakened_notes(raw: pd.DataFrame, schema: Schema) -> list[str]:
+    idle = [name for name, reason in schema.ignored.items() if reason in (EMPTY, CONSTANT) and name in raw]
+    varying = [name for name in idle if raw[name].nunique() > 1]
+    return [f"{listed(varying)} varies now, but was left out when it did not. Only a new bank can use it."] * bool(
+        varying
+    )
+
+
 def _correction_notes(bank: Bank, corrected: dict[int, tuple[float, float]]) -> list[str]:
     shown = islice((sample for sample in corrected if bank.samples.split_of(sample) != TEST), MOST_CORRECTIONS_NAMED)
     named = ["{} from {} to {}".format(sample_id(n), *map(bank.schema.spell, corrected[n])) for n in shown]
@@ -143,8 +155,8 @@ def _sealing_notes(sealed: np.ndarray, evaluated: np.ndarray) -> list[str]:
         (evaluated & ~sealed, "row(s) were scored by evaluate before, so they went to train or validation, not test."),
         (
             evaluated & sealed,
-            "of the sealed rows were scored by evaluate before. Their split column or a related test row put them "
-            "there, so the test score is a little less independent.",
+            "of the sealed rows were scored by evaluate before. Their date, their split column or a related test row "
+            "put them there, so the test score is a little less independent.",
         ),
     ]
     return [f"{rows.sum():,} {note}" for rows, note in notes if rows.any()]

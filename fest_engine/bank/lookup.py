@@ -10,12 +10,18 @@ import pandas as pd
 from fest_engine.bank.connection import Connection
 from fest_engine.bank.samples import SampleStore
 from fest_engine.bank.software import software
-from fest_engine.data.duplicates import LONG_CHAIN, Variety, input_keys, kin_keys, row_keys
+from fest_engine.data.duplicates import LONG_CHAIN, Variety, input_keys, kin_keys, rough_keys, row_keys
 from fest_engine.data.matching import Known
 from fest_engine.data.schema import Schema
 
 ROWS_AT_ONCE = 100_000
 ALL = -1
+KEYS = 2
+"""Raise it with any change to the keys that a row gets."""
+
+
+def _maker() -> str:
+    return f"{software()} keys {KEYS}"
 
 
 def _short(keys: np.ndarray) -> np.ndarray:
@@ -53,7 +59,7 @@ class RowLookup:
             order = np.argsort(short)
             entries = zip(short[order].tolist(), samples[order].tolist(), strict=True)
             self._db.conn.executemany("INSERT OR IGNORE INTO sample_keys VALUES (?, ?)", entries)
-            state = json.dumps([software(), indexed.rows + len(keys), indexed.distinct + fresh])
+            state = json.dumps([_maker(), indexed.rows + len(keys), indexed.distinct + fresh])
             self._db.execute("INSERT OR REPLACE INTO settings VALUES ('indexed', ?)", [state])
 
     def variety(self) -> Variety:
@@ -67,11 +73,12 @@ class RowLookup:
         return indexed
 
     def copies_of(self, frame: pd.DataFrame) -> Known:
-        """Every row with the same inputs as one of these; or none, where that would be a coincidence."""
+        """Every row with about the same inputs as one of these; or none, where that would be a coincidence."""
         if not self.variety().is_distinctive(self._schema):
             return self._samples.known([])
         # By their paths too, for images whose files have changed.
-        return self._having(np.append(input_keys(frame, self._schema), row_keys(frame)), ALL)
+        keys = [input_keys(frame, self._schema), row_keys(frame), rough_keys(frame, self._schema)]
+        return self._having(np.concatenate(keys), ALL)
 
     def moved_images(self, frame: pd.DataFrame) -> dict[int, dict[str, str]]:
         """The new paths of each row whose images are gone, and whose very same inputs one of these rows has."""
@@ -110,7 +117,7 @@ class RowLookup:
     def _indexed(self) -> Variety:
         row = self._db.execute("SELECT value FROM settings WHERE name = 'indexed'").fetchone()
         made_by, rows, distinct = json.loads(row[0]) if row else ("", 0, 0)
-        return Variety(rows, distinct) if made_by == software() else Variety(0, 0)
+        return Variety(rows, distinct) if made_by == _maker() else Variety(0, 0)
 
     def _having(self, keys: np.ndarray, most_for_each: int) -> Known:
         query = """

@@ -83,6 +83,14 @@ class SampleStore:
         first = self._schema.date and self._db.execute(query, [self._schema.date]).fetchone()[0]
         return np.datetime64(first or "NaT", "us")
 
+    def last_unsealed_date(self, first: int, last: int) -> np.datetime64:
+        """Of the training and validation rows with these numbers and those between. NaT if there is none."""
+        query = """
+            SELECT max(value) FROM samples, json_each(data)
+            WHERE samples.id BETWEEN ? AND ? AND split != 'test' AND key = ?
+        """
+        return np.datetime64(self._db.execute(query, [first, last, self._schema.date]).fetchone()[0] or "NaT", "us")
+
     def last_number(self) -> int:
         return self._db.execute("SELECT coalesce(max(id), 0) FROM samples").fetchone()[0]
 

@@ -18,6 +18,7 @@ from fest_engine.errors import InputError
 
 STRING = pa.large_string()
 UNSPACED_SCRIPTS = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
+RETIRED = " If a column is no longer recorded, give it with empty cells, and leave out any rows from before."
 
 
 def spell(value: object) -> str:
@@ -98,7 +99,7 @@ def fold(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
-def find_column(wanted: str, names: Iterable[str], role: str) -> str:
+def find_column(wanted: str, names: Iterable[str], role: str, otherwise: str = "") -> str:
     """The column that `wanted` means, despite case, spaces or underscores."""
     if wanted in names:
         return wanted
@@ -110,7 +111,7 @@ def find_column(wanted: str, names: Iterable[str], role: str) -> str:
         raise InputError(f"The {role} {wanted!r} could be any of {listed(found)}. Rename one, or spell it exactly.")
     near = difflib.get_close_matches(squeeze(wanted), list(loose.values()), n=1)
     hint = "".join(f" Did you mean {name!r}?" for name, its in loose.items() if its in near)
-    raise InputError(f"The {role} {wanted!r} is not in the data.{hint} The columns are {listed(loose)}.")
+    raise InputError(f"The {role} {wanted!r} is not in the data.{hint} The columns are {listed(loose)}.{otherwise}")
 
 
 def find_columns(needed: Iterable[str], names: Iterable[str]) -> dict[str, str]:
@@ -118,8 +119,10 @@ def find_columns(needed: Iterable[str], names: Iterable[str]) -> dict[str, str]:
     inexact = [name for name in needed if name not in names]
     loose = set(map(squeeze, names)) if inexact else set()
     if len(missing := [name for name in inexact if squeeze(name) not in loose]) > 1:
-        raise InputError(f"The needed columns {listed(missing, 30)} are not in the data. It has {listed(names)}.")
-    return {name: find_column(name, names, "needed column") for name in needed}
+        raise InputError(
+            f"The needed columns {listed(missing, 30)} are not in the data. It has {listed(names)}.{RETIRED}"
+        )
+    return {name: find_column(name, names, "needed column", RETIRED) for name in needed}
 
 
 def squeeze(name: str) -> str:

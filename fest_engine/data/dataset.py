@@ -230,7 +230,8 @@ def _split(
             notes.append(f"Split at random: in the order of {schema.date!r}, a split would hold one label only.")
             schema.date = None
         elif TEST not in given:
-            notes.append(f"The latest rows by {schema.date!r} are held out. Only a date's parts are used as features.")
+            latest = "groups with the latest rows" if schema.group else "latest rows"
+            notes.append(f"The {latest} by {schema.date!r} are held out. Only a date's parts are used as features.")
     if not schema.date:
         splits = split_rows(units, strata, None, given, options.seed)
     if empty := [name for name in (TRAIN, VALIDATION, TEST) if name not in splits]:

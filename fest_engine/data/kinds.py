@@ -22,6 +22,7 @@ KEY_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_])|[a-z](Id|ID)$")
 ID_NAME = re.compile(rf"{KEY_NAME.pattern}|(?i:^(index|idx|row|unnamed:? \d+)$)")
 # An id repeats if it has fewer different values than this share of its rows.
 REPEATING = 0.9
+EMPTY, CONSTANT = "it is empty", "it has one value"
 IMAGE_PATH = rf"(?i)\.({'|'.join(suffix[1:] for suffix in IMAGE_SUFFIXES)})$"
 DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|day|datum|timestamp|created|updated)($|[\W_]))|[a-z]Date$")
 COMPACT_DATE = r"^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d$"
@@ -70,11 +71,11 @@ def why_useless(name: str, kind: ColumnKind, values: Any) -> str | None:
     known = values[~np.isnan(values) if kind in ("number", "date") else values != ""]
     distinct, present = len(pd.unique(known)), len(known)
     if not distinct:
-        return "it is empty"
+        return EMPTY
     if present < min(3, 0.05 * len(values)):
         return "it is nearly empty"
     if distinct == 1 and present == len(values):
-        return "it has one value"
+        return CONSTANT
     if kind in ("date", "image") or (kind == "number" and (known != known.round()).any()):
         return None
     if ID_NAME.search(name) and (distinct > FEW_VALUES or distinct == len(values)):

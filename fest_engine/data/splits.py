@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,8 @@ TRAIN, VALIDATION, TEST = "train", "validation", "test"
 SHARES = {TEST: 0.15, VALIDATION: 0.20}
 MOST_HELD_OUT = 5_000
 NUMERIC_STRATA = 10
+# A split that has fallen behind takes at most this many times its share of an addition, so that some is learned.
+CATCHING_UP = 2
 
 
 class Held(NamedTuple):
@@ -50,7 +53,8 @@ def assign_new(
 ) -> np.ndarray:
     """Splits for rows added later. Each joins its duplicates or its group; the rest restore the usual shares.
 
-    `evaluated` rows have been looked at, so they are not chosen for the test split.
+    `evaluated` rows have been looked at, so they are not chosen for the test split. Dated rows differ in both ways:
+    the latest of each addition are held out whatever came before, or every score would be about the past.
     """
     splits, added = np.append(held.kin.splits, np.full(len(new), "", object)), slice(len(held.kin.splits), None)
     unmet = np.setdiff1d(input_keys(new, schema), input_keys(held.kin.frame, schema))
@@ -61,12 +65,22 @@ def assign_new(
         _follow_relatives(splits, units, (TRAIN, VALIDATION, TEST))
     splits, units = splits[added], related.wide[added]
     dates = new[schema.date].to_numpy() if schema.date in new else None
+    recent = np.ones(len(new), bool)
     if dates is not None and not np.isnat(held.first_held_out_date):
-        splits[(splits == "") & ~np.isin(units, units[dates >= held.first_held_out_date])] = TRAIN
-    for name in SHARES:
-        quota = _quota(name, whole.rows) - held.counts.get(name, 0) - int((splits == name).sum())
-        dealt = np.where((name == TEST) & (splits == "") & np.isin(units, units[evaluated]), TRAIN, splits)
-        _fill(dealt, units, np.zeros(len(new)), dates, {name: quota}, seed, never_empty=False)
+        recent = np.isin(units, units[dates >= held.first_held_out_date])
+        splits[(splits == "") & ~recent] = TRAIN
+    looked_at = np.isin(units, units[evaluated]) & (not schema.date)
+    for name, share in SHARES.items():
+        if schema.date:
+            # Counted on from the bank's rows, so that rows which come one at a time get their share too.
+            quota = min(
+                round(share * (held.variety.rows + recent.sum())) - round(share * held.variety.rows), MOST_HELD_OUT
+            )
+        else:
+            quota = min(_quota(name, whole.rows) - held.counts.get(name, 0), math.ceil(CATCHING_UP * share * len(new)))
+        dealt = np.where((name == TEST) & (splits == "") & looked_at, TRAIN, splits)
+        quotas = {name: quota - int((splits == name).sum())}
+        _fill(dealt, units, np.zeros(len(new)), dates, quotas, seed, never_empty=False)
         splits[dealt == name] = name
     return np.where(splits == "", TRAIN, splits).astype(str)
 

@@ -13,6 +13,7 @@ from fest_engine.models.wording import Wording
 
 FALSE_ALARMS = 0.05
 SMALL = 0.1
+LESS_ACCURATE = "it is less accurate"
 
 
 class RuleDrift(BaseModel):
@@ -27,6 +28,10 @@ class RuleDrift(BaseModel):
     """The share predicted correctly, or the mean absolute error for a number."""
     drifted: str
     """How it has changed by more than chance, allowing for the number of rules. Empty if it has not."""
+
+    @property
+    def is_worse(self) -> bool:
+        return LESS_ACCURATE in self.drifted
 
 
 def rule_drift(version: Version, target: np.ndarray, found: Predictions, cases: np.ndarray | None) -> list[RuleDrift]:
@@ -46,7 +51,7 @@ def rule_drift(version: Version, target: np.ndarray, found: Predictions, cases: 
             )
             if (_errors_chance(*both, now.std(ddof=1)) if numeric else _shares_chance(*both)) < level:
                 worse = (now.mean() > record.validation_result) == numeric
-                signs.append("it is less accurate" if worse else "it is more accurate")
+                signs.append(LESS_ACCURATE if worse else "it is more accurate")
         if _shares_chance(Mean(share_before, total / each_before), Mean(share_now, len(target) / each_now)) < level:
             signs.append(f"it applies {'more' if share_now > share_before else 'less'} often")
         drifts.append(
@@ -62,7 +67,14 @@ def rule_drift(version: Version, target: np.ndarray, found: Predictions, cases: 
                 drifted=", and ".join(signs),
             )
         )
-    return sorted(drifts, key=lambda drift: ("less accurate" not in drift.drifted, not drift.drifted, -drift.rows))
+    return sorted(drifts, key=lambda drift: (not drift.is_worse, not drift.drifted, -drift.rows))
+
+
+def drift_summary(drifts: list[RuleDrift]) -> str:
+    """Another mix of rows makes every rule apply more or less often, without making any of them wrong."""
+    drifted, worse = sum(bool(drift.drifted) for drift in drifts), sum(drift.is_worse for drift in drifts)
+    which = f", and {worse} {'is' if worse == 1 else 'are'} less accurate" if worse else ", but none is less accurate"
+    return f"{drifted} of {len(drifts)} rules have drifted{which * bool(drifted)}."
 
 
 def mean_result(results: np.ndarray) -> float | None:

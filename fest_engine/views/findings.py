@@ -41,6 +41,7 @@ class Round:
     score: Score
     added: list[str]
     removed: list[str]
+    new_data: bool
 
 
 class Checks:
@@ -103,9 +104,11 @@ def rounds(bank: Bank) -> list[Round]:
     """Every fit, by the loop or by a caller, with how the features on offer differed from the fit before."""
     names = {feature.id: feature.name for feature in bank.features.having()}
     found, before = [], set[str]()
+    additions = {event.detail["last_version"] for event in bank.history.events(action="added data")} - {0}
     for event in bank.history.events(action="fitted"):
         now = set(event.detail["importances"])
         added, removed = ([name for key, name in names.items() if key in keys] for keys in (now - before, before - now))
-        found.append(Round(event.detail["version"], Score(**event.detail["validation"]), added, removed))
+        number = event.detail["version"]
+        found.append(Round(number, Score(**event.detail["validation"]), added, removed, number - 1 in additions))
         before = now
     return found

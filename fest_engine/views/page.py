@@ -73,7 +73,11 @@ def report_html(bank: Bank, outline: Outline, asker: Asker, *, samples: bool) ->
 def _view(bank: Bank, outline: Outline, asker: Asker, most_samples: int) -> dict[str, Any]:
     tests = [event.detail for event in bank.history.events(action="tested")]
     own = [test for test in tests if (test["version"], test["on"]) == (outline.version.number, SEALED_ROWS)]
+    on_files = [event.detail for event in bank.history.events(action="evaluated")]
+    latest = next((found for found in reversed(on_files) if found["version"] == outline.version.number), None)
     return {
+        "on_file": latest and (latest["on"], Score(**latest["score"])),
+        "data_changed": bank.edits.data_came_after(outline.version),
         "bank": bank.name,
         "outline": outline,
         "tested": Score(**own[-1]["score"]) if own else None,

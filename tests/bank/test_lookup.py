@@ -88,7 +88,7 @@ def test_dated_rows_are_held_out_only_if_they_are_not_older_than_the_held_out_on
 
     make_bank(dated(0, "2024-01-01"), "b")
     assert set(add(dated(1, "2020-01-01"))) == {"train"}
-    assert add(dated(2, "2026-01-01")) == ["train"] * 60 + ["validation"] * 80 + ["test"] * 60
+    assert add(dated(2, "2026-01-01")) == ["train"] * 130 + ["validation"] * 40 + ["test"] * 30
 
 
 def test_adding_reads_only_the_rows_that_are_related(monkeypatch):

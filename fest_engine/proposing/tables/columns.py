@@ -22,8 +22,10 @@ LONGEST_VALUE = 150
 FEWEST_ROWS = 4
 FEWEST_SHARED = 3
 SCREENING_ROWS = 4000
-# The year would only say when a row was collected.
-DATE_PARTS = ("month", "day", "weekday", "hour")
+# With the days after which each comes round again. The year would only say when a row was collected.
+DATE_PARTS = {"month": 365, "day": 31, "weekday": 7, "hour": 1}
+# So does any other part of the date that orders the rows, until it has come round this often.
+FEWEST_CYCLES = 1.5
 
 
 def named(schema: Schema, kind: str) -> list[str]:
@@ -70,7 +72,8 @@ def column_features(schema: Schema, view: pd.DataFrame, goal: np.ndarray) -> lis
     gaps += [name for name in schema.named("text") if not schema.pair and (view[name] == "").sum() >= FEWEST_ROWS]
     gaps += [name for name in named(schema, "date")[:MOST_DATES] if view[name].isna().sum() >= FEWEST_ROWS]
     dates = [quote_column(name) for name in named(schema, "date")[:MOST_DATES]]
-    found |= {f"{part}({date})": 0 for date in dates for part in DATE_PARTS}
+    for name in named(schema, "date")[:MOST_DATES]:
+        found |= {f"{part}({quote_column(name)})": 0 for part in _recurring_parts(schema, view[name])}
     found |= {f"days_between({start}, {end})": 0 for start, end in combinations(dates, 2)}
     found |= {f"missing({quote_column(name)})": 0 for name in gaps}
     names = {quote_column(name): name for name in numbers}
@@ -84,6 +87,14 @@ def common_values(cells: pd.Series) -> pd.Series:
     """The number of rows with each value that is worth naming, the commonest first."""
     counts = cells[cells != ""].value_counts()
     return counts[(counts >= FEWEST_ROWS) & (counts.index.str.len() <= LONGEST_VALUE)]
+
+
+def _recurring_parts(schema: Schema, dates: pd.Series) -> list[str]:
+    """Otherwise a change in August is learned as a season, and the old rule comes back in January."""
+    if dates.name != schema.date:
+        return list(DATE_PARTS)
+    days = (dates.quantile(0.99) - dates.quantile(0.01)) / pd.Timedelta(days=1)
+    return [part for part, cycle in DATE_PARTS.items() if days >= FEWEST_CYCLES * cycle]
 
 
 def _same_value_tests(values: dict[str, set[bytes]]) -> dict[str, float]:
