@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_array, check_consistent_length, check
 
 import fest_engine as fest
 from fest_engine.api.portable import ModelFile, PortableModel
+from fest_engine.api.steps import MOST_PROPOSALS
 from fest_engine.data.images import IMAGE_SUFFIXES
 from fest_engine.data.limits import MIN_ROWS
 from fest_engine.data.schema import IMAGE, TEXT, ColumnKind
@@ -127,7 +128,11 @@ class _Fest(BaseEstimator):
             return
         if not (any(given.values()) or numeric_columns):
             raise ValueError("With search=False and no numeric column, give statements or expressions.")
-        fest.propose_features(bank, **given if any(given.values()) else {"expressions": numeric_columns})
+        if any(given.values()):
+            fest.propose_features(bank, **given)
+        else:
+            for start in range(0, len(numeric_columns), MOST_PROPOSALS):
+                fest.propose_features(bank, expressions=numeric_columns[start : start + MOST_PROPOSALS])
         fest.score_features(bank, **budget)
         fest.fit_tree(bank, model=self.model, options=limits, allow_constant=True)
 

@@ -4,6 +4,7 @@ import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from os import PathLike
 from pathlib import Path
 
 from fest_engine.errors import InputError
@@ -33,6 +34,10 @@ def starting_folder() -> Path:
 
 def real_path(path: str | Path, folder: Path | None = None) -> Path:
     """The place that a path names once links and `..` are followed, if it may be used."""
+    if not isinstance(path, str | PathLike):
+        raise InputError(
+            f"This takes the path of a file, not a {type(path).__name__}. Save the data, and give its path."
+        )
     try:
         given = folder / path if folder else starting_folder() / Path(path).expanduser()
         real = given.resolve()

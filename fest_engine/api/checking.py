@@ -13,13 +13,13 @@ from pydantic import BaseModel
 from fest_engine.api.banks import Source, read_source
 from fest_engine.api.predicting import check_free
 from fest_engine.bank.jobs import Cost
-from fest_engine.data.cells import columns_of
+from fest_engine.data.cells import columns_of, fold, listed
 from fest_engine.data.folders import LABEL, PATH, SPLIT
 from fest_engine.data.kinds import infer_kind
 from fest_engine.data.language import detect_language
 from fest_engine.data.schema import IMAGE, TEXT, Schema
 from fest_engine.data.values import typed_frame
-from fest_engine.data.writing import beside, write_table
+from fest_engine.data.writing import beside, table_suffix, write_table
 from fest_engine.endpoint import Endpoint
 from fest_engine.errors import InputError
 from fest_engine.features.feature import Feature
@@ -36,6 +36,7 @@ from fest_engine.settings import load_settings
 
 ROWS_AT_ONCE = 8
 MOST_NAMED = 3
+POST_NAMES = (TEXT, "post", "caption", "copy")
 
 
 class Compliance(BaseModel):
@@ -67,9 +68,10 @@ def check_guidelines(
 ) -> GuidelineCheck:
     """Which guidelines each row follows. It needs no labels and no bank, learns nothing, and has no accuracy."""
     if out:
-        check_free(out := real_path(out), overwrite)
+        table_suffix(out := real_path(out))
+        check_free(out, overwrite)
     raw = read_source(source)
-    schema = _schema(raw)
+    schema, reading = _schema(raw)
     checks, checker = checks_for(guidelines, schema), _Checker(schema, typed_frame(raw, schema), max_tokens)
     testable = [check for check in checks if check.definition]
     features = list(filter(None, features_of(testable, schema, checker.sheet.rows[0])))
@@ -80,6 +82,7 @@ def check_guidelines(
         "unknown": _guidelines_by_row(testable, list(map(np.isnan, followed)), len(raw)),
     }
     if out:
+        check_free(Path(out), overwrite)
         write_table(beside(raw, pd.DataFrame(notes, index=raw.index)), out)
     names = raw[PATH].to_numpy() if PATH in raw else np.array([f"row {row + 1}" for row in range(len(raw))])
     found = [
@@ -95,9 +98,9 @@ def check_guidelines(
     ]
     late = f" The time ran out after {done:,} rows; `fest check` has no limit." if done < len(raw) else ""
     return GuidelineCheck(
-        summary=f"{sum(map(bool, notes['breaks'])):,} of {len(raw):,} break a guideline.{late} This is a check of the "
-        "guidelines as worded, not a model, and it claims no accuracy. To learn what sets a brand apart, add contrast "
-        "posts, such as those of rivals in the same industry.",
+        summary=f"{sum(map(bool, notes['breaks'])):,} of {len(raw):,} break a guideline.{reading}{late} This is a "
+        "check of the guidelines as worded, not a model, and it claims no accuracy. To learn what sets a brand apart, "
+        "add contrast posts, such as those of rivals in the same industry.",
         guidelines=found,
         cannot_check=[f"{check.guideline[:120]} ({check.why_not})" for check in checks if check.why_not],
         out=str(out) if out else None,
@@ -105,7 +108,8 @@ def check_guidelines(
     )
 
 
-def _schema(raw: pd.DataFrame) -> Schema:
+def _schema(raw: pd.DataFrame) -> tuple[Schema, str]:
+    """With a sentence on which text columns are read, if there is a choice."""
     columns = columns_of(raw)
     kinds = {name: infer_kind(column) for name, column in columns.items() if name not in (LABEL, SPLIT)}
     if IMAGE in kinds or kinds.get(PATH) != "image":
@@ -115,7 +119,13 @@ def _schema(raw: pd.DataFrame) -> Schema:
     schema = Schema(label="", target="binary", columns={n: k for n, k in kinds.items() if k in ("text", "image")})
     if not schema.columns:
         raise InputError("There is no text or image to check. Give a folder of posts, or a table with a `text` column.")
-    return schema
+    if len(texts := schema.named("text")) < 2:
+        return schema, ""
+    if not (post := next((name for usual in POST_NAMES for name in texts if fold(name) == usual), None)):
+        return schema, f" Read {listed(texts)} together; to check one alone, name it `text`."
+    texts.remove(post)
+    schema.columns = {name: kind for name, kind in schema.columns.items() if name not in texts}
+    return schema, f" Read {post!r}, and not {listed(texts)}."
 
 
 def _guidelines_by_row(checks: list[Check], marked: list[np.ndarray], count: int) -> list[str]:

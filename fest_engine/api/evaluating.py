@@ -68,7 +68,7 @@ def evaluate(
         raise InputError("Pages start at 1.")
     with open_bank(bank) as opened:
         version = opened.fitted()
-        file = str(existing(path)) if path else None
+        file = None if path is None or (isinstance(path, str) and not path) else str(existing(path))
         if page > 1:
             last_file, last = opened.get("last_evaluation", (None, None))
             if not last or file not in (None, last_file) or last["version"] != version.number:

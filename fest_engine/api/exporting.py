@@ -94,7 +94,9 @@ def export(
         if format == "matrix":
             files = {"path": str(real_path(path)) if path else None, "out": str(target)}
             return JobReport[Exported](
-                **run_job(opened, _matrix, wait, version.final.judge, max_tokens=max_tokens, **files)
+                **run_job(
+                    opened, _matrix, wait, version.final.judge, max_tokens=max_tokens, overwrite=overwrite, **files
+                )
             )
         content = _render(opened, Outline(version), format, samples)
         with writing.whole_file(target) as partial:
@@ -144,7 +146,7 @@ def _new_file(stem: str, suffix: str) -> Path:
 
 
 @job_step
-def _matrix(run: Run, path: str | None, out: str, **_: object) -> Exported:
+def _matrix(run: Run, path: str | None, out: str, overwrite: bool = False, **_: object) -> Exported:
     in_use = run.version_in_use()
     predictor, version, rows = in_use.final, in_use.number, 0
     features = list(predictor.features.values())
@@ -161,6 +163,8 @@ def _matrix(run: Run, path: str | None, out: str, **_: object) -> Exported:
             }
             write(writing.beside(given, pd.DataFrame(added, index=given.index)))
             rows += len(given)
+        # Someone may have saved a file of that name while this job waited or ran.
+        check_free(Path(out), overwrite)
     run.bank.history.record("caller", "exported", format="matrix", version=version, rows=rows)
     which = "rows" if path else "training and validation rows"
     summary = f"Wrote {rows:,} {which} to {out}. An empty cell is unknown."

@@ -1,5 +1,6 @@
 """The `fest` command."""
 
+import io
 import sys
 
 from fest_engine.cli import checking, control, exporting, guidelines, learning, using
@@ -11,6 +12,9 @@ for module in (learning, using, control, guidelines, exporting, checking):
 
 
 def main() -> None:
+    # Windows encodes redirected output in a code page that lacks arrows, and most of what labels can hold.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         app()
     except FestError as error:

@@ -4,6 +4,8 @@ import numpy as np
 from pydantic import BaseModel
 
 from fest_engine.features.feature import Proposal
+from fest_engine.guidelines.bounds import Bound
+from fest_engine.guidelines.rules import Rule
 
 SAY_HOW = "Write a check after =>"
 
@@ -32,3 +34,12 @@ class Check(BaseModel):
         if yes_no or self.judged:
             return f"[{self.definition}] {'yes' if self.wanted else 'no'}"
         return f"[{self.definition}] {'over' if self.wanted else 'at most'} {self.limit:g}"
+
+
+def within(rule: Rule, source: str, bounds: list[Bound] | None, unit: float = 1) -> list[Check]:
+    if bounds is None:
+        return [Check(guideline=rule.text, why_not=f"it is not clear how its number limits {source}. {SAY_HOW}")]
+    return [
+        Check(guideline=rule.text, definition=f"{source} {sign} {number * unit:g}", wanted=wanted)
+        for sign, number, wanted in bounds
+    ]

@@ -19,6 +19,7 @@ LONGEST_TERM = 3
 JOINT = re.compile(
     r";\s|,? (?:but|and) (?=never |not |avoid |no (?!\w+ than)|don't |do not )|, (?=never |not |avoid |no (?!\w+ than))"
     r"|(?: [-–—]|(?<=[\"”]),) (?=use |say |write )"
+    r"|(?:(?<=words)|(?<=characters)),? and (?=use |add |include )"
 )
 ANSWERED = re.compile(r"(?i)\? (no|never)\b(?=[.!]|$)")
 BANNED = r"(?:banned|forbidden|prohibited|discouraged|avoided|off.limits|not (?:allowed|permitted|used|ok(?:ay)?))"
@@ -43,7 +44,8 @@ REPHRASINGS = [
 
 def rules_in(guidelines: Sequence[str]) -> Iterator[Rule]:
     """Each entry is one rule or a whole guide, in plain text or Markdown."""
-    for line, heading, forbidden in _items([line for entry in guidelines for line in entry.splitlines()]):
+    entries = [guidelines] if isinstance(guidelines, str) else guidelines
+    for line, heading, forbidden in _items([line for entry in entries for line in entry.splitlines()]):
         if OWN_CHECK in line:
             yield Rule(line)
             continue

@@ -5,40 +5,18 @@ import re
 from fest_engine.data.sentences import words
 from fest_engine.features.colours import HEX, NAMES, spelled
 from fest_engine.features.expressions import quote_text
-from fest_engine.guidelines.bounds import Bound, bounds_in
-from fest_engine.guidelines.check import SAY_HOW, Check
-from fest_engine.guidelines.rules import NEGATION, Rule
+from fest_engine.guidelines.bounds import bounds_in
+from fest_engine.guidelines.check import SAY_HOW, Check, within
+from fest_engine.guidelines.counting import PLACE, count_checks
+from fest_engine.guidelines.rules import NEGATION, Rule, says
 
 LONGEST_LIST = 10
 VISIBLE_SHARE = 0.03
 SHAPE_TOLERANCE = 0.05
-SPARINGLY = re.compile(r"\b(?:sparingly|few|rarely|minimi[sz]e|go easy)\b")
-PLACE = re.compile(r"\b(?:start|begin|open|end|close|finish)(?:s|ing)?\b")
 EXAMPLE = re.compile(r"\b(?:e\.g|for example|such as|like)\b")
 TAG = re.compile(r"(?<!\w)[#@][^\W\d]\w+")
 RATIO = re.compile(r"\b([1-9]\d?):([1-9]\d?)\b")
 
-COUNTED = {
-    r"exclamations?": 'count_chars(text, "!")',
-    r"question marks?|(?:ask|with|avoid) (?:a )?questions?": 'count_chars(text, "?")',
-    r"emojis?": "emoji(text)",
-    r"hashtags?": 'count_chars(text, "#")',
-    r"semicolons?": 'count_chars(text, ";")',
-    r"(?:em|long).dash(?:es)?": 'count_chars(text, "—")',
-    r"links?|urls?": "links(text)",
-    r"all.caps|(?:in|all) capitals|upper.?case|block capitals": "all_caps_words(text)",
-    r"contractions?": "contractions(text)",
-    r"numbers|statistics": "numbers(text)",
-    r"second person|address the reader": 'count(text, "you", "your", "yours")',
-    r"first person": 'count(text, "i", "my", "we", "our", "us")',
-}
-LENGTHS = {
-    r"sentences?\b.*\bwords|words (?:a|per|in a|in each) sentence": "sentence_length(text)",
-    r"words": "words(text)",
-    r"characters": "characters(text)",
-    r"sentences?": "sentences(text)",
-    r"paragraphs?": "paragraphs(text)",
-}
 # An expression, its limit, the words that ask for more of it, and those that ask for less.
 Quality = tuple[str, float, str, str]
 BREVITY: list[Quality] = [
@@ -72,26 +50,10 @@ def text_checks(rule: Rule) -> list[Check]:
     # What is quoted as an example of a good thing is not a word that every post must have.
     listed = [] if EXAMPLE.search(rule.plain) and not rule.forbids else rule.quoted + TAG.findall(rule.plain)
     if not listed:
-        return _counts(rule) or _qualities(rule, BREVITY, rule.plain)[0]
-    if bounds_in(rule.plain) != [] or (rule.forbids and PLACE.search(rule.plain)):
+        return count_checks(rule) or _qualities(rule, BREVITY, rule.plain)[0]
+    if bounds_in(rule.plain) != [] or says(PLACE, rule.plain):
         return [Check(guideline=rule.text, why_not=f"it says where or how often words come. {SAY_HOW}")]
-    return [_search(rule, listed), *_counts(rule)]
-
-
-def _counts(rule: Rule) -> list[Check]:
-    counted = [source for pattern, source in COUNTED.items() if _says(pattern, rule.plain)]
-    if (bounds := bounds_in(rule.plain)) != []:
-        counted = counted or [source for pattern, source in LENGTHS.items() if _says(pattern, rule.plain)][:1]
-        return [check for source in counted for check in _within(rule, source, bounds)]
-    if SPARINGLY.search(rule.plain) and counted:
-        return [_check(rule, source, False, 1) for source in counted]
-    return [_check(rule, source, not rule.forbids, 0) for source in counted]
-
-
-def _within(rule: Rule, source: str, bounds: list[Bound] | None, unit: float = 1) -> list[Check]:
-    if bounds is None:
-        return [Check(guideline=rule.text, why_not=f"it is not clear how its number limits {source}. {SAY_HOW}")]
-    return [_check(rule, f"{source} {sign} {number * unit:g}", wanted) for sign, number, wanted in bounds]
+    return [_search(rule, listed), *count_checks(rule)]
 
 
 def image_checks(rule: Rule) -> list[Check]:
@@ -101,17 +63,13 @@ def image_checks(rule: Rule) -> list[Check]:
     if colours := list(dict.fromkeys(map(spelled, codes or re.findall(COLOUR_NAME, rest)))):
         source = f"colour_share(image, {', '.join(map(quote_text, colours[:LONGEST_LIST]))})"
         if "%" in rest:
-            found += _within(rule, source, bounds_in(HEX.sub("", rule.plain)), 0.01)
+            found += within(rule, source, bounds_in(HEX.sub("", rule.plain)), 0.01)
         else:
             found.append(_check(rule, source, not rule.forbids, VISIBLE_SHARE))
-    if (ratio := RATIO.search(rest)) or _says("square", rest):
+    if (ratio := RATIO.search(rest)) or says("square", rest):
         shape = f"{int(ratio[1]) / int(ratio[2]):.3g}" if ratio else "1"
         found.append(_check(rule, f"abs(aspect_ratio(image) - {shape}) < {SHAPE_TOLERANCE}", not rule.forbids))
     return found
-
-
-def _says(pattern: str, text: str) -> re.Match[str] | None:
-    return re.search(rf"\b(?:{pattern})\b", text)
 
 
 def _check(rule: Rule, definition: str, wanted: bool, limit: float = 0.5) -> Check:
@@ -123,7 +81,7 @@ def _qualities(rule: Rule, qualities: list[Quality], text: str) -> tuple[list[Ch
     found = []
     for source, limit, more, less in qualities:
         for pattern, rising in ((less, False), (more, True)):
-            if said := _says(pattern, text):
+            if said := says(pattern, text):
                 found.append(_check(rule, source, rising != bool(NEGATION.search(text[: said.start()])), limit))
                 text = text[: said.start()] + text[said.end() :]
                 break

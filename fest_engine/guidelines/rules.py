@@ -15,6 +15,10 @@ PICTURES = re.compile(
 WRITING = re.compile(r"\b(?:captions?|copy|tone|voice|writ\w+|say|mention|talk|sound|words?|sentences?|language)\b")
 
 
+def says(pattern: str, text: str) -> re.Match[str] | None:
+    return re.search(rf"\b(?:{pattern})\b", text)
+
+
 class Rule(NamedTuple):
     text: str
     heading: str = ""

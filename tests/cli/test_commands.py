@@ -1,3 +1,4 @@
+import io
 import json
 import sys
 
@@ -55,3 +56,10 @@ def test_evolve_rules_and_predict_keep_their_contract(fest_command):
 def test_a_failure_names_its_cause_and_makes_no_bank(fest_command, home, line, cause):
     assert cause in fest_command(line)[0]
     assert not list(home.glob("*.db"))
+
+
+def test_rules_can_be_redirected_where_the_code_page_has_no_arrow(fest_command, monkeypatch):
+    fest_command("evolve reviews.csv --bank b --label label")
+    monkeypatch.setattr(sys, "stdout", redirected := io.TextIOWrapper(io.BytesIO(), "cp1252"))
+    assert fest_command("rules b")[0] == 0
+    assert "→" in redirected.buffer.getvalue().decode()

@@ -112,3 +112,8 @@ def test_an_id_lets_a_label_be_corrected_where_rows_repeat():
     frame.loc[:9, "label"] = frame.label.map({"yes": "no", "no": "yes"})
     done = fest.add_data("b", frame).finished()
     assert (done.added, done.labels_corrected) == ({}, 10)
+
+
+def test_a_frame_in_place_of_a_path_is_refused_with_a_remedy(spring):
+    with pytest.raises(fest.InputError, match="give its path"):
+        fest.evaluate("b", spring)

@@ -82,3 +82,8 @@ def test_noise_gives_a_warning_and_a_model_that_still_predicts():
 def test_wrong_input_is_a_value_error(options, labels, message):
     with pytest.raises(ValueError, match=message):
         FestClassifier(**options).fit(boxes(30)[["width", "height"]], np.resize(labels, 30))
+
+
+def test_a_wide_table_is_fitted_without_a_search():
+    values = np.random.default_rng(0).normal(size=(200, 230))
+    assert FestClassifier(search=False).fit(values, values[:, -1] > 0).score(values, values[:, -1] > 0) > 0.9

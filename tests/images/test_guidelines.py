@@ -25,6 +25,7 @@ GUIDE = f"""# Our style
 2. Set headings in the Lato font.
 """
 VERDICTS = ["supported", "contradicted", "no clear difference", "cannot test", "supported", "cannot test"]
+ENDS = [("caption", "."), ("notes", "!")]
 EXAMPLE = Path(__file__).parents[2] / "examples" / "brand_check"
 
 
@@ -67,6 +68,10 @@ EXAMPLE = Path(__file__).parents[2] / "examples" / "brand_check"
         ("Use emojis, but no more than two.", "-emoji(text) > 2"),
         ("At least 30% of the image should be blue.", '+colour_share(image, "blue") >= 0.3'),
         ("No black-and-white photos.", "+saturation(image)"),
+        ("Keep captions under 30 words, including hashtags.", "-words(text) >= 30"),
+        ("Keep posts under 30 words and use an emoji.", "-words(text) >= 30 +emoji(text)"),
+        ("Use emojis without links.", "+emoji(text) -links(text)"),
+        ("Avoid emojis because they look childish.", "-emoji(text)"),
         ("Be snappy => words(text) < 20", "+words(text) < 20"),
     ],
 )
@@ -82,6 +87,13 @@ def test_a_guideline_becomes_checks_that_it_asks_for_or_forbids(guideline, expec
         ("Hashtags are optional.", "asks for nothing"),
         ("Posts over 50 words get cut.", "not clear how its number"),
         ('Don\'t start with "We".', "where or how often"),
+        ('Start with "Hello".', "where or how often"),
+        ("Never end with a hashtag.", "where something comes"),
+        ("Keep paragraphs under 50 words.", "not clear what to count"),
+        ("Keep hashtags under 20 characters.", "not clear what to count"),
+        ("Never include phone numbers.", "not clear what to count"),
+        ("No links to competitors.", "not clear what to count"),
+        ("Spell out numbers.", "not clear what to count"),
     ],
 )
 def test_a_rule_that_could_be_misread_gets_no_check(guideline, reason):
@@ -145,6 +157,16 @@ def test_one_class_alone_is_offered_a_check_that_claims_no_accuracy(folder):
     assert rows.breaks["0.png"] == '[No exclamation marks.][Use an emoji.][Never say "synergy".]'
     assert rows.unknown[rows.unknown != ""].to_dict() == {"1.png": f"[Use our teal ({TEAL}).]"}
     assert not fest.list_banks().banks
+
+
+def test_a_table_is_checked_on_its_post_and_not_on_the_notes_beside_it():
+    frame = pd.DataFrame(
+        {name: [f"This is {name} number {n} of the week{end}" for n in range(30)] for name, end in ENDS}
+    )
+    found = fest.check_guidelines(frame, "No exclamation marks.")
+    assert found.guidelines[0].break_it == 0 and "Read 'caption', and not 'notes'" in found.summary
+    unnamed = fest.check_guidelines(frame.rename(columns={"caption": "intro"}), "No exclamation marks.")
+    assert unnamed.guidelines[0].break_it == 30 and "Read 'intro', 'notes' together" in unnamed.summary
 
 
 def test_the_example_goes_from_a_guide_to_advice(tmp_path):

@@ -90,6 +90,15 @@ def test_a_repeated_call_joins_a_job_that_only_has_readers_behind_it():
     assert start("a") == first
 
 
+def test_a_queued_matrix_leaves_a_file_that_was_saved_meanwhile(tmp_path):
+    fest.evolve("boxes")
+    start("a")
+    job = fest.export("boxes", "matrix", out := tmp_path / "matrix.csv", wait=NO_WAIT).job_id
+    out.write_text("mine")
+    release.set()
+    assert "already exists" in fest.get_job(job).error and out.read_text() == "mine"
+
+
 def test_jobs_run_one_at_a_time_in_order_without_anyone_waiting():
     for name in "abc":
         start(name)
