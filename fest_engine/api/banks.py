@@ -18,6 +18,7 @@ from fest_engine.errors import FestError, InputError
 from fest_engine.features.framing import giveaway_notes
 from fest_engine.glore import generate_glore
 from fest_engine.judging.embedded import reader_for
+from fest_engine.models.options import OptionsInForce
 from fest_engine.shortening import brief_notes
 
 Source: TypeAlias = str | Path | list[dict[str, Any]] | pd.DataFrame
@@ -83,6 +84,7 @@ def create_bank(bank: str, source: Source, options: DataOptions) -> BankReport:
                 new.set("schema", data.schema.model_dump())
                 new.set("options", options.model_dump())
                 new.set("fingerprint", fingerprint)
+                new.use_options(OptionsInForce.for_classes(len(data.schema.classes)))
                 texts = data.frame[data.schema.named("text")][train][:MOST_READ_FOR_JUDGE]
                 samples = ["\n".join(row) for row in texts.to_numpy()]
                 new.set("embedded_judge", reader_for(data.schema.language, samples).name)

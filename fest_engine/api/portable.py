@@ -28,8 +28,9 @@ from fest_engine.models.wording import Wording
 from fest_engine.roots import real_path
 from fest_engine.settings import load_settings
 
-FILE_FORMAT = 2
-"""A file has the lowest format that holds it. The second can keep length out of a pair's ties."""
+FILE_FORMAT = 3
+"""A file has the lowest format that holds it. The second can keep length out of a pair's ties, and the third
+stop a scorecard's total at 0."""
 
 
 class ModelFile(BaseModel):
@@ -64,7 +65,8 @@ def model_json(version: Version) -> str:
     unsaid: dict[str, object] = {"ignored": {}, "group": None, "id_column": None, "has_copies": False, "date": None}
     schema = needed.model_copy(update=unsaid | {"habits": habits})
     predictor = version.final.model_copy(update={"data": schema})
-    needs = 1 if predictor.ties_by_length else 2
+    stops_at_zero = predictor.model.kind == "scorecard" and predictor.model.stops_at_zero
+    needs = 3 if stops_at_zero else 1 if predictor.ties_by_length else 2
     file = ModelFile(fest_model=needs, version=version.number, validation=version.validation, predictor=predictor)
     return file.model_dump_json(indent=1) + "\n"
 

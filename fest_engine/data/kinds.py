@@ -20,6 +20,7 @@ MOSTLY = 0.95
 FEW_VALUES = 20
 KEY_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_])|[a-z](Id|ID)$")
 ID_NAME = re.compile(rf"{KEY_NAME.pattern}|(?i:^(index|idx|row|unnamed:? \d+)$)")
+CODE_NAME = re.compile(r"(?i:(^|[\W_])(zip|zipcode|postcode|postalcode|plz|sku)$|(?<!of)[\W_]code$|^code$)|[a-z]Code$")
 # An id repeats if it has fewer different values than this share of its rows.
 REPEATING = 0.9
 EMPTY, CONSTANT = "it is empty", "it has one value"
@@ -60,6 +61,8 @@ def _kind_of_numbers(name: str, sample: pa.Array) -> ColumnKind:
     named_date = DATE_NAME.search(name) and not re.search(r"(?i)(^|[\W_])(per|to|since)[\W_]", name)
     if named_date and (matches(sample, DAY_COUNT).all() or matches(sample, COMPACT_DATE).all()):
         return "date"
+    if (KEY_NAME.search(name) or CODE_NAME.search(name)) and matches(sample, r"^\d+(\.0)?$").all():
+        return "category"
     if ID_NAME.search(name) and len(sample.unique()) <= min(FEW_VALUES, len(sample) / 2):
         return "category"
     # Codes such as 007 or a postcode; two digits are more often an hour or a month.
@@ -79,7 +82,11 @@ def why_useless(name: str, kind: ColumnKind, values: Any) -> str | None:
     if kind in ("date", "image") or (kind == "number" and (known != known.round()).any()):
         return None
     if ID_NAME.search(name) and (distinct > FEW_VALUES or distinct == len(values)):
-        repeats = "; if rows that share it are related, name it as the group" if distinct < REPEATING * present else ""
+        repeats = (
+            "; if rows that share it are related, name it as the group, or keep it to use its values"
+            if distinct < REPEATING * present
+            else ""
+        )
         return f"it is an id{repeats}"
     if kind == "category" and distinct > max(len(values) / 2, FEW_VALUES):
         if pd.Series(known).str.fullmatch(r"-?[\d.,]+ ?[^\d\s]{1,8}").mean() >= MOSTLY:

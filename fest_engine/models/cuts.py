@@ -10,6 +10,7 @@ from fest_engine.models.problem import Problem, is_probability, log_odds
 
 # A cut may move past this share of the rows to reach a rounder number.
 SLACK = 0.012
+FEW_EXTREMES = 3
 
 
 def band_of(cuts: Sequence[float] | np.ndarray, values: np.ndarray) -> np.ndarray:
@@ -71,11 +72,18 @@ def cut_grid(values: np.ndarray, count: int, probability: bool) -> np.ndarray:
     return cuts_after(values, np.append(marks, 0.5) if probability else marks, probability)
 
 
-def graded(values: np.ndarray, probability: bool) -> np.ndarray:
-    """Values on a scale where straight lines make sense: log-odds, or with the far tails clipped."""
+def graded(values: np.ndarray, probability: bool, *, tails: bool = False) -> np.ndarray:
+    """Values on a scale where straight lines make sense: log-odds, or with the far tails clipped.
+
+    With `tails`, only the few most extreme values are.
+    """
     if probability:
         return log_odds(values)
-    clipped = np.clip(values, *np.sort(values)[[round((len(values) - 1) * share) for share in (0.03, 0.97)]])
+    last = len(values) - 1
+    ends = [round(last * share) for share in (0.03, 0.97)]
+    if tails and ends[0] > (few := max(FEW_EXTREMES, round(last * 0.002))):
+        ends = [few, last - few]
+    clipped = np.clip(values, *np.sort(values)[ends])
     return clipped if np.ptp(clipped) else values
 
 
@@ -87,9 +95,9 @@ def standardised(problem: Problem, place: int) -> np.ndarray:
     return column / np.sqrt(np.average(column**2, weights=problem.weights))
 
 
-def natural_cuts(values: np.ndarray, bands: int, probability: bool) -> np.ndarray:
+def natural_cuts(values: np.ndarray, bands: int, probability: bool, *, tails: bool = False) -> np.ndarray:
     """Cuts that lose little when each band is replaced by its mean: k-means in one dimension."""
-    scaled = np.sort(graded(values, probability))
+    scaled = np.sort(graded(values, probability, tails=tails))
     centres = np.linspace(scaled.min(), scaled.max(), 2 * bands + 1)[1::2]
     for _ in range(6):
         counts, sums = band_sums(scaled, (centres[1:] + centres[:-1]) / 2, scaled)

@@ -21,6 +21,12 @@ def line_remark(version: Version) -> str:
         return (
             f"{says}, aiming at a {'recall' if goal.recall else 'flag rate'} of {_percent(share)}.{_reached(version)}"
         )
+    if version.flagging and version.flagging.flag_rate in (0, 1) and version.validation.verdict == "signal":
+        always = predictor.data.classes[int(version.flagging.flag_rate)]
+        return (
+            f" It tells likelier cases from less likely ones, but “{always}” is the best guess for all of them. "
+            "To flag some, give fit_tree a target_recall or a flag_rate."
+        )
     return f"{says}; target_recall moves this line.{_reached(version)}" if unsure else ""
 
 

@@ -8,6 +8,7 @@ from fest_engine.models.decision import Goal
 from fest_engine.models.problem import Limits
 
 Downstream = Literal["forest", "tree", "knn", "mlp"]
+MOST_USUAL_LEAVES = 64
 
 
 class ModelOptions(BaseModel):
@@ -28,6 +29,11 @@ class OptionsInForce(BaseModel):
     leaves: int = Limits().leaves
     longest_word_list: int = 10
     downstream: Downstream = "forest"
+
+    @classmethod
+    def for_classes(cls, count: int) -> Self:
+        """A tree needs a leaf for each class, and some to spare."""
+        return cls(leaves=max(Limits().leaves, min(3 * count // 2, MOST_USUAL_LEAVES)))
 
     def changed_by(self, given: ModelOptions) -> Self:
         aims = (given.target_recall, given.flag_rate) != (None, None)

@@ -25,6 +25,11 @@ def between(above: float, at_most: float, unit: Unit) -> str:
     return ", ".join(f"{word} {amount(end, unit)}" for word, end in ends if math.isfinite(end))
 
 
+def either_of(values: list[str]) -> str:
+    *others, last = (f"“{value}”" for value in values)
+    return f"{', '.join(others)} or {last}" if others else last
+
+
 def lead(above: float, at_most: float, unit: Unit, pair: tuple[str, str]) -> str:
     """The range is of the first one's value less the second's, and its cuts come in mirrored twos."""
     leader, other = pair

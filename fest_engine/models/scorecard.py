@@ -53,10 +53,17 @@ class Scorecard(BaseModel):
     start: list[int] = []
     point: float = 1
     """What a point is worth: in log-odds, or in the target's unit."""
+    never_negative: bool = False
+    """No label was, as with counts and prices, so a total under 0 counts as 0."""
 
     @property
     def features(self) -> list[str]:
         return [term.feature for term in self.terms]
+
+    @property
+    def stops_at_zero(self) -> bool:
+        """Whether any total is raised to 0."""
+        return self.never_negative and self.start[0] + sum(min(term.points)[0] for term in self.terms) < 0
 
     def apply(self, fetch: Fetch, count: int) -> Applied:
         totals = np.tile(np.array(self.start), (count, 1))
@@ -70,7 +77,7 @@ class Scorecard(BaseModel):
         return Applied(self.scores(totals), fired)
 
     def scores(self, totals: np.ndarray) -> np.ndarray:
-        return to_scores(totals * self.point, self.numeric)
+        return to_scores((np.maximum(totals, 0) if self.never_negative else totals) * self.point, self.numeric)
 
     def rules(self) -> list[Rule]:
         return [
@@ -113,6 +120,7 @@ class Scorecard(BaseModel):
             slope, intercept = fit_linear(problem, totals.T)
             intercept = intercept + (slope[0] - 1) * totals.mean()
         card.start = np.round(intercept / card.point).astype(int).tolist()
+        card.never_negative = card.numeric and bool(problem.truth.min() >= 0)
         return card
 
     def gains(self, problem: Problem) -> dict[str, float]:

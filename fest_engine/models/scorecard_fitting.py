@@ -16,7 +16,8 @@ BANDS = 5
 PAIR_MARKS = (0.2, 0.55, 0.85)
 STEPS_TRIED = 9
 MOST_CUTS = 6
-# Where one statement explains most of a number, the usual bands round too much of it away. More are longer to read.
+# Where one feature explains most of a number, the usual bands round too much of it away, most of all in a long tail.
+# More are longer to read.
 FINER_RISE_NATS = 4.0
 # A step's place is picked by looking at the labels; a steady rise has nothing to pick.
 STEP_NATS = 1.5
@@ -96,12 +97,13 @@ def pieces_of(problem: Problem, position: int) -> list[Piece]:
         half = cuts_after(np.append(leads, 0), np.minimum(marks, np.nextafter(leads.max(), 0)), False, signed=True)
         rises, steps = [np.concatenate([np.nextafter(-half[::-1], -np.inf), half])], np.empty(0)
     else:
-        sizes = [BANDS, MOST_CUTS + 1] if probability and problem.numeric else [BANDS]
-        rises = [natural_cuts(values, bands, probability) for bands in sizes]
+        rises = [natural_cuts(values, BANDS, probability)]
+        if problem.numeric:
+            rises.append(natural_cuts(values, MOST_CUTS + 1, probability, tails=True))
         steps = cut_grid(values, STEPS_TRIED, probability)
     ordered, pieces = np.sort(values), []
     for rise, cost in zip(rises, (0, FINER_RISE_NATS), strict=False):
-        counts, sums = band_sums(ordered, rise, graded(ordered, probability))
+        counts, sums = band_sums(ordered, rise, graded(ordered, probability, tails=bool(cost)))
         levels = sums / np.maximum(counts, 1)
         if problem.schema.pair:
             levels = (levels - levels[::-1]) / 2
@@ -207,4 +209,6 @@ def _assemble(problem: Problem, pieces: list[Piece], ridge: float) -> Scorecard:
             )
         )
     card = Scorecard(terms=terms, numeric=problem.numeric, ridge=ridge).refit(problem)
-    return card.model_copy(update={"terms": [term.simplified() for term in card.terms]})
+    pinned = {feature.id for feature in problem.features if feature.pinned}
+    terms = [term.simplified() for term in card.terms if np.any(term.points) or term.feature in pinned]
+    return card.model_copy(update={"terms": terms})

@@ -134,6 +134,8 @@ def _polish(problem: Problem, tree: Tree) -> None:
         extra = np.where(positions[1:] == positions[:-1], costs.take(positions[1:]), np.inf)
         if judged.any():
             extra -= NATS_PER_LOG_ODDS_OF_GAP * np.diff(log_odds(values)) * judged[positions[1:]]
+        if problem.numeric:
+            extra[_leaves_too_few(problem, rows)] = np.inf
         as_they_are, swapped = high.sum() + sent_low[:-1] + extra, low.sum() - sent_low[:-1] + extra
         losses = np.minimum(as_they_are, swapped)
         if np.isfinite(least := losses.min(initial=np.inf)):
@@ -141,6 +143,12 @@ def _polish(problem: Problem, tree: Tree) -> None:
             cut = plain_cut(values[place], values[place + 1], judged[positions[place]])
             children = node.children[::-1] if swapped[place] < as_they_are[place] - SAME_NATS else node.children
             vars(node).update(vars(_split(problem, positions[place], cut)), value=node.value, children=children)
+
+
+def _leaves_too_few(problem: Problem, rows: np.ndarray) -> np.ndarray:
+    """For each cut of `running_sums`. One extreme number would gain more in a leaf of its own than any real rule."""
+    under = problem.levels.running_sums(rows, np.ones(len(rows)))[2][:-1]
+    return np.minimum(under, len(rows) - under) < SMALLEST_LEAF
 
 
 def _prune(problem: Problem, tree: Tree, penalty: float) -> Tree:
@@ -154,7 +162,8 @@ def _prune(problem: Problem, tree: Tree, penalty: float) -> Tree:
     if splits := tree.root.splits():
         gains = [as_leaf[id(node)] - sum(as_leaf[id(child)] for child in node.children) for node in splits]
         _collapse(problem, splits, np.array(gains), penalty)
-    pruned = Tree(root=_tidy(tree.root, {id(node) for node, rows in reached if len(rows)}))
+    fewest = SMALLEST_LEAF if problem.numeric and not problem.limits.first_split else 1
+    pruned = Tree(root=_tidy(tree.root, {id(node) for node, rows in reached if len(rows) >= fewest}))
     pruned.estimate(problem)
     return pruned
 
@@ -180,7 +189,7 @@ def _collapse(problem: Problem, splits: list[Node], gains: np.ndarray, penalty: 
 
 
 def _tidy(node: Node, reached: set[int]) -> Node:
-    """Without splits that send every row one way, and without what collapsed nodes remember."""
+    """Without splits that send nearly every row one way, and without what collapsed nodes remember."""
     node.children = [_tidy(child, reached) for child in node.children if id(child) in reached]
     return node if len(node.children) == 2 else node.children[0] if node.children else Node()
 

@@ -9,7 +9,7 @@ from fest_engine.features.expressions.function import Unit
 from fest_engine.features.feature import Feature
 from fest_engine.models.predictor import Predictions, Predictor
 from fest_engine.models.problem import is_probability
-from fest_engine.models.ranges import amount, between, lead, number, rounded
+from fest_engine.models.ranges import amount, between, either_of, lead, number, rounded
 from fest_engine.models.rule import Condition, Rule
 from fest_engine.models.scorecard import Scorecard
 
@@ -19,6 +19,7 @@ LEAD_HINT = (
     " A language model rates a statement for each of the two. A lead of 0 is a tie, and 1 a sure yes to a sure no."
 )
 FAINT_HINT = " A language model rates how likely each statement is. Even its low ratings tell samples apart."
+FLOOR = " A total under 0 counts as 0."
 STAR_HINT = " A * after a word stands for any ending."
 
 
@@ -43,6 +44,8 @@ class Wording:
         if (pair := self.predictor.data.pair) and not self.predictor.per_side:
             return lead(above, at_most, self._units[feature.id], pair)
         cuts, verdict = self._cuts[feature.id], "yes" if np.isfinite(above) else "no"
+        if named := [value for place, value in enumerate(self._ranked[feature.id], 1) if above < place <= at_most]:
+            return f"is {either_of(named)}"
         if feature.kind != "judged":
             return verdict if feature.yes_no else between(above, at_most, self._units[feature.id])
         if cuts == {0.5}:
@@ -56,6 +59,8 @@ class Wording:
         data, unit = self.predictor.data, self._units[feature.id]
         if is_probability(feature, data):
             return f"{rounded(100 * value, 3)}% likely"
+        if ranked := self._ranked[feature.id]:
+            return either_of([ranked[int(value) - 1]])
         # With enough digits to stay on its own side of every cut.
         shorter = (float(rounded(value, digits)) for digits in range(3, 10) if unit != "count")
         cuts = self._cuts[feature.id]
@@ -66,6 +71,14 @@ class Wording:
         readable = self.predictor.data.readable
         return {
             name: "number" if feature.kind == "judged" else parse(feature.definition, readable).unit
+            for name, feature in self.predictor.features.items()
+        }
+
+    @cached_property
+    def _ranked(self) -> dict[str, list[str]]:
+        readable = self.predictor.data.readable
+        return {
+            name: parse(feature.definition, readable).ranked_values if feature.kind == "formula" else []
             for name, feature in self.predictor.features.items()
         }
 
@@ -131,7 +144,10 @@ class Wording:
         data = self.predictor.data
         start = f"Start at {self.points(card.start)} and add each feature's points."
         if data.target == "numeric":
-            return f"{start} The total times {number(card.point)} is the predicted {data.label}."
+            return (
+                f"{start} The total times {number(card.point)} is the predicted {data.label}."
+                + FLOOR * card.stops_at_zero
+            )
         if data.pair:
             return f"{start} Over 0, {data.pair[0]} wins; under 0, {data.pair[1]}. {self.if_tied()}"
         if data.target == "multiclass":

@@ -139,7 +139,8 @@ class _Query:
             for output, name in enumerate(names)
         }
         if card.numeric:
-            prediction = f"round(fest_points * {sql_number(card.point)}, {self.predictor.decimals})"
+            total = "max(fest_points, 0)" if card.stops_at_zero else "fest_points"
+            prediction = f"round({total} * {sql_number(card.point)}, {self.predictor.decimals})"
         elif self.schema.pair:
             prediction = self._winner("fest_points", "0")
         elif len(names) == 1:

@@ -65,8 +65,14 @@ class Expression:
 
     @property
     def word_list_length(self) -> int:
-        """The entries in its longest list of words or category values."""
-        return max((len(call.texts) for call in self._calls if call.function.repeats), default=0)
+        """The entries in its longest list of words or category values. Of a ranking, a rule names only a stretch."""
+        lists = [call for call in self._calls if call.function.repeats]
+        return max((len(call.texts) for call in lists), default=0) if not self.ranked_values else 0
+
+    @property
+    def ranked_values(self) -> list[str]:
+        """If it is just a category's ranking: the values, from place 1 on."""
+        return list(self.tree.texts) if isinstance(self.tree, Call) and self.tree.function.ordered else []
 
     def describe(self) -> str:
         """A short name: plain words for a measured feature, the source for a formula."""

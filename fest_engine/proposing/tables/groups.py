@@ -7,7 +7,13 @@ import numpy as np
 import pandas as pd
 
 from fest_engine.features.expressions import quote_column, quote_text
-from fest_engine.proposing.tables.columns import FEWEST_ROWS, LONGEST_LIST, common_values, strongest_categories
+from fest_engine.proposing.tables.columns import (
+    FEWEST_ROWS,
+    LONGEST_LIST,
+    common_values,
+    strongest_categories,
+    tells_across_groups,
+)
 from fest_engine.proposing.tables.confirming import additive_errors
 from fest_engine.proposing.tables.formulas import Term
 from fest_engine.proposing.tables.screening import gains, main_directions
@@ -16,6 +22,7 @@ from fest_engine.proposing.tables.table import Table
 MOST_GROUPINGS = 4
 GROUP_FINALISTS = 3
 MANY_VALUES = 50
+BEYOND_LUCK = 2
 ROUND_DIGITS = 3
 
 
@@ -42,7 +49,12 @@ def group_comparisons(table: Table, columns: list[Term], errors: np.ndarray) -> 
     found: dict[str, np.ndarray] = {}
     for column, category in product(columns, categories):
         source = f"group_mean({column.source}, {quote_column(category)})"
-        found[source] = mean = table.values(source)
+        mean, cells = table.values(source), table.view[category]
+        # Where the groups' means differ by luck alone, these would be the number again, under a longer name.
+        if mean.var() <= min(0.5, BEYOND_LUCK * cells.nunique() / len(cells)) * column.values.var():
+            continue
+        if tells_across_groups(mean, cells, table.truth):
+            found[source] = mean
         found[f"{column.source} - {source}"] = column.values - mean
         if mean.min() > 0:
             found[f"{column.source} / {source}"] = column.values / mean

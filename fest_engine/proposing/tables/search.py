@@ -10,7 +10,7 @@ from scipy.stats import skew
 from fest_engine.features.expressions import quote_column
 from fest_engine.features.feature import Proposal
 from fest_engine.proposing.base import Brief
-from fest_engine.proposing.tables.columns import MOST_NUMBERS, named, strongest_numbers
+from fest_engine.proposing.tables.columns import LONGEST_LIST, LONGEST_SOURCE, MOST_NUMBERS, named, strongest_numbers
 from fest_engine.proposing.tables.conditions import conjunction
 from fest_engine.proposing.tables.confirming import confirm, forest_share, grow_tree
 from fest_engine.proposing.tables.distances import deviations, distances
@@ -32,8 +32,6 @@ MOST_FINALISTS = 24
 # Short formulas that clearly help are what a longer one has to beat. Lesser ones fill what room is then left.
 MOST_CLEAR, ROOM = 4, 10
 LONG_TAIL = 1
-# In characters. Lists of long category values add up, and the parser has a limit.
-LONGEST = 2000
 
 
 def search_formulas(brief: Brief, plain: list[Proposal]) -> list[Proposal]:
@@ -100,7 +98,8 @@ class _Search:
         """Those fit to be part of a formula. A count of rows is not: it grows when it is fitted on all rows."""
         banned = {feature.definition for feature in self._brief.tried if feature.status == "banned"}
         short = [term for term in known if term.operations <= 1 and term.source not in banned]
-        return [term for term in short if not self._table.parse(term.source).learns]
+        parsed = {term: self._table.parse(term.source) for term in short}
+        return [term for term in short if not parsed[term].learns and len(parsed[term].ranked_values) <= LONGEST_LIST]
 
     def _addends(self) -> list[Term]:
         ranked = {column for term in self._ranked for column in term.columns}
@@ -143,7 +142,7 @@ class _Search:
         """On all rows, and without those that were tried or that order the rows as an earlier one does."""
         orders, kept = list(ranks(np.array([term.values for term in known]))), []
         for candidate in (
-            self._table.term(term.source, term.price) for term in candidates if len(term.source) <= LONGEST
+            self._table.term(term.source, term.price) for term in candidates if len(term.source) <= LONGEST_SOURCE
         ):
             order = ranks(candidate.values)
             if candidate.source not in self._tried and order.any() and np.abs(orders @ order).max() < SAME_ORDER:

@@ -21,6 +21,6 @@ def mine_text(brief: Brief) -> list[Proposal]:
         corpus = Corpus(brief, column)
         # In a text put together from stock sentences, words and lengths would only recognise the wording.
         last_resort = brief.round >= 3 or (brief.round and not brief.limit and not brief.in_use)
-        if last_resort or not Recurring(corpus).is_most_of_the_text:
+        if last_resort or not Recurring(corpus).is_put_together:
             proposals += style_measures(column) + mine_word_lists(corpus)
     return proposals + (mine_statements(Corpus(brief, TEXT), columns) if brief.limit else [])

@@ -53,6 +53,11 @@ class Recurring:
     def is_most_of_the_text(self) -> bool:
         return self.share > 0.6 and not self._corpus.brief.schema.pair
 
+    @property
+    def is_put_together(self) -> bool:
+        """From several stock sentences. Where a text is only one, such as a ticket's note, its words are all it has."""
+        return self.is_most_of_the_text and bool(self.present.sum(1).mean() > 1)
+
     @cached_property
     def themes(self) -> list[np.ndarray]:
         """Sentences about one thing are near in meaning, and stand in for each other: a text has only one of them."""
