@@ -63,7 +63,7 @@ class _Fest(BaseEstimator):
         expressions: Sequence[str] = (),
         search: bool = True,
         max_features: int = 12,
-        max_leaves: int = 16,
+        max_leaves: int | None = None,
         max_minutes: float = 5,
         max_tokens: int | None = None,
         random_state: int | np.random.RandomState | None = 0,

@@ -62,7 +62,7 @@ def evolve(
     preset: Literal["default", "paper"] = "default",
     downstream: Annotated[Downstream | None, Option(help="What guides the paper preset on a table.")] = None,
     max_features: Annotated[int | None, Option(help="12 unless set.")] = None,
-    max_leaves: Annotated[int | None, Option(help="16 unless set.")] = None,
+    max_leaves: Annotated[int | None, Option(help="16 unless set; more for over 11 classes.")] = None,
     max_list_words: Annotated[int | None, Option(help="10 unless set.")] = None,
     target_recall: Annotated[float | None, Option(help="Catch this share of the positive class.")] = None,
     flag_rate: Annotated[float | None, Option(help="Flag this share of rows.")] = None,

@@ -13,6 +13,7 @@ from fest_engine.models.problem import MANY_ROWS, Problem, is_probability, log_o
 from fest_engine.models.tree import Node, Tree
 
 SMALLEST_LEAF = 4
+MANY_CLASSES = 10
 # Reusing a feature is easier to read than meeting a new one.
 NEW_FEATURE_NATS = 2.0
 # Among cuts that fit equally well, the one in the widest gap holds best on wording it has not met.
@@ -100,11 +101,18 @@ def _grown(problem: Problem, tree: Tree, penalty: float) -> Tree:
     # scikit-learn counts in squared error or in bits.
     hopeless = HOPELESS_SHARE * penalty * (count > MANY_ROWS) * (problem.variance if problem.numeric else 1 / np.log(2))
     for node, rows in list(tree.root.walk(problem.fetch, np.arange(count))):
-        if not node.children and len(rows) >= 2 * SMALLEST_LEAF:
+        if not node.children and len(rows) >= 2 * SMALLEST_LEAF and not _is_scattered(problem, rows):
             leaves = max(2, round(1.5 * problem.limits.leaves * (len(rows) / count) ** 0.5))
             least = {"min_samples_leaf": SMALLEST_LEAF, "min_impurity_decrease": hopeless / problem.weights[rows].sum()}
             vars(node).update(vars(_cart(problem, rows, max_leaf_nodes=leaves, **least)))
     return tree
+
+
+def _is_scattered(problem: Problem, rows: np.ndarray) -> bool:
+    """With under two rows to each of many classes, there is nothing to learn."""
+    if problem.truth.shape[1] <= MANY_CLASSES:
+        return False
+    return bool(problem.truth[rows].any(0).sum() > max(MANY_CLASSES, len(rows) / 2))
 
 
 def _polished(problem: Problem, trees: list[Tree]) -> list[Tree]:

@@ -71,7 +71,7 @@ def register(tools: Tools) -> None:
         bank: str,
         model: ModelChoice = "auto",
         max_features: Annotated[int, Field(description="12 unless set")] = 0,
-        max_leaves: Annotated[int, Field(description="16 unless set")] = 0,
+        max_leaves: Annotated[int, Field(description="16 unless set; more for many classes")] = 0,
         max_list_words: Annotated[int, Field(description="10 unless set")] = 0,
         target_recall: Annotated[float, Field(description="Catch this share of the positive class; 0 unsets")] = -1,
         flag_rate: Annotated[float, Field(description="Flag this share of rows; 0 unsets")] = -1,
