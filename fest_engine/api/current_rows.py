@@ -5,6 +5,7 @@ import pandas as pd
 
 from fest_engine.bank import Bank
 from fest_engine.bank.samples import Draw
+from fest_engine.errors import InputError
 from fest_engine.models.version import Version
 
 FEWEST_ROWS = 100
@@ -17,6 +18,8 @@ def rows_to_test(bank: Bank, version: Version) -> tuple[Draw, str]:
     A score on those says how well it fits the past, and not how well it predicts.
     """
     sealed, schema = bank.samples.draw("test", bank.samples.last_number()), bank.schema
+    if not len(sealed.numbers):
+        raise InputError("This bank has no sealed test rows. Give evaluate the path of a new labelled file.")
     # Groups and a split column decide the splits before the dates do.
     if schema.date not in schema.columns or schema.group or bank.get("options", {}).get("split"):
         return sealed, ""

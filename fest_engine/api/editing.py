@@ -114,7 +114,7 @@ def _edit(run: Run, request: dict[str, Any], seen: int) -> Edited:
                 features_left=_only_in(before, after),
                 changes=_changes(bank, edit if asked.action != "undo" else None, first_event),
                 edits_in_force=edits_in_force(bank),
-                model=_brief_report(after) if after and asked.action != "answer" else None,
+                model=model_report(after, longest=LONGEST_MODEL) if after and asked.action != "answer" else None,
                 next_step=_next_step(asked, before, after),
             )
             # Stored with the edit itself, so that a restart cannot make it twice.
@@ -123,14 +123,6 @@ def _edit(run: Run, request: dict[str, Any], seen: int) -> Edited:
     if asked.action == "answer":
         result.spot_check = spot_check(run, bank.features.get(asked.feature))
     return result
-
-
-def _brief_report(version: Version) -> ModelReport:
-    report = model_report(version)
-    while len(report.model_dump_json()) > LONGEST_MODEL and (longest := report.rules or report.features):
-        longest.pop()
-        report.left_out = "Not all rules are listed; query_rules finds the rest."
-    return report
 
 
 def _only_in(version: Version | None, other: Version | None) -> list[str]:

@@ -124,7 +124,7 @@ def _evaluate(run: Run, path: str | None, **_: object) -> Evaluation:
         target = encode_labels(raw, schema)
         if not (labelled := ~np.isnan(target)).any():
             raise InputError(f"No row of {Path(path).name} has a label. Fill in {schema.label!r}, or call predict.")
-        frame, target = typed_frame(raw, schema)[labelled], target[labelled]
+        frame, target = bank.lookup.as_stored(typed_frame(raw, schema)[labelled]), target[labelled]
         (missing := MissingImages(predictor.needed, frame)).refuse_all_missing()
         groups = later_groups(raw, schema, required=False)[labelled]
         overlap = find_overlap(bank, version.last_sample, frame, groups)

@@ -16,6 +16,7 @@ from fest_engine.shortening import shorten
 
 MOST_RULES = 50
 MOST_FEATURES = 30
+LONGEST_REPORT = 15_000
 DOUBTS = {
     "no signal": "Found no signal: on unseen rows it does no better than guessing. Do not rely on these rules.",
     "too few rows to tell": "Too few rows to tell whether these rules hold. Add more labelled rows, or more groups.",
@@ -77,8 +78,10 @@ def rule_reports(version: Version) -> list[RuleReport]:
     ]
 
 
-def model_report(version: Version, *, whole: bool = False, unfinished: str = "") -> ModelReport:
-    """`unfinished` says what the search had no budget for."""
+def model_report(
+    version: Version, *, whole: bool = False, unfinished: str = "", longest: int = LONGEST_REPORT
+) -> ModelReport:
+    """`unfinished` says what the search had no budget for. Only a `whole` one passes `longest` characters."""
     predictor, wording = version.final, Wording(version.final)
     features = [
         UsedFeature(
@@ -90,7 +93,6 @@ def model_report(version: Version, *, whole: bool = False, unfinished: str = "")
     ]
     features.sort(key=lambda feature: -feature.importance)
     rules = [rule for rule in rule_reports(version) if rule.then != "0 points"]
-    cut = not whole and (len(rules) > MOST_RULES or len(features) > MOST_FEATURES)
     warning = framing_warning(predictor.features, version.importances) + _stability_warning(features)
     warning = line_remark(version) + warning
     size = f"A {predictor.model.kind} with {len(features)} feature{'s' * (len(features) != 1)}."
@@ -99,17 +101,22 @@ def model_report(version: Version, *, whole: bool = False, unfinished: str = "")
         opening = f"{unfinished}, too early to say if there is a signal."
     elif unfinished:
         warning += f" {unfinished}."
-    return ModelReport(
+    report = ModelReport(
         summary=around_own_score(version.suspects, f"{opening} Validation {version.validation}.") + warning,
         version=version.number,
         model=predictor.model.kind,
         validation=version.validation,
-        features=features[: MOST_FEATURES if cut else None],
+        features=features[: None if whole else MOST_FEATURES],
         how_to_add_up=wording.how_to_add_up(),
         if_unknown=wording.if_unknown() if whole else shorten(wording.if_unknown(), 800),
-        rules=rules[: MOST_RULES if cut else None],
-        left_out=f"The model has {len(rules)} rules and {len(features)} features; query_rules finds the rest." * cut,
+        rules=rules[: None if whole else MOST_RULES],
+        left_out="",
     )
+    while not whole and len(report.model_dump_json()) > longest and (listed := report.rules or report.features):
+        listed.pop()
+    if len(report.rules) < len(rules) or len(report.features) < len(features):
+        report.left_out = f"The model has {len(rules)} rules and {len(features)} features; query_rules finds the rest."
+    return report
 
 
 def _stability_warning(features: list[UsedFeature]) -> str:

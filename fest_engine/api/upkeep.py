@@ -73,7 +73,8 @@ def _add_data(run: Run, source: str | list[dict[str, Any]]) -> DataAdded:
         raise InputError(f"No usable row of {origin} has a label. Fill in {schema.label!r}, or call predict.")
     column = bank.get("options", {}).get("split")
     chosen = given_splits(columns_of(raw)[column])[usable] if column in raw else np.full(usable.sum(), "")
-    frame, target, groups = frame[usable], target[usable], later_groups(raw, schema, required=True)[usable]
+    frame, target = bank.lookup.as_stored(frame[usable]), target[usable]
+    groups = later_groups(raw, schema, required=True)[usable]
     fingerprint = hashlib.sha256(input_keys(frame, schema).tobytes() + target.tobytes()).hexdigest()
 
     if moved := bank.lookup.moved_images(frame):

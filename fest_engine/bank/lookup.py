@@ -10,8 +10,9 @@ import pandas as pd
 from fest_engine.bank.connection import Connection
 from fest_engine.bank.samples import SampleStore
 from fest_engine.bank.software import software
-from fest_engine.data.duplicates import LONG_CHAIN, Variety, input_keys, kin_keys, rough_keys, row_keys
+from fest_engine.data.duplicates import LONG_CHAIN, Variety, input_keys, kin_keys, row_keys
 from fest_engine.data.matching import Known
+from fest_engine.data.resaved import restored, rough_keys
 from fest_engine.data.schema import Schema
 
 ROWS_AT_ONCE = 100_000
@@ -38,6 +39,7 @@ class RowLookup:
 
     def __init__(self, db: Connection, schema: Schema, samples: SampleStore) -> None:
         self._db, self._schema, self._samples = db, schema, samples
+        self._has_details = bool(schema.named("number") or schema.named("date"))
 
     def enter(self, frame: pd.DataFrame, groups: np.ndarray) -> None:
         """Index the rows that follow the last one indexed."""
@@ -47,7 +49,8 @@ class RowLookup:
 
     def keys_of(self, frame: pd.DataFrame, groups: np.ndarray) -> np.ndarray:
         """Shape (rows, keys). The first stands for the very same inputs, and the others for relatives."""
-        return np.column_stack([input_keys(frame, self._schema), kin_keys(frame, groups, self._schema)])
+        rough = [rough_keys(frame, self._schema)] if self._has_details else []
+        return np.column_stack([input_keys(frame, self._schema), *rough, kin_keys(frame, groups, self._schema)])
 
     def enter_keys(self, keys: np.ndarray) -> None:
         with self._db.writing():
@@ -73,12 +76,17 @@ class RowLookup:
         return indexed
 
     def copies_of(self, frame: pd.DataFrame) -> Known:
-        """Every row with about the same inputs as one of these; or none, where that would be a coincidence."""
+        """Every row with the same inputs as one of these; or none, where that would be a coincidence."""
         if not self.variety().is_distinctive(self._schema):
             return self._samples.known([])
         # By their paths too, for images whose files have changed.
-        keys = [input_keys(frame, self._schema), row_keys(frame), rough_keys(frame, self._schema)]
-        return self._having(np.concatenate(keys), ALL)
+        return self._having(np.append(input_keys(frame, self._schema), row_keys(frame)), ALL)
+
+    def as_stored(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """With the seconds and digits of the bank's own rows, where these are those rows cut short."""
+        if not self._has_details or not self.variety().is_distinctive(self._schema):
+            return frame
+        return restored(frame, self._having(rough_keys(frame, self._schema), LONG_CHAIN).frame, self._schema)
 
     def moved_images(self, frame: pd.DataFrame) -> dict[int, dict[str, str]]:
         """The new paths of each row whose images are gone, and whose very same inputs one of these rows has."""

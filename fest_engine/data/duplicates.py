@@ -30,7 +30,6 @@ LEVELS_PER_READING = 6
 LARGEST_SHARE = 0.1
 ENOUGH_TEXTS = 30
 LONG_CHAIN = 20
-ROUGH_DIGITS, NEARLY_ALL = 6, 0.99
 COMMONPLACE_SHARE, MOST_COMMONPLACE = 0.03, 5
 # In an index, wider bands keep unrelated texts from meeting among a hundred thousand.
 INDEXED_BANDS, INDEXED_BAND = 16, 4
@@ -80,9 +79,6 @@ def related_rows(frame: pd.DataFrame, groups: np.ndarray, schema: Schema, excerp
         first, second = (inputs[side] for side in schema.pair)
         inputs = pd.DataFrame({0: first.where(first < second, second), 1: second.where(first < second, first)})
     identical = row_keys(inputs)
-    if excerpt and schema.has_columns:
-        rough, new = rough_keys(frame, schema), excerpt.splits == ""
-        identical = rough if tell_rows_apart(rough[new], identical[new]) else identical
     variety = excerpt.whole if excerpt else Variety(rows, len(np.unique(identical)))
     if variety.is_distinctive(schema):
         links = _equal(identical)
@@ -136,33 +132,12 @@ def input_keys(frame: pd.DataFrame, schema: Schema) -> np.ndarray:
     return row_keys(_contents(frame, schema))
 
 
-def rough_keys(frame: pd.DataFrame, schema: Schema) -> np.ndarray:
-    """Like `input_keys`, without what a spreadsheet drops when it saves a file: seconds, and a number's last digits."""
-    inputs = _contents(frame, schema)
-    dates = {name: inputs[name].dt.floor("min") for name in schema.named("date")}
-    return row_keys(
-        inputs.assign(**dates, **{name: _rounded(inputs[name].to_numpy()) for name in schema.named("number")})
-    )
-
-
-def tell_rows_apart(rough: np.ndarray, exact: np.ndarray) -> bool:
-    """Readings a few seconds apart can be roughly equal without being copies, but then they are so within one file."""
-    return len(np.unique(rough)) >= NEARLY_ALL * len(np.unique(exact))
-
-
-def _rounded(values: np.ndarray) -> np.ndarray:
-    """Cents are always kept, and with them whole numbers of any length."""
-    with np.errstate(divide="ignore", over="ignore"):
-        scale = 10 ** np.clip(ROUGH_DIGITS - np.ceil(np.log10(np.abs(values))), 2, 100)
-        return np.round(values * scale) / scale
-
-
 def kin_keys(frame: pd.DataFrame, groups: np.ndarray, schema: Schema) -> np.ndarray:
     """Shape (rows, keys). Related rows almost always share a key, whatever frames they are in. 0 is no key."""
     images, inputs = schema.named("image"), _contents(frame, schema)
     cells = [np.asarray(groups, object), *(inputs[name].to_numpy(object) for name in schema.pair or images)]
     keys = [np.where(column == "", 0, pd.util.hash_array(column)) for column in cells]
-    keys += [row_keys(frame)] * bool(images) + [rough_keys(frame, schema)] * schema.has_columns
+    keys += [row_keys(frame)] * bool(images)
     hashes = INDEXED_BANDS * INDEXED_BAND
     signed = [_image_signatures(frame[name].to_numpy(), hashes) for name in images if len(frame)]
     if schema.named("text") and len(frame):

@@ -20,7 +20,10 @@ MOSTLY = 0.95
 FEW_VALUES = 20
 KEY_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_])|[a-z](Id|ID)$")
 ID_NAME = re.compile(rf"{KEY_NAME.pattern}|(?i:^(index|idx|row|unnamed:? \d+)$)")
-CODE_NAME = re.compile(r"(?i:(^|[\W_])(zip|zipcode|postcode|postalcode|plz|sku)$|(?<!of)[\W_]code$|^code$)|[a-z]Code$")
+CODE_NAME = re.compile(r"(?i:(^|[\W_])(zip|zipcode|postcode|postalcode|plz|sku)$|(^|[\W_])code$)|[a-z]Code$")
+# As in "income by zip" and "linesOfCode".
+OF_SOMETHING = re.compile(r"(?i:(^|[\W_])(per|by|in|of|to)[\W_])|[a-z](Per|By|In|Of|To)[A-Z]")
+WHOLE = r"^\d+(\.0)?$"
 # An id repeats if it has fewer different values than this share of its rows.
 REPEATING = 0.9
 EMPTY, CONSTANT = "it is empty", "it has one value"
@@ -30,6 +33,8 @@ COMPACT_DATE = r"^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d$"
 
 
 def infer_kind(column: Column) -> ColumnKind:
+    if _holds_codes(column):
+        return "category"
     if plain_numbers(column.cells) is not None:
         return _kind_of_numbers(column.name, column.cells[:200])
     cells = trim(column.cells)
@@ -56,12 +61,22 @@ def infer_kind(column: Column) -> ColumnKind:
     return "text" if varied and prose else "category"
 
 
+def _holds_codes(column: Column) -> bool:
+    """Whole numbers of one length under a code's name. Where few repeat, only their size is left to learn from."""
+    if not CODE_NAME.search(column.name) or OF_SOMETHING.search(column.name):
+        return False
+    values = trim(column.cells).unique()
+    values = values.filter(~matches(values, MISSING))
+    alike = matches(values, WHOLE).all() and len(pc.utf8_length(values).unique()) == 1
+    return bool(alike and len(values) <= len(column.cells) / 4)
+
+
 def _kind_of_numbers(name: str, sample: pa.Array) -> ColumnKind:
     # "Steps per day" and "sales to date" are amounts, whatever their size.
     named_date = DATE_NAME.search(name) and not re.search(r"(?i)(^|[\W_])(per|to|since)[\W_]", name)
     if named_date and (matches(sample, DAY_COUNT).all() or matches(sample, COMPACT_DATE).all()):
         return "date"
-    if (KEY_NAME.search(name) or CODE_NAME.search(name)) and matches(sample, r"^\d+(\.0)?$").all():
+    if KEY_NAME.search(name) and matches(sample, WHOLE).all():
         return "category"
     if ID_NAME.search(name) and len(sample.unique()) <= min(FEW_VALUES, len(sample) / 2):
         return "category"

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from fest_engine.data.duplicates import Excerpt, Units, Variety, input_keys, related_rows, rough_keys, tell_rows_apart
+from fest_engine.data.duplicates import Excerpt, Units, Variety, input_keys, related_rows
 from fest_engine.data.schema import Schema
 from fest_engine.data.sentences import words
 
@@ -37,10 +37,11 @@ def match_rows(
     known: Known, bank: Variety, new: pd.DataFrame, target: np.ndarray, groups: np.ndarray, schema: Schema
 ) -> np.ndarray:
     """For each new row, the position of the known row that it is, or NEW. No known row is matched twice."""
-    found = np.full(len(new), NEW)
-    if not len(known.numbers):
+    found, keys = np.full(len(new), NEW), input_keys(known.frame, schema)
+    if not len(keys):
         return found
-    ours, theirs = _keyed(known.frame, known.target, known.groups, schema), _keyed(new, target, groups, schema)
+    ours = pd.DataFrame({"key": keys, "target": known.target, "group": known.groups, "row": range(len(keys))})
+    theirs = pd.DataFrame({"key": input_keys(new, schema), "target": target, "group": groups, "row": range(len(new))})
 
     def match(rows: np.ndarray, *same: str, corrections: bool) -> None:
         for columns in ([*same, "target"], [*same])[: 1 + corrections]:
@@ -54,20 +55,11 @@ def match_rows(
     match(identified, "key", "group", corrections=seldom_repeats or bool(schema.id_column))
     # A stock answer, or a row with another id, is a new case, unless the file is the bank's own rows again.
     particular = ~_is_stock(new, schema)
-    counted = particular if particular.any() else ~identified
-    enough = max(REPEATED_SHARE * counted.sum() * min(1, bank.rows / len(new)), FEW_ROWS * identified.any())
-    exactly, roughly = (theirs[key].isin(ours[key])[counted].sum() for key in ("key", "rough"))
-    match((particular & ~identified) | (exactly > enough), "key", corrections=seldom_repeats)
-    if roughly > max(enough, FEW_ROWS) and all(
-        tell_rows_apart(*side[["rough", "key"]].to_numpy().T) for side in (ours, theirs)
-    ):
-        match(np.ones(len(new), bool), "rough", corrections=seldom_repeats)
+    met = theirs["key"].isin(keys)[particular if particular.any() else ~identified]
+    enough = max(REPEATED_SHARE * len(met) * min(1, bank.rows / len(new)), FEW_ROWS * identified.any())
+    repeats_the_bank = met.sum() > enough
+    match((particular & ~identified) | repeats_the_bank, "key", corrections=seldom_repeats)
     return found
-
-
-def _keyed(frame: pd.DataFrame, target: np.ndarray, groups: np.ndarray, schema: Schema) -> pd.DataFrame:
-    keys = {"key": input_keys(frame, schema), "rough": rough_keys(frame, schema)}
-    return pd.DataFrame({**keys, "target": target, "group": groups, "row": range(len(frame))})
 
 
 def _is_stock(frame: pd.DataFrame, schema: Schema) -> np.ndarray:

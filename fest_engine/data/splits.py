@@ -69,9 +69,9 @@ def assign_new(
     if dates is not None and not np.isnat(held.first_held_out_date):
         recent = np.isin(units, units[dates >= held.first_held_out_date])
         splits[(splits == "") & ~recent] = TRAIN
-    looked_at = np.isin(units, units[evaluated]) & (not schema.date)
+    looked_at = np.isin(units, units[evaluated]) & (dates is None)
     for name, share in SHARES.items():
-        if schema.date:
+        if dates is not None:
             # Counted on from the bank's rows, so that rows which come one at a time get their share too.
             quota = min(
                 round(share * (held.variety.rows + recent.sum())) - round(share * held.variety.rows), MOST_HELD_OUT

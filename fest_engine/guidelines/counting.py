@@ -5,6 +5,7 @@ A rule is checked only if all its words are understood. One word more, as in "no
 
 import re
 
+from fest_engine.data.cells import listed
 from fest_engine.guidelines.bounds import NUMBER, bounds_in
 from fest_engine.guidelines.check import SAY_HOW, Check, within
 from fest_engine.guidelines.rules import NEGATION, Rule, says
@@ -27,23 +28,25 @@ LENGTHS = {rf"{unit}s?": f"{unit}s(text)" for unit in ("word", "character", "sen
 PARTS = r"sentence|paragraph|line|headline|heading|title|subject|bullet|hook"
 SPARINGLY = (
     r"sparingly|(?<!a )few|rarely|minimi[sz]e|go easy|limit|in moderation|to a minimum"
-    r"|overuse|overdo|too many|multiple|excessive|(?<=avoid )lots of"
+    r"|overuse|overdo|too many|excessive"
 )
-PLACE = r"(?:start|begin|open|end|close|finish)(?:s|ing)?|(?:first|last) (?!person)\w+"
-REASON = re.compile(r" (?:(?:because|since|so|as they|as it|they|like|such as|to (?:keep|sound|stay))\b|[-–—]).*")
+PLENTY = r"multiple|several|lots of"
+PLACE = r"(?:start|begin|open|end|close|finish)(?:s|ing)?|(?:first|last) (?!person|place)\w+"
+REASON = re.compile(r" (?:(?:because|since|so|as (?:they|it|we)|they|like|such as|to (?:keep|sound|stay))\b|[-–—]).*")
 # Words that change nothing about what is asked for.
 FILLER = (
     r"a|all|always|an|and|any|are|at|be|copy|do|each|ever|every|in|is|it|of|on|or|our|please|per|the|to|we|with|your?"
     r"|add(?:ing)?|includ(?:e|ing)|put|us(?:e|ed|ing)|writ(?:e|ing)|contain|have|has|keep|must|need|should|try"
     r"|don't (?:be afraid|forget|hesitate)|allowed|whatsoever|directly|captions?|posts?|text|letters|words"
+    r"|marketing|for emphasis"
 )
-ASKING = r"use|add|include|write|ask|address|cite|give|have|has|need|needs|prefer"
+ASKING = r"use|add|include|write|ask|address|cite|give|have|has|need|needs|prefer|back up|support"
 
 
 def count_checks(rule: Rule) -> list[Check]:
     """Empty if the rule names nothing that can be counted."""
-    bounds = bounds_in(rule.plain)
-    text = rule.plain if bounds != [] else REASON.sub("", rule.plain)
+    bounds, text = bounds_in(rule.plain), REASON.sub("", rule.plain)
+    text = rule.plain if bounds_in(text) != bounds else text
     things = {source: said for pattern, source in COUNTED.items() if (said := says(pattern, text))}
     if not things and (bounds == [] or not says("|".join(LENGTHS), text)):
         return []
@@ -63,6 +66,12 @@ def _limited(text: str, things: dict[str, re.Match[str]]) -> list[str]:
         source for gap in ("", r"\w+ ") for source, unit in units.items() if says(rf"{NUMBER}[ -]{gap}(?:{unit})", text)
     ]
     named = after[:1] or list(things) or [source for source, unit in units.items() if says(unit, text)][:1]
+    # In "two emojis or hashtags", it counts each.
+    named += [
+        source
+        for source, said in things.items()
+        if named[0] in things and source not in named and text[: said.start()].endswith((" or ", " and "))
+    ]
     rest = re.sub("|".join(units[source] for source in named), "", text)
     if named == ["words(text)"] and says("sentences?", rest):
         return ["sentence_length(text)"]
@@ -74,14 +83,20 @@ def _limited(text: str, things: dict[str, re.Match[str]]) -> list[str]:
 
 
 def _presence_checks(rule: Rule, text: str, things: dict[str, re.Match[str]]) -> list[Check]:
-    if says(SPARINGLY, text):
+    if says(SPARINGLY, text) or (rule.forbids and says(PLENTY, text)):
         return [Check(guideline=rule.text, definition=source, wanted=False, limit=1) for source in things]
     denial = NEGATION.search(text)
     # A negation reaches only what follows it, unless nothing does.
     denied = [source for source, said in things.items() if denial and said.end() > denial.start()]
     denied = denied or list(things) * bool(denial)
-    rest = re.sub(rf"\b(?:{'|'.join(COUNTED)}|{FILLER})\b|{NEGATION.pattern}", " ", text)
+    counted = "|".join(COUNTED)
+    understood = rf"\b(?:{counted}|{FILLER})\b|{NEGATION.pattern}"
+    rests = {item: re.findall(r"\w+", re.sub(understood, " ", item)) for item in re.split(r", | and | or ", text)}
+    narrowed = any(rest and says(counted, item) for item, rest in rests.items())
     # "Use relevant hashtags" still needs a hashtag, but "no irrelevant hashtags" does not forbid them all.
-    if says(r"\w+", rest) and (denied or not says(ASKING, text)):
+    if narrowed and (denied or not says(ASKING, text)):
         return []
-    return [Check(guideline=rule.text, definition=source, wanted=source not in denied, limit=0) for source in things]
+    found = [Check(guideline=rule.text, definition=source, wanted=source not in denied, limit=0) for source in things]
+    others = [" ".join(rest) for item, rest in rests.items() if rest and not says(counted, item)]
+    why_not = f"only its other parts are checked; give {listed(others, 3)} a rule of its own"
+    return found + [Check(guideline=rule.text, why_not=why_not)] * bool(others and denied)

@@ -82,6 +82,9 @@ class Wording:
             for name, feature in self.predictor.features.items()
         }
 
+    def is_ranking(self, feature: str) -> bool:
+        return bool(self._ranked[feature])
+
     def condition(self, condition: Condition) -> str:
         return f"[{self.predictor.features[condition.feature].name}] {self.answer(condition)}"
 

@@ -95,7 +95,7 @@ class Outline:
         """A tree's root, or one branch for each of a scorecard's features."""
         model, outcomes = self.predictor.model, iter(self.outcomes)
         if not isinstance(model, Scorecard):
-            return [self._branch(model.root, Condition(""), outcomes)]
+            return [self._branch(model.root, Condition(""), {}, outcomes)]
         features = {name: Branch("", self.predictor.features[name]) for name in model.features}
         for rule, outcome in zip(self.wording.rules, outcomes, strict=True):
             (band,) = rule.conditions
@@ -105,11 +105,16 @@ class Outline:
     def _importance(self, branch: Branch) -> float:
         return self.version.importances.get(branch.feature.id, 0) if branch.feature else 0
 
-    def _branch(self, node: Node, side: Condition, outcomes: Iterator[Outcome]) -> Branch:
+    def _branch(self, node: Node, side: Condition, path: dict[str, Condition], outcomes: Iterator[Outcome]) -> Branch:
+        """`path` has the range of each feature that the branches above have left."""
         answer = self.wording.answer(side) if side.feature else ""
         if not node.children:
             return Branch(answer, outcome=next(outcomes))
-        children = [self._branch(child, band, outcomes) for child, band in _bands(node, Condition(node.feature))]
+        path = path | {side.feature: side}
+        # "At most 5" is true of whatever is left, but a list of a ranking's values would name some that are not.
+        left = path.get(node.feature) if self.wording.is_ranking(node.feature) else None
+        bands = _bands(node, left or Condition(node.feature))
+        children = [self._branch(child, band, path, outcomes) for child, band in bands]
         return Branch(answer, self.predictor.features[node.feature], children)
 
     def _outcome(self, place: int, rule: Rule) -> Outcome:

@@ -12,6 +12,7 @@ LEAST_WIDTH = 760
 MOST_LEAVES_SIDE_BY_SIDE = 5
 LEAF_WIDTH, INDENT, ANSWER_WIDTH = 216, 30, 150
 LONGEST_TITLE = 240
+MOST_ANSWER_LINES = 5
 CARD = tint(NEUTRAL, 0.1)
 NO_FONT = "A box stands for a character that FEST found no font for. The SVG and the report show it."
 
@@ -48,8 +49,13 @@ def _question(canvas: Canvas, branch: Branch, x: float, y: float, widest: float,
     return bottom
 
 
+def _few_lines(lines: list[str]) -> list[str]:
+    """A long list of values would make the picture too tall to read. The report has it whole."""
+    return lines if len(lines) <= MOST_ANSWER_LINES else [*lines[: MOST_ANSWER_LINES - 1], "… and more"]
+
+
 def _answer_size(answer: str) -> tuple[list[str], float, float]:
-    lines = wrap(answer, ANSWER_WIDTH, SMALL, True)
+    lines = _few_lines(wrap(answer, ANSWER_WIDTH, SMALL, True))
     return lines, max(text_width(line, SMALL, True) for line in lines) + 16, len(lines) * SMALL * LINE_HEIGHT + 6
 
 
@@ -144,7 +150,7 @@ def _scorecard(canvas: Canvas, branches: list[Branch], top: float, width: float)
                 canvas.box(zero - length * (outcome.bar < 0), y + 5, length, 9, outcome.colour)
             then = wrap(outcome.then, width - MARGIN - points, 12, scores)
             y = 3 + max(
-                canvas.text(answers, y, wrap(band.answer, points - answers - GAP, 12), 12, FAINT),
+                canvas.text(answers, y, _few_lines(wrap(band.answer, points - answers - GAP, 12)), 12, FAINT),
                 canvas.text(points, y, then, 12, INK if scores else FAINT, scores),
             )
         y = max(y, name_end) + 6

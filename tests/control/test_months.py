@@ -117,3 +117,13 @@ def test_an_id_lets_a_label_be_corrected_where_rows_repeat():
 def test_a_frame_in_place_of_a_path_is_refused_with_a_remedy(spring):
     with pytest.raises(fest.InputError, match="give its path"):
         fest.evaluate("b", spring)
+
+
+def test_a_second_reading_of_the_same_places_is_new():
+    def visit(seed):
+        jitter = np.random.default_rng(seed).normal(0, 1e-7, (ROWS, 2))
+        return pd.DataFrame(month(1)[["calls", "fee"]].to_numpy() + jitter, columns=["self", "it"]).round(10)
+
+    make_bank(visit(1).assign(label=month(1).label), "b")
+    done = fest.add_data("b", visit(2).assign(label=month(2).label)).finished()
+    assert (sum(done.added.values()), done.labels_corrected) == (ROWS, 0)

@@ -72,6 +72,9 @@ EXAMPLE = Path(__file__).parents[2] / "examples" / "brand_check"
         ("Keep posts under 30 words and use an emoji.", "-words(text) >= 30 +emoji(text)"),
         ("Use emojis without links.", "+emoji(text) -links(text)"),
         ("Avoid emojis because they look childish.", "-emoji(text)"),
+        ("Use multiple links. Don't use multiple emojis.", "+links(text) -emoji(text)"),
+        ("No more than 2 emojis or links.", "-emoji(text) > 2 -links(text) > 2"),
+        ("Keep posts under 100 words so people finish them.", "-words(text) >= 100"),
         ("Be snappy => words(text) < 20", "+words(text) < 20"),
     ],
 )
@@ -99,6 +102,11 @@ def test_a_guideline_becomes_checks_that_it_asks_for_or_forbids(guideline, expec
 def test_a_rule_that_could_be_misread_gets_no_check(guideline, reason):
     (check,) = checks_for([guideline], POSTS)
     assert not check.definition and reason in check.why_not
+
+
+def test_a_list_is_checked_where_it_can_be_and_says_what_is_left():
+    emoji, rest = checks_for(["Avoid jargon and emojis."], POSTS)
+    assert (emoji.definition, emoji.wanted) == ("emoji(text)", False) and "give 'jargon' a rule" in rest.why_not
 
 
 def test_a_rule_about_images_cannot_be_tested_on_text_alone():

@@ -1,6 +1,7 @@
 """Tables as a business has them: codes, many categories, amounts that cannot be negative."""
 
 import json
+import re
 import sqlite3
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 import pytest
 
 import fest_engine as fest
+from fest_engine.views.outline import Outline
 from support.control import predicted
 from support.reviews import make_bank
 from support.tables import noise, uniform
@@ -84,3 +86,25 @@ def test_an_id_that_is_kept_is_a_category():
     frame, place, effect = by_postcode()
     made = make_bank(frame.drop(columns="zip").assign(store_id=place, label=effect), "b", keep=["store_id"])
     assert made.columns["store_id"] == "category"
+
+
+@pytest.mark.parametrize("name", ["linesOfCode", "income_by_zip"])
+def test_an_amount_with_a_code_in_its_name_stays_a_number(name):
+    frame, _, effect = by_postcode()
+    assert make_bank(frame.rename(columns={"zip": name}).assign(label=effect), "b").columns[name] == "number"
+
+
+def test_long_lists_of_values_fit_in_a_result_and_a_branch_names_only_those_that_reach_it():
+    frame, place, effect = by_postcode()
+    frame["zip"] = [f"{number}{'x' * 55}" for number in place]
+    make_bank(frame.assign(label=effect + 2 * frame.a + noise(ROWS)), "b")
+    fitted = fest.evolve("b", model="tree", options=fest.ModelOptions(max_leaves=50)).finished()
+    assert len(fitted.model_dump_json()) < 17_000 and fitted.left_out
+
+    def check(branch, possible):
+        for child in branch.children:
+            named = set(re.findall("“(.*?)”", child.answer))
+            assert named <= possible
+            check(child, named or possible)
+
+    check(Outline(fest.get_model("b")).branches[0], set(frame.zip))
