@@ -201,7 +201,10 @@ def _inputs(
             schema.ignored[name] = reason
     if not typed:
         reasons = "".join(f" {name!r} is left out: {why}." for name, why in list(schema.ignored.items())[:10])
-        raise InputError(f"No column is left to learn from.{reasons} Add a column, or keep one that was left out.")
+        raise InputError(
+            f"No column is left to learn from.{reasons} Add a column, or keep one that was left out. To learn from the "
+            "parts of addresses or codes, give their column the kind text."
+        )
     return pd.DataFrame(typed)
 
 

@@ -10,6 +10,8 @@ from fest_engine.data.sentences import words
 
 SAMPLE = 200
 TEXTS_AT_ONCE = 10
+# Over English, in the logarithm of the likelihood.
+CLEAR_LEAD = 10
 ENGLISH = frozenset(
     ["the", "and", "you", "that", "with", "this", "for", "have", "it", "of", "not", "are", "my", "what"]
 )
@@ -29,4 +31,13 @@ def detect_language(texts: pd.Series) -> str:
     # One short message says little about its language; ten together say enough.
     blocks = [" ".join(sample[at : at + TEXTS_AT_ONCE]).lower() for at in range(0, len(sample), TEXTS_AT_ONCE)]
     language, votes = Counter(py3langid.classify(block)[0] for block in blocks).most_common(1)[0]
-    return language if votes > len(blocks) / 2 and language not in NOISY_ENGLISH else "en"
+    if votes > len(blocks) / 2 and language not in ("en", *NOISY_ENGLISH):
+        return language
+    # Several languages have no majority. Texts that are each clearly not English still need a judge that reads them.
+    leads = [py3langid.rank(text) for text in sample]
+    foreign = [
+        ranks[0][0]
+        for ranks in leads
+        if ranks[0][0] not in NOISY_ENGLISH and ranks[0][1] - dict(ranks)["en"] > CLEAR_LEAD
+    ]
+    return Counter(foreign).most_common(1)[0][0] if len(foreign) > len(sample) / 2 else "en"

@@ -1,5 +1,7 @@
 """The whole loop, made of the same steps that a caller can take one by one."""
 
+from contextlib import suppress
+
 import numpy as np
 
 from fest_engine.data.cells import listed
@@ -62,6 +64,10 @@ def _rounds(run: Run, model: ModelChoice) -> str:
                 "The time ran out before the first model. Run it again with more minutes; every answer is kept."
             ) from None
         book["cut_short"] = True
+        if run.bank.schema.judgeable and not (run.preset.published or run.bank.fitted().final.features):
+            # Words are kept back where texts are made of stock sentences, but they are quick, and better than nothing.
+            with suppress(StoppedError):
+                _round(run, number + 1, model, judging=False)
         return "the time budget was used up"
 
 
@@ -81,7 +87,7 @@ def unfinished(run: Run) -> str:
     return ""
 
 
-def _round(run: Run, number: int, model: ModelChoice) -> str | None:
+def _round(run: Run, number: int, model: ModelChoice, *, judging: bool = True) -> str | None:
     bank, book, before = run.bank, run.job.checkpoint, run.job.cost.model_copy()
     was_active = {feature.id for feature in bank.features.having("active")}
     if run.preset.published:
@@ -93,7 +99,7 @@ def _round(run: Run, number: int, model: ModelChoice) -> str | None:
             bank.features.move(feature, "active", "fest", "the published algorithm keeps every proposal")
         version: Version | None = fit_as_published(run, batch)
     else:
-        version = _search(run, number, model, was_active)
+        version = _search(run, number, model, was_active, judging=judging and bool(number))
     with bank.db.writing():
         current, improved = bank.current(), False
         if version:
@@ -131,19 +137,19 @@ def _round(run: Run, number: int, model: ModelChoice) -> str | None:
     return book.get("stop")
 
 
-def _search(run: Run, number: int, model: ModelChoice, was_active: set[str]) -> Version | None:
+def _search(run: Run, number: int, model: ModelChoice, was_active: set[str], *, judging: bool) -> Version | None:
     """One round of the default search; None if it found nothing new to fit."""
     race, allowance = Race(run), 0.0
     seeds = any(feature.kind == "judged" for feature in run.bank.features.having("candidate"))
     judgeable = seeds or run.bank.schema.judgeable
     # The first round is free of judging, so that there is a model however soon the time runs out.
-    if number and judgeable:
+    if judging and judgeable:
         allowance = run.allowance()
         allowance *= ROUND_SHARE if allowance > (8 if race.is_first else 5) * race.full_price() else 1
         if not (seeds or uses_llm(run) or run.budget > 60 * DEFAULT_MINUTES):
             allowance = _within_usual_depth(run, race, allowance)
     _propose_once(run, number, race.places(allowance) if allowance else 0)
-    race.score(allowance, judged=bool(number))
+    race.score(allowance, judged=judging)
     if number and {feature.id for feature in run.bank.features.having("active")} <= was_active:
         return None
     version, current = fit(run, model), run.bank.current()

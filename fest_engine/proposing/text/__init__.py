@@ -3,6 +3,7 @@
 from fest_engine.data.schema import TEXT
 from fest_engine.features.feature import Proposal
 from fest_engine.proposing.base import Brief
+from fest_engine.proposing.text.amounts import mine_amounts
 from fest_engine.proposing.text.corpus import Corpus
 from fest_engine.proposing.text.recurring import Recurring
 from fest_engine.proposing.text.statements import mine_statements
@@ -20,7 +21,7 @@ def mine_text(brief: Brief) -> list[Proposal]:
     for column in columns:
         corpus = Corpus(brief, column)
         # In a text put together from stock sentences, words and lengths would only recognise the wording.
-        last_resort = brief.round >= 3 or (brief.round and not brief.limit and not brief.in_use)
+        last_resort = brief.round >= 3 or (not brief.in_use and brief.round >= (2 if brief.limit else 1))
         if last_resort or not Recurring(corpus).is_put_together:
-            proposals += style_measures(column) + mine_word_lists(corpus)
+            proposals += style_measures(column) + mine_word_lists(corpus) + mine_amounts(corpus)
     return proposals + (mine_statements(Corpus(brief, TEXT), columns) if brief.limit else [])

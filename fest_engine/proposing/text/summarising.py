@@ -87,7 +87,7 @@ class _Cover:
         """Other themes' sentences must not imply the new wording either, which is checked only for the leaders."""
         while True:
             best = max(self._summary([*wordings, statement]) for statement in self._yes)
-            if (added := best.wordings[-1]) in self._checked or not self._others:
+            if (added := best.wordings[-1]) in self._checked or not self._others or self._corpus.brief.stop():
                 return best
             self._checked.add(added)
             nearness = self._corpus.embed(self._others) @ self._corpus.embed([added])[0]

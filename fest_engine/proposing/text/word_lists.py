@@ -7,9 +7,10 @@ from itertools import product
 import numpy as np
 from scipy.stats import norm
 
+from fest_engine.data.sentences import words
 from fest_engine.features.expressions import quote_column, quote_text
 from fest_engine.features.feature import Proposal
-from fest_engine.proposing.text.corpus import Corpus, is_content
+from fest_engine.proposing.text.corpus import FUNCTION_WORDS, GRAMMAR_WORDS, Corpus, is_content
 from fest_engine.proposing.text.knowledge import knowledge
 from fest_engine.proposing.text.meanings import Meanings
 from fest_engine.proposing.text.style import in_column
@@ -23,6 +24,9 @@ MOST_WORDS = 400
 HEAD_WORDS = 30
 MOST_LISTS = 12
 SINGLE_TERMS = 6
+# Correlations with what is left to explain, and a z-score.
+DECISIVE, DECISIVE_FUNCTION_WORD, BEYOND_LUCK = 0.25, 0.6, 4.5
+FEWEST_USES, NEARLY_ALL = 30, 0.97
 # Luck is spread over a list's words and partly cancels, so it is not charged in full.
 CHARGE = 0.3
 MARK_FAMILIES = {"symbols": "*/&+#@%$£€¥=<>~^|", "marks that set off an aside or a pause": ":;([—–…"}
@@ -34,7 +38,7 @@ Group = tuple[str, np.ndarray]
 def mine_word_lists(corpus: Corpus) -> list[Proposal]:
     english = corpus.brief.schema.language == "en"
     grammar: dict[str, list[str]] = knowledge()["grammar"] if english else {}
-    proposals = [_proposal(corpus, name, entries, 0) for name, entries in grammar.items()]
+    proposals = [_grammar_list(corpus, name, entries) for name, entries in grammar.items()]
     if not len(corpus.terms):
         return proposals
     classes: dict[str, Callable[[str], bool]] = {
@@ -52,6 +56,7 @@ def mine_word_lists(corpus: Corpus) -> list[Proposal]:
         groups += [(name, _those(corpus, telling, belongs)) for name, belongs in classes.items()]
         lists = list(_apart(corpus, groups, output, sign))
         lists += [("", [term]) for term in _those(corpus, telling, _speaks_alone)[:SINGLE_TERMS]]
+        lists += [("", [term]) for term in _decisive(corpus, telling, strengths)[:SINGLE_TERMS]]
         for name, members in lists:
             # A word picked by luck owes all of its gain to the picking, and a real one about one nat.
             choices = CHARGE * float(sum(1 + luck[term] * strengths[term] ** 2 / 2 for term in members))
@@ -64,6 +69,28 @@ def mine_word_lists(corpus: Corpus) -> list[Proposal]:
 def _speaks_alone(term: str) -> bool:
     """A count of "a" or of "know what" may go with the label, but tells a reader nothing."""
     return is_content(term.split()[-1])
+
+
+def _decisive(corpus: Corpus, terms: np.ndarray, strengths: np.ndarray) -> list[int]:
+    """Codes, numbers and small words that say so much that they must mean something here, as "404" or "UK" can."""
+    correlations = strengths / np.sqrt(len(corpus.residual))
+    return [
+        term
+        for term, word in zip(terms, corpus.terms[terms], strict=True)
+        if words(word) == [word]
+        and not is_content(word)
+        and correlations[term] > (DECISIVE_FUNCTION_WORD if word in FUNCTION_WORDS | GRAMMAR_WORDS else DECISIVE)
+        and strengths[term] > BEYOND_LUCK
+    ]
+
+
+def _grammar_list(corpus: Corpus, name: str, entries: list[str]) -> Proposal:
+    """Or its one word that the texts really have: "intensifiers" is no name for the ending of "libc.so"."""
+    places = np.flatnonzero(np.isin(corpus.terms, entries))
+    uses = np.asarray(corpus.counts[:, places].sum(0)).ravel()
+    if uses.sum() >= FEWEST_USES and uses.max() >= NEARLY_ALL * uses.sum():
+        return _proposal(corpus, "", [corpus.terms[places[uses.argmax()]]], 0)
+    return _proposal(corpus, name, entries, 0)
 
 
 def _arguments(definition: str) -> str:

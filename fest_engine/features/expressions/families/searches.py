@@ -65,6 +65,7 @@ def _count_characters_sql(column: str, characters: str) -> str:
     return f"({' + '.join(counts)})"
 
 
+LITERAL = Quoted('"exact string"', _literal)
 WORD_LIST: tuple[Parameter, ...] = ("text", Quoted('"word"', _phrase))
 
 FAMILY = Family(
@@ -93,7 +94,7 @@ FAMILY = Family(
         ),
         Function(
             "contains",
-            ("text", Quoted('"exact string"', _literal)),
+            ("text", LITERAL),
             lambda cells, literal: [literal in text for text in cells.strings],
             lambda column, literal: f"(instr({column}, {sql_text(literal)}) > 0)",
             "contains {list}{where}",
