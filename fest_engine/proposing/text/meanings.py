@@ -16,6 +16,8 @@ NEIGHBOURS = 3
 # Further off than these, about one word in three has nothing to do with the rest.
 NEAR_THEME = 0.42
 NEAR_WORD = 0.5
+# The small words of any other language look like these to the model.
+ONLY_ENGLISH = ("slang", "filler")
 # In this order, "hoped" is of "hope" and "stopped" of "stop".
 INFLECTIONS = (("s$", ""), ("ie[sd]$", "y"), ("(ed|ing)$", "e"), ("(ed|ing|es)$", ""), (r"(.)\1(ed|ing)$", r"\1"))
 
@@ -37,7 +39,8 @@ class Meanings:
         for place, word in enumerate(self._words if self._english else ()):
             if listed := _listed_themes(word):
                 belongs[place] = [name in listed for name in themes()]
-        return dict(zip(themes(), belongs.T, strict=True))
+        found = zip(themes(), belongs.T, strict=True)
+        return {name: members for name, members in found if self._english or name not in ONLY_ENGLISH}
 
     def like(self, place: int) -> np.ndarray:
         """Which of the words mean much the same as the one at this place."""

@@ -55,8 +55,7 @@ def mine_word_lists(corpus: Corpus) -> list[Proposal]:
         groups = [group for group in _themed(corpus, plausible) if np.isin(group[1], telling).sum() > 1]
         groups += [(name, _those(corpus, telling, belongs)) for name, belongs in classes.items()]
         lists = list(_apart(corpus, groups, output, sign))
-        lists += [("", [term]) for term in _those(corpus, telling, _speaks_alone)[:SINGLE_TERMS]]
-        lists += [("", [term]) for term in _decisive(corpus, telling, strengths)[:SINGLE_TERMS]]
+        lists += [("", [term]) for term in _single_terms(corpus, telling, strengths)]
         for name, members in lists:
             # A word picked by luck owes all of its gain to the picking, and a real one about one nat.
             choices = CHARGE * float(sum(1 + luck[term] * strengths[term] ** 2 / 2 for term in members))
@@ -64,6 +63,17 @@ def mine_word_lists(corpus: Corpus) -> list[Proposal]:
     # A count and a share of the same words would read as one feature given twice.
     held = {_arguments(feature.definition) for feature in corpus.brief.tried if feature.status == "active"}
     return [proposal for proposal in proposals if _arguments(proposal.definition) not in held]
+
+
+def _single_terms(corpus: Corpus, telling: np.ndarray, strengths: np.ndarray) -> list[int]:
+    decisive = _decisive(corpus, telling, strengths)[:SINGLE_TERMS]
+    # "e1042 near" says no more than "e1042".
+    plain = [
+        term
+        for term in _those(corpus, telling, _speaks_alone)[:SINGLE_TERMS]
+        if corpus.terms[term].split()[0] not in corpus.terms[decisive]
+    ]
+    return plain + decisive
 
 
 def _speaks_alone(term: str) -> bool:
