@@ -14,7 +14,8 @@ from fest_engine.proposing.text.corpus import Corpus
 LEAD = re.compile(rf"((?<!\w)[^\W\d]+|[^\w\s.,:-]){GAP}\d")
 MOST_TEXTS = 2000
 MOST_LEADS = 15
-LEAST_SHARE = 0.2
+# Where many texts lack the number, many predictions would rest on an unknown.
+LEAST_SHARE = 0.7
 # In nats. Where texts of one class merely have numbers more often, counting them says so more plainly.
 LEAST_GAIN = 12
 FEWEST_TEXTS = 30

@@ -26,6 +26,7 @@ MOST_LISTS = 12
 SINGLE_TERMS = 6
 # Correlations with what is left to explain, and a z-score.
 DECISIVE, DECISIVE_FUNCTION_WORD, BEYOND_LUCK = 0.25, 0.6, 4.5
+MOST_TEXTS_WITH_A_CODE = 0.7
 FEWEST_USES, NEARLY_ALL = 30, 0.97
 # Luck is spread over a list's words and partly cancels, so it is not charged in full.
 CHARGE = 0.3
@@ -91,6 +92,8 @@ def _decisive(corpus: Corpus, terms: np.ndarray, strengths: np.ndarray) -> list[
         and not is_content(word)
         and correlations[term] > (DECISIVE_FUNCTION_WORD if word in FUNCTION_WORDS | GRAMMAR_WORDS else DECISIVE)
         and strengths[term] > BEYOND_LUCK
+        # How often nearly every text says "a" is a matter of style, and no code.
+        and corpus.counts[:, term].nnz < MOST_TEXTS_WITH_A_CODE * len(corpus.texts)
     ]
 
 
