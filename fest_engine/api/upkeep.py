@@ -137,10 +137,9 @@ def _add_data(run: Run, source: str | list[dict[str, Any]]) -> DataAdded:
 
 def _awakened_notes(raw: pd.DataFrame, schema: Schema) -> list[str]:
     idle = [name for name, reason in schema.ignored.items() if reason in (EMPTY, CONSTANT) and name in raw]
-    varying = [name for name in idle if raw[name].nunique() > 1]
-    return [f"{listed(varying)} varies now, but was left out when it did not. Only a new bank can use it."] * bool(
-        varying
-    )
+    if not (varying := [name for name in idle if raw[name].nunique() > 1]):
+        return []
+    return [f"{listed(varying)} varies now, but was left out when it did not. Only a new bank can use it."]
 
 
 def _correction_notes(bank: Bank, corrected: dict[int, tuple[float, float]]) -> list[str]:

@@ -97,12 +97,8 @@ def why_useless(name: str, kind: ColumnKind, values: Any) -> str | None:
     if kind in ("date", "image") or (kind == "number" and (known != known.round()).any()):
         return None
     if ID_NAME.search(name) and (distinct > FEW_VALUES or distinct == len(values)):
-        repeats = (
-            "; if rows that share it are related, name it as the group, or keep it to use its values"
-            if distinct < REPEATING * present
-            else ""
-        )
-        return f"it is an id{repeats}"
+        remedy = "; if rows that share it are related, name it as the group, or keep it to use its values"
+        return f"it is an id{remedy if distinct < REPEATING * present else ''}"
     if kind == "category" and distinct > max(len(values) / 2, FEW_VALUES):
         if pd.Series(known).str.fullmatch(r"-?[\d.,]+ ?[^\d\s]{1,8}").mean() >= MOSTLY:
             return "its numbers have units in the cells; move the unit to the header to use it"

@@ -49,7 +49,7 @@ def find_leaks(
     values |= {name: pd.factorize(frame[name])[0].astype(float) for name in frame if schema.columns[name] != "number"}
 
     for name, column in values.items():
-        if (strength := _decides(column, target, numeric, rows)) < NEARLY:
+        if (strength := _decides(column, target, numeric, cases=np.arange(len(rows)))) < NEARLY:
             continue
         kind = schema.columns[name]
         if numeric and kind == "number":

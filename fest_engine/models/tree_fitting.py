@@ -142,10 +142,15 @@ def _polish(problem: Problem, tree: Tree) -> None:
         extra = np.where(positions[1:] == positions[:-1], costs.take(positions[1:]), np.inf)
         if judged.any():
             extra -= NATS_PER_LOG_ODDS_OF_GAP * np.diff(log_odds(values)) * judged[positions[1:]]
-        if problem.numeric:
-            extra[_leaves_too_few(problem, rows)] = np.inf
         as_they_are, swapped = high.sum() + sent_low[:-1] + extra, low.sum() - sent_low[:-1] + extra
         losses = np.minimum(as_they_are, swapped)
+        if problem.numeric and len(losses):
+            # Sizes are counted for every cut only if the best one needs it, since that takes as long again.
+            under = np.count_nonzero(problem.filled[rows, positions[best := losses.argmin()]] <= values[best])
+            if _leaves_too_few(int(under), len(rows)):
+                losses[_leaves_too_few(problem.levels.running_sums(rows, np.ones(len(rows)))[2][:-1], len(rows))] = (
+                    np.inf
+                )
         if np.isfinite(least := losses.min(initial=np.inf)):
             place = (losses <= least + SAME_NATS).argmax()
             cut = plain_cut(values[place], values[place + 1], judged[positions[place]])
@@ -153,10 +158,9 @@ def _polish(problem: Problem, tree: Tree) -> None:
             vars(node).update(vars(_split(problem, positions[place], cut)), value=node.value, children=children)
 
 
-def _leaves_too_few(problem: Problem, rows: np.ndarray) -> np.ndarray:
-    """For each cut of `running_sums`. One extreme number would gain more in a leaf of its own than any real rule."""
-    under = problem.levels.running_sums(rows, np.ones(len(rows)))[2][:-1]
-    return np.minimum(under, len(rows) - under) < SMALLEST_LEAF
+def _leaves_too_few(under: np.ndarray | int, rows: int) -> np.ndarray:
+    """One extreme number would gain more in a leaf of its own than any real rule."""
+    return np.minimum(under, rows - under) < SMALLEST_LEAF
 
 
 def _prune(problem: Problem, tree: Tree, penalty: float) -> Tree:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import pearsonr
 
+from fest_engine.data.cells import fold
 from fest_engine.data.schema import Schema
 from fest_engine.features.expressions import quote_column, quote_text
 from fest_engine.features.expressions.families.categories import compared_as
@@ -150,17 +151,12 @@ def _category_tests(column: str, cells: pd.Series, goal: np.ndarray) -> dict[str
 
 def _ranking(column: str, cells: pd.Series, common: pd.Series, goal: np.ndarray) -> str:
     """One feature for all the values, so that each rule is a list of them. Values of one class are neighbours."""
+    # Spellings of one value get one place, that of the commonest.
+    common = common[~common.index.map(fold).duplicated()]
     order = _by_effect(cells, common, main_directions(goal)[:, 0])[1]
     if goal.shape[1] > 1:
-        order = (
-            pd.DataFrame(goal, cells.index)
-            .groupby(cells)
-            .mean()
-            .loc[order]
-            .idxmax(axis=1)
-            .sort_values(kind="stable")
-            .index
-        )
+        likeliest = pd.DataFrame(goal, cells.index).groupby(cells).mean().idxmax(axis=1)
+        order = likeliest.loc[order].sort_values(kind="stable").index
     return f"rank({column}, {', '.join(map(quote_text, order))})"
 
 

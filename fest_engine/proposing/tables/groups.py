@@ -51,9 +51,8 @@ def group_comparisons(table: Table, columns: list[Term], errors: np.ndarray) -> 
         source = f"group_mean({column.source}, {quote_column(category)})"
         mean, cells = table.values(source), table.view[category]
         # Where the groups' means differ by luck alone, these would be the number again, under a longer name.
-        if mean.var(dtype=float) <= min(0.5, BEYOND_LUCK * cells.nunique() / len(cells)) * column.values.var(
-            dtype=float
-        ):
+        by_luck = min(0.5, BEYOND_LUCK * cells.nunique() / len(cells)) * column.values.var(dtype=float)
+        if mean.var(dtype=float) <= by_luck:
             continue
         if tells_across_groups(mean, cells, table.truth):
             found[source] = mean
