@@ -13,16 +13,15 @@ FEWEST_ROWS, LEAST_SHARE = 10, 0.8
 
 def rough_keys(frame: pd.DataFrame, schema: Schema) -> np.ndarray:
     """Nearly always equal for a row and its shortened copy."""
-    rough = frame.copy(deep=False)
-    for name in schema.named("date"):
-        rough[name] = frame[name].dt.floor("min")
-    for name in schema.named("number"):
-        rough[name] = _rounded(frame[name].to_numpy(), ROUGH_DIGITS)
-    return input_keys(rough, schema)
+    dates = {name: frame[name].dt.floor("min") for name in schema.named("date")}
+    numbers = {name: _rounded(frame[name].to_numpy(), ROUGH_DIGITS) for name in schema.named("number")}
+    return input_keys(pd.DataFrame(dict(frame.items()) | dates | numbers), schema)
 
 
 def restored(new: pd.DataFrame, known: pd.DataFrame, schema: Schema) -> pd.DataFrame:
     """`new`, with the known row's own values wherever one of the two is the other cut short."""
+    if len(known) < FEWEST_ROWS:
+        return new
     known = known[~pd.Index(input_keys(known, schema)).duplicated()]
     keys = pd.Index(rough_keys(known, schema))
     alone = ~keys.duplicated(keep=False)
@@ -31,6 +30,8 @@ def restored(new: pd.DataFrame, known: pd.DataFrame, schema: Schema) -> pd.DataF
     given, stored = new.iloc[rows], known[alone].iloc[places[rows]]
     names = schema.named("date") + schema.named("number")
     differs = input_keys(given, schema) != input_keys(stored, schema)
+    if differs.sum() < FEWEST_ROWS:
+        return new
     copies = differs & np.all([_is_cut_short(given[name], stored[name]) for name in names], axis=0)
     if copies.sum() < max(FEWEST_ROWS, LEAST_SHARE * differs.sum()):
         return new
