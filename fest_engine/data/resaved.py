@@ -48,7 +48,8 @@ def _is_cut_short(one: pd.Series, other: pd.Series) -> np.ndarray:
         if long.dtype.kind == "M":
             found |= (long.to_numpy() == short) | (long.dt.floor("min").to_numpy() == short)
         else:
-            for digits in range(ROUGH_DIGITS, MOST_DIGITS + 1):
+            # At the rough key's own length, any two that share it would pass.
+            for digits in range(ROUGH_DIGITS + 1, MOST_DIGITS + 1):
                 found |= np.isclose(_rounded(long.to_numpy(), digits), short, rtol=1e-14, atol=0)
     return found
 

@@ -77,7 +77,7 @@ def test_a_round_whose_tree_would_lose_to_the_scorecard_in_use_fits_a_scorecard(
 
 @pytest.mark.parametrize(("scores", "told"), [((0.9, 0.8), True), ((0.8, 0.9), False)])
 def test_evolve_names_an_earlier_version_that_scored_higher(monkeypatch, scores, told):
-    def search(run, number, model, was_active):
+    def search(run, number, model, was_active, judging):
         version = evolving.fit(run, model)
         version.validation.value = scores[bool(number)]
         return version

@@ -81,13 +81,14 @@ def test_a_word_has_the_theme_that_lists_a_form_of_it_or_else_one_that_is_near(w
     assert [name for name, (belongs,) in Meanings([word], "en").by_theme().items() if belongs] == expected
 
 
-def test_a_small_word_is_not_offered_alone_however_well_it_goes_with_the_label():
+@pytest.mark.parametrize(("everywhere", "offered"), [(" of", False), ("", True)])
+def test_a_small_word_is_offered_alone_only_if_being_there_at_all_decides(everywhere, offered):
     rng, target = random.Random(0), np.arange(300) % 2
-    texts = [" ".join(rng.choices(FILLER, k=8)) + " zebra of" * int(yes) for yes in target]
+    texts = [" ".join(rng.choices(FILLER, k=8)) + everywhere + " zebra of" * int(yes) for yes in target]
     brief = Brief(SCHEMA, [pd.DataFrame({"text": texts})], target, target[:, None] - 0.5, [])
     alone = [found.name for found in mine_word_lists(Corpus(brief, "text")) if found.name.startswith("uses of")]
     assert 'uses of "zebra"' in alone
-    assert not [name for name in alone if 'of"' in name]
+    assert any('of"' in name for name in alone) == offered
 
 
 def test_no_freely_written_sentence_becomes_a_statement():
