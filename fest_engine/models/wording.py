@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fest_engine.features.expressions import parse
+from fest_engine.features.expressions import Expression, parse
 from fest_engine.features.expressions.function import Unit
 from fest_engine.features.feature import Feature
 from fest_engine.models.predictor import Predictions, Predictor
@@ -42,12 +42,12 @@ class Wording:
         if above == -np.inf and at_most == np.inf:
             return "any value"
         if (pair := self.predictor.data.pair) and not self.predictor.per_side:
-            return lead(above, at_most, self._units[feature.id], pair)
+            return lead(above, at_most, self._unit(feature.id), pair)
         cuts, verdict = self._cuts[feature.id], "yes" if np.isfinite(above) else "no"
-        if named := [value for place, value in enumerate(self._ranked[feature.id], 1) if above < place <= at_most]:
+        if named := [value for place, value in enumerate(self._ranked(feature.id), 1) if above < place <= at_most]:
             return f"is {either_of(named)}"
         if feature.kind != "judged":
-            return verdict if feature.yes_no else between(above, at_most, self._units[feature.id])
+            return verdict if feature.yes_no else between(above, at_most, self._unit(feature.id))
         if cuts == {0.5}:
             return verdict
         chance = f"{between(above, at_most, 'share')} likely"
@@ -56,10 +56,10 @@ class Wording:
 
     def value(self, feature: Feature, value: float) -> str:
         """A sample's value, in the unit of the feature's rules."""
-        data, unit = self.predictor.data, self._units[feature.id]
+        data, unit = self.predictor.data, self._unit(feature.id)
         if is_probability(feature, data):
             return f"{rounded(100 * value, 3)}% likely"
-        if ranked := self._ranked[feature.id]:
+        if ranked := self._ranked(feature.id):
             return either_of([ranked[int(value) - 1]])
         # With enough digits to stay on its own side of every cut.
         shorter = (float(rounded(value, digits)) for digits in range(3, 10) if unit != "count")
@@ -67,23 +67,18 @@ class Wording:
         return amount(next((near for near in shorter if all((near > c) == (value > c) for c in cuts)), value), unit)
 
     @cached_property
-    def _units(self) -> dict[str, Unit]:
-        readable = self.predictor.data.readable
-        return {
-            name: "number" if feature.kind == "judged" else parse(feature.definition, readable).unit
-            for name, feature in self.predictor.features.items()
-        }
+    def _expressions(self) -> dict[str, Expression]:
+        readable, features = self.predictor.data.readable, self.predictor.features
+        return {name: parse(one.definition, readable) for name, one in features.items() if one.kind != "judged"}
 
-    @cached_property
-    def _ranked(self) -> dict[str, list[str]]:
-        readable = self.predictor.data.readable
-        return {
-            name: parse(feature.definition, readable).ranked_values if feature.kind == "formula" else []
-            for name, feature in self.predictor.features.items()
-        }
+    def _unit(self, feature: str) -> Unit:
+        return self._expressions[feature].unit if feature in self._expressions else "number"
+
+    def _ranked(self, feature: str) -> list[str]:
+        return self._expressions[feature].ranked_values if feature in self._expressions else []
 
     def is_ranking(self, feature: str) -> bool:
-        return bool(self._ranked[feature])
+        return bool(self._ranked(feature))
 
     def condition(self, condition: Condition) -> str:
         return f"[{self.predictor.features[condition.feature].name}] {self.answer(condition)}"

@@ -80,11 +80,11 @@ def column_features(schema: Schema, view: pd.DataFrame, goal: np.ndarray) -> lis
         gaps += [name] * bool((cells == "").sum() >= FEWEST_ROWS)
     found |= _same_value_tests(values)
     gaps += [name for name in schema.named("text") if not schema.pair and (view[name] == "").sum() >= FEWEST_ROWS]
-    gaps += [name for name in named(schema, "date")[:MOST_DATES] if view[name].isna().sum() >= FEWEST_ROWS]
-    dates = [quote_column(name) for name in named(schema, "date")[:MOST_DATES]]
-    for name in named(schema, "date")[:MOST_DATES]:
+    dates = named(schema, "date")[:MOST_DATES]
+    gaps += [name for name in dates if view[name].isna().sum() >= FEWEST_ROWS]
+    for name in dates:
         found |= {f"{part}({quote_column(name)})": 0 for part in _recurring_parts(schema, view[name])}
-    found |= {f"days_between({start}, {end})": 0 for start, end in combinations(dates, 2)}
+    found |= {f"days_between({start}, {end})": 0 for start, end in combinations(map(quote_column, dates), 2)}
     found |= {f"missing({quote_column(name)})": 0 for name in gaps}
     return [
         Proposal(definition=source, name=names.get(source, ""), judged=False, reason=COLUMN_REASON, fitted_choices=cost)

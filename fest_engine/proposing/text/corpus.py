@@ -26,7 +26,7 @@ FUNCTION_WORDS = ENGLISH_STOP_WORDS - {
     "full", "give", "interest", "keep", "mill", "move", "name", "part", "serious", "show", "side", "sincere", "system",
     "thick", "thin", "top", "co", "con", "de", "eg", "ie", "inc", "ltd", "re", "un",
 }  # fmt: skip
-GRAMMAR_WORDS = {word for entries in knowledge()["grammar"].values() for word in entries}
+SMALL_WORDS = FUNCTION_WORDS | {word for entries in knowledge()["grammar"].values() for word in entries}
 
 
 def is_content(word: str) -> bool:
@@ -49,7 +49,7 @@ class Corpus:
     def _stems(self) -> dict[str, str]:
         if self.brief.schema.language != "en":
             return {}
-        return stems(Counter(word for text in self.texts for word in words(text)), FUNCTION_WORDS | GRAMMAR_WORDS)
+        return stems(Counter(word for text in self.texts for word in words(text)), SMALL_WORDS)
 
     def entries(self, text: str) -> list[str]:
         """Its words, each as the term that counts it."""

@@ -10,7 +10,7 @@ from scipy.stats import norm
 from fest_engine.data.sentences import words
 from fest_engine.features.expressions import quote_column, quote_text
 from fest_engine.features.feature import Proposal
-from fest_engine.proposing.text.corpus import FUNCTION_WORDS, GRAMMAR_WORDS, Corpus, is_content
+from fest_engine.proposing.text.corpus import SMALL_WORDS, Corpus, is_content
 from fest_engine.proposing.text.knowledge import knowledge
 from fest_engine.proposing.text.meanings import Meanings
 from fest_engine.proposing.text.style import in_column
@@ -90,7 +90,7 @@ def _decisive(corpus: Corpus, terms: np.ndarray, strengths: np.ndarray) -> list[
         for term, word in zip(terms, corpus.terms[terms], strict=True)
         if words(word) == [word]
         and not is_content(word)
-        and correlations[term] > (DECISIVE_FUNCTION_WORD if word in FUNCTION_WORDS | GRAMMAR_WORDS else DECISIVE)
+        and correlations[term] > (DECISIVE_FUNCTION_WORD if word in SMALL_WORDS else DECISIVE)
         and strengths[term] > BEYOND_LUCK
         # How often nearly every text says "a" is a matter of style, and no code.
         and corpus.counts[:, term].nnz < MOST_TEXTS_WITH_A_CODE * len(corpus.texts)
