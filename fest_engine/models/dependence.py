@@ -20,6 +20,14 @@ def few_cases_factor(cases: np.ndarray) -> float:
     return float(stats.t.ppf(0.975, max(1, freedom)) / stats.norm.ppf(0.975))
 
 
+def jackknife_reach(without_each: np.ndarray) -> float:
+    """Half of an estimate's 95% interval, from its values with each case left out."""
+    count, pulls = len(without_each), (without_each - without_each.mean()) ** 2
+    # Satterthwaite's degrees of freedom: a spread that rests on a few cases is itself uncertain.
+    freedom = min(count - 1, 2 * pulls.sum() ** 2 / (count * pulls.var())) if pulls.var() else count - 1
+    return float(stats.t.ppf(0.975, freedom) * np.sqrt(pulls.sum() * (count - 1) / count))
+
+
 def rows_per_observation(values: np.ndarray, cases: np.ndarray | None) -> float:
     """How many rows tell as much about the mean of these values as one independent row would: the design effect."""
     if not several(cases):

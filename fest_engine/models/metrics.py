@@ -8,7 +8,14 @@ from pydantic import BaseModel
 
 from fest_engine.data.schema import Schema
 from fest_engine.models.decision import has_rare_class
-from fest_engine.models.dependence import among, few_cases_factor, rows_per_observation, several, share_interval
+from fest_engine.models.dependence import (
+    among,
+    few_cases_factor,
+    jackknife_reach,
+    rows_per_observation,
+    several,
+    share_interval,
+)
 from fest_engine.models.problem import outcomes, row_losses
 from fest_engine.models.selection import clearly_better
 
@@ -107,13 +114,28 @@ def _f1_interval(truly: np.ndarray, said: np.ndarray, cases: np.ndarray | None) 
     return 2 * bounds / (1 + bounds)
 
 
+def _lowest_r2(target: np.ndarray, predicted: np.ndarray, cases: np.ndarray | None) -> float:
+    """Resampling overlooks how little is known when a few rows hold most of the error. Leaving each out shows it."""
+    cases = cases if several(cases) else np.arange(len(target))
+    centred = target - target.mean()
+    parts = np.array([np.bincount(cases, part) for part in (None, centred, centred**2, (target - predicted) ** 2)])
+    rows, total, squares, errors = parts.sum(1, keepdims=True) - parts[:, parts[0] > 0]
+    spread = squares - total**2 / np.maximum(rows, 1)
+    if len(rows) < 3 or errors.min() <= 0 or spread.min() <= 1e-9 * squares.max():
+        return 1.0
+    # The logarithm of the unexplained share is nearer to normal than the share is.
+    return 1 - float(parts[3].sum() / parts[2].sum() * np.exp(jackknife_reach(np.log(errors / spread))))
+
+
 def _interval(metric: Metric, target: np.ndarray, predicted: np.ndarray, cases: np.ndarray | None) -> np.ndarray:
     if metric == "accuracy":
         return share_interval(target == predicted, cases, target)
     if metric == "f1":
         return _f1_interval(target == 1, predicted == 1, cases)
     low, high = bootstrap_interval(resampled(metric, target, predicted, cases), cases)
-    if metric == "macro_f1":
+    if metric == "r2":
+        low = min(low, _lowest_r2(target, predicted, cases))
+    else:
         # A class of a few rows is less certain than resampling shows, so the classes' own intervals are combined too.
         classes = [(target == kind, predicted == kind) for kind in np.unique(target)]
         own = np.array([measure("f1", *both) for both in classes])

@@ -182,6 +182,22 @@ def test_many_rows_are_resampled_in_parts_that_differ():
     assert scores.mean() == pytest.approx(0.75, abs=0.01)
 
 
+def test_the_interval_of_r2_allows_for_a_long_tail():
+    def drawn(seed, count):
+        cause, noise = np.random.default_rng(seed).normal(size=(2, count))
+        return np.exp(1.2 * cause + 0.8 * noise), np.exp(1.2 * cause.clip(-1.5, 1.5) + 0.32)
+
+    def lowest(target, predicted):
+        schema = make_problem(target[:, None], target, kind="numeric").schema
+        return score(schema, target[:1], target, predicted, predicted[:, None]).low
+
+    truth = measure("r2", *drawn(0, 2_000_000))
+    # Resampling alone overstates it in over half of these.
+    assert sum(lowest(*drawn(seed, 200)) > truth for seed in range(1, 61)) < 22
+    cause, noise = np.random.default_rng(0).normal(size=(2, 200))
+    assert lowest(cause + noise, cause) > measure("r2", cause + noise, cause) - 0.12
+
+
 def test_a_goal_sets_the_recall_or_the_flag_rate():
     rng = np.random.default_rng(2)
     chances = rng.beta(1, 9, (4000, 1))
