@@ -80,15 +80,28 @@ def _best_model(run: Run, model: ModelChoice, problems: list[Problem]) -> _Choic
                 # For a number, a nat is worth twice the variance that is left.
                 flattery *= 2 * losses.mean() if problem.numeric else 1
                 losses = np.concatenate([losses, cross_validated + flattery / max(1, len(cross_validated))])
-            cases = rows.held_out_cases(len(losses))
-            if best is None or (
-                clearly_better(losses + NOTICEABLE * best.losses.mean() ** 0.5, best.losses, 1, cases)
-                if best.predictor.model.kind != kind
-                else losses.mean() < best.losses.mean()
-            ):
-                best = _Choice(losses, predictor, problem, stability)
+            choice = _Choice(losses, predictor, problem, stability)
+            if best is None or _replaces(rows, choice, best):
+                best = choice
     assert best
     return best
+
+
+def _replaces(rows: WorkingRows, choice: _Choice, best: _Choice) -> bool:
+    if choice.losses.mean() >= best.losses.mean():
+        return False
+    if choice.predictor.model.kind == best.predictor.model.kind:
+        return True
+    cases = rows.held_out_cases(len(choice.losses))
+    if clearly_better(choice.losses + NOTICEABLE * best.losses.mean() ** 0.5, best.losses, 1, cases):
+        return True
+    # However small the gap, a tree that shows no signal is not worth keeping over a scorecard that shows one.
+    return not _shows_signal(rows, best.predictor) and _shows_signal(rows, choice.predictor)
+
+
+def _shows_signal(rows: WorkingRows, predictor: Predictor) -> bool:
+    predictions = predictor.predict(rows.validation)
+    return predictor.score(rows.validation_target, predictions, rows.validation.cases).verdict == "signal"
 
 
 def _is_flawless(rows: WorkingRows, choice: _Choice) -> bool:

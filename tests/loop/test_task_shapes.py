@@ -6,6 +6,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
 
 import fest_engine as fest
 from fest_engine.bank import open_bank
@@ -118,3 +119,14 @@ def test_a_later_run_keeps_to_a_tighter_limit_even_if_it_scores_worse():
     make_bank(reviews(300).assign(label=lambda frame: frame.text.str.lower().str.contains("lamp|excellent|stairs")))
     assert len(fest.evolve("bank").finished().features) > 1
     assert len(fest.evolve("bank", options=fest.ModelOptions(max_features=1)).finished().features) == 1
+
+
+def test_a_faint_signal_that_only_a_scorecard_shows_is_not_lost_to_the_tree():
+    rng, names = np.random.default_rng(7), list("abcdefgh")
+    values = rng.normal(size=(2000, 8)).round(2)
+    labels = np.where(rng.random(2000) < expit(0.15 * values[:, :6].sum(1)), "a", "b")
+    make_bank(pd.DataFrame(values, columns=names).assign(label=labels))
+    fest.propose_features("bank", expressions=names)
+    fest.score_features("bank")
+    chosen, tree = (fest.fit_tree("bank", model=model).finished() for model in ("auto", "tree"))
+    assert (chosen.model, chosen.validation.verdict, tree.validation.verdict) == ("scorecard", "signal", "no signal")
