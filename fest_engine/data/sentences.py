@@ -6,12 +6,13 @@ from functools import lru_cache
 
 import sentencex
 
-# Scripts written without spaces (kana, Han) count each character as a word.
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 # Python does not count combining marks as letters, yet Indic scripts and decomposed accents are made of them.
 MARKS = "".join(mark for mark in map(chr, range(0x300, 0x1E00)) if unicodedata.category(mark) in ("Mn", "Mc"))
-_LETTER = rf"[^\W_{_UNSPACED}]"
-WORD = re.compile(rf"[{_UNSPACED}]|{_LETTER}+(?:[{MARKS}]+{_LETTER}*|'{_LETTER}+)*")
+# In scripts without spaces, a character (kana, Han) or a letter with its vowels (Thai, Lao, Burmese, Khmer) is a word.
+_CHARACTERS, _SYLLABIC = "\u3040-\u30ff\u3400-\u9fff", "ก-ๆກ-ໆက-ဪក-ឳ"
+_UNSPACED_WORD = rf"[{_CHARACTERS}]|(?=\w)[เ-ไເ-ໄ]?[{_SYLLABIC}][{MARKS}ะาำະາຳ]*"
+_LETTER = rf"[^\W_{_CHARACTERS}{_SYLLABIC}]"
+WORD = re.compile(rf"{_UNSPACED_WORD}|{_LETTER}+(?:[{MARKS}]+{_LETTER}*|'{_LETTER}+)*")
 # What WORD finds in lower-case ASCII, in half the time.
 _PLAIN_WORD = re.compile(r"[a-z0-9]++(?:'[a-z0-9]++)*+")
 # "name: value" starts a line of its own, as a row's columns do.
@@ -42,8 +43,8 @@ def unwrapped_sentences(text: str) -> tuple[str, ...]:
 
 
 def is_unspaced(word: str) -> bool:
-    """Whether it is one character of a script that has no spaces, and so perhaps only part of a word."""
-    return bool(re.fullmatch(f"[{_UNSPACED}]", word))
+    """Whether it is one unit of a script that has no spaces, and so perhaps only part of a word."""
+    return bool(re.fullmatch(_UNSPACED_WORD, word))
 
 
 def is_all_letters(word: str) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import fest_engine as fest
 from fest_engine.data.leaks import TAG
 from fest_engine.data.schema import Schema
 from fest_engine.features.admission import admit
@@ -17,7 +18,7 @@ from fest_engine.proposing.text.meanings import Meanings
 from fest_engine.proposing.text.statements import mine_statements
 from fest_engine.proposing.text.stems import stems
 from fest_engine.proposing.text.word_lists import mine_word_lists
-from support.reviews import FILLER
+from support.reviews import FILLER, make_bank
 
 SCHEMA = Schema(label="label", target="binary", classes=["no", "yes"], columns={"text": "text"})
 FEAR = ["worry", "worried", "worrying", "panic", "panicking", "frightful", "scared"]
@@ -114,3 +115,23 @@ def test_a_telling_japanese_character_is_given_with_the_rest_of_its_word():
     mined = Corpus(Brief(SCHEMA, [pd.DataFrame({"text": texts})], target, target[:, None] - 0.5, []), "text")
     assert {mined.completed(term) for term in ("キ", "ン セ", "ル")} == {"キャンセル"}
     assert (mined.completed("注"), mined.completed("worr*")) == ("注文", "worr*")
+
+
+def test_a_word_is_found_inside_unspaced_thai():
+    rng = random.Random(0)
+    common = ["สินค้า", "วันนี้", "ร้าน", "จัดส่ง", "ขอบคุณ", "ครับ", "สั่งซื้อ", "บริการ"]
+
+    def row(cancels):
+        parts = [*rng.choices(common, k=5), "ยกเลิก" if cancels else rng.choice(common)]
+        return "".join(rng.sample(parts, len(parts))), "leaves" if cancels else "stays"
+
+    rows = [row(turn % 2) for turn in range(200)]
+    target = np.arange(200) % 2
+    schema = SCHEMA.model_copy(update={"language": "th"})
+    frame = pd.DataFrame(rows, columns=["text", "label"])
+    mined = Corpus(Brief(schema, [frame[["text"]]], target, target[:, None] - 0.5, []), "text")
+    assert mined.completed(mined.terms[mined.term_strengths[0].argmax()]) == "ยกเลิก"
+    make_bank(frame)
+    fest.propose_features("bank", expressions=['has(text, "ยกเลิก")'])
+    fest.score_features("bank")
+    assert fest.fit_tree("bank").finished().validation.value == 1

@@ -64,11 +64,11 @@ class Corpus:
         return self._commonest_forms.get(term, term)
 
     def completed(self, term: str) -> str:
-        """Chinese or Japanese characters, with those that nearly always stand beside them."""
+        """Characters or syllables of a script without spaces, with those that nearly always stand beside them."""
         if not all(map(is_unspaced, phrase := term.split())):
             return term
         for _ in range(LONGEST_COMPLETION):
-            found = re.findall(f"(?=(.){''.join(phrase)}(.))", self._running_text)
+            found = re.findall(rf"(?<!\S)(?=(\S+) {' '.join(phrase)} (\S+))", self._running_words)
             (before, times_before), (after, times_after) = (
                 Counter(side).most_common(1)[0] for side in zip(*found or [("", "")], strict=True)
             )
@@ -80,8 +80,8 @@ class Corpus:
         return "".join(phrase)
 
     @cached_property
-    def _running_text(self) -> str:
-        return " ".join(["", *self.texts, ""]).replace("\n", " ")
+    def _running_words(self) -> str:
+        return " ".join([".", *(word for text in self.texts for word in [*words(text), "."])])
 
     @cached_property
     def _counted(self) -> tuple[np.ndarray, sparse.csc_matrix]:
