@@ -20,6 +20,7 @@ from fest_engine.bank.jobs import Job, JobStatus
 from fest_engine.data.files import existing, read_chunks
 from fest_engine.data.missing_images import MissingImages
 from fest_engine.data.values import typed_frame
+from fest_engine.data.workbooks import file_and_sheet, is_anothers_workbook
 from fest_engine.data.writing import beside, table_suffix, table_writer, write_table
 from fest_engine.errors import InputError
 from fest_engine.features.sheet import Sheet
@@ -50,6 +51,8 @@ class Predicted(BaseModel):
 def check_free(out: Path, overwrite: bool) -> None:
     if out.is_dir() or (out.exists() and not overwrite):
         raise InputError(f"{out} already exists. Choose another name, or ask to overwrite it.")
+    if out.suffix.lower() == ".xlsx" and is_anothers_workbook(out):
+        raise InputError(f"Overwriting {out} would lose its sheets, formulas and formatting. Choose another name.")
 
 
 def predict(
@@ -225,7 +228,7 @@ def _stamp(place: Path, without: Path | None = None) -> str:
     """Changes whenever a file does, or a visible file of a folder."""
     inside = sorted(place.rglob("*")) if without and place.is_dir() else []
     files = [file for file in inside if file != without and "/." not in f"/{file.relative_to(place).as_posix()}"]
-    stats = ((file.name, file.stat()) for file in files or [place] if file.is_file())
+    stats = ((file.name, file.stat()) for file in files or [file_and_sheet(place)[0]] if file.is_file())
     return _digest(*((name, stat.st_size, stat.st_mtime_ns) for name, stat in stats))
 
 

@@ -27,7 +27,7 @@ def rules(bank: BankName, as_json: AsJson = False) -> None:
 def predict(
     bank: Annotated[str, typer.Argument(metavar="NAME", help="The bank, or an exported model's .json file.")],
     data: Annotated[Path, typer.Argument(help="A table file or a folder. It needs no label.")],
-    out: Annotated[Path, typer.Option(help="The file to write: .csv, .tsv, .json, .jsonl or .parquet.")],
+    out: Annotated[Path, typer.Option(help="The file to write: .csv, .tsv, .xlsx, .json, .jsonl or .parquet.")],
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")] = False,
     workers: Annotated[int, typer.Option(min=1, help="Processes that share the labelling.")] = 1,
     max_tokens: MaxTokens = None,

@@ -2,11 +2,11 @@
 
 A frame's `attrs` hold `notes` for the user and `base`, the folder against which image paths resolve. Delimited text
 adds its `delimiter`, and Parquet the `types` of the columns whose cells can be turned back into them.
+`from_spreadsheet` marks a workbook, and delimited text in any encoding but plain UTF-8.
 """
 
 from __future__ import annotations
 
-import fnmatch
 import gzip
 import io
 import math
@@ -14,6 +14,7 @@ import os
 import re
 import zipfile
 import zlib
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,22 +25,22 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
-from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineError
 
 from fest_engine.data import limits
-from fest_engine.data.cells import STRING, columns_of, listed, spell
+from fest_engine.data.cells import STRING, columns_of, spell
 from fest_engine.data.folders import PATH, folder_rows
 from fest_engine.data.grid import column_names, delimited_rows, dialect_of, tables_in
 from fest_engine.data.images import IMAGE_SUFFIXES
 from fest_engine.data.records import BATCH, from_records, json_tables
 from fest_engine.data.schema import IMAGE
 from fest_engine.data.spellings import Answers, answers_in, needs_answers
+from fest_engine.data.workbooks import WORKBOOKS, file_and_sheet, sheet_rows
 from fest_engine.errors import InputError
 from fest_engine.roots import real_path
 
 JSON_LINES = (".jsonl", ".ndjson")
 PARQUET = (".parquet", ".pq")
-WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 ENCODING_SAMPLE = 4_000_000
 REVERSIBLE_TYPE = re.compile(r"u?int\d+|float|double|bool|decimal.*|date32.*|timestamp\[\w+\]")
@@ -48,18 +49,19 @@ Attrs = dict[str, Any]
 
 
 def existing(path: str | Path) -> Path:
-    """The real place of a file or folder that may be read."""
-    real = real_path(path)
+    """The real place of a file, a workbook's sheet or a folder that may be read."""
+    file, sheet = file_and_sheet(real_path(path))
+    real = real_path(file)
     if not (os.path.isfile(real) or os.path.isdir(real)):  # noqa: PTH112, PTH113 (Path's versions can raise)
         raise InputError(f"There is no file or folder at {path}. Check the path.")
-    return real
+    return real.with_name(f"{real.name}#{sheet}") if sheet else real
 
 
 def read_table(path: str | Path) -> pd.DataFrame:
     path, attrs = Path(path), Attrs(notes=[])
     tables, rows, size = [], 0, 0
-    if existing(path).is_file():
-        limits.check_bytes(path.stat().st_size, path.name)
+    if (file := file_and_sheet(existing(path))[0]).is_file():
+        limits.check_bytes(file.stat().st_size, path.name)
     for table in _tables(path, attrs):
         tables.append(table)
         rows, size = rows + len(table), size + table.get_total_buffer_size() - 8 * len(table) * table.num_columns
@@ -141,6 +143,7 @@ def _tables(path: Path, attrs: Attrs, streamed: bool = False) -> Iterator[pa.Tab
 
 
 def _by_format(path: Path, attrs: Attrs, streamed: bool) -> Iterator[pa.Table]:
+    path, sheet = file_and_sheet(path)
     suffix, notes = Path(path.name.lower().removesuffix(".gz")).suffix, attrs["notes"]
     if path.is_dir():
         yield from_records(folder_rows(path, read_post, notes), path.name)
@@ -149,14 +152,16 @@ def _by_format(path: Path, attrs: Attrs, streamed: bool) -> Iterator[pa.Table]:
     elif suffix in PARQUET:
         yield from _parquet(path, attrs, streamed)
     elif suffix in WORKBOOKS:
-        yield from tables_in(_worksheet(path, notes), path.name, notes)
+        attrs["from_spreadsheet"] = True
+        with _binary(path) as stream:
+            yield from tables_in(sheet_rows(stream, path.name, sheet, notes), path.name, notes)
     else:
         with _text(path, notes) as text:
             if suffix in (*JSON_LINES, ".json"):
                 yield from json_tables(text, path.name, suffix in JSON_LINES, streamed)
             else:
                 dialect = dialect_of(text, path.name)
-                attrs["delimiter"] = dialect["delimiter"]
+                attrs["delimiter"], attrs["from_spreadsheet"] = dialect["delimiter"], text.encoding != "utf_8"
                 yield from tables_in(delimited_rows(text, dialect, path.name), path.name, notes)
 
 
@@ -178,7 +183,7 @@ def _text(path: Path, notes: list[str]) -> Iterator[TextIO]:
         if match.encoding == "cp1252":
             notes.append(f"Read {path.name} as Windows-1252. If its letters look wrong, save it as UTF-8.")
         stream.seek(0)
-        yield io.TextIOWrapper(stream, "utf_8_sig" if match.encoding == "utf_8" else match.encoding, newline="")
+        yield io.TextIOWrapper(stream, "utf_8_sig" if sample.startswith(BOM_UTF8) else match.encoding, newline="")
 
 
 def read_post(path: Path) -> str:
@@ -205,39 +210,3 @@ def _spelled(values: pa.Array) -> pa.Array:
     if pa.types.is_floating(values.type):
         values = pc.if_else(pc.is_nan(values), None, values)
     return values.cast(STRING)
-
-
-def _check_workbook_size(stream: Any, source: str) -> None:
-    """A sheet is held as a full rectangle, so one stray cell far away can take more memory than there is."""
-    if zipfile.is_zipfile(stream):
-        with zipfile.ZipFile(stream) as archive:
-            limits.check_bytes(sum(entry.file_size for entry in archive.infolist()), f"The content of {source}")
-            for name in fnmatch.filter(archive.namelist(), "xl/worksheets/*.xml"):
-                with archive.open(name) as sheet:
-                    corner = re.search(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,7})"', sheet.read(4096))
-                if corner:
-                    columns = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(corner[1])))
-                    limits.check_sheet(columns * int(corner[2]), source)
-    stream.seek(0)
-
-
-def _worksheet(path: Path, notes: list[str]) -> Iterator[list[str]]:
-    with _binary(path) as stream:
-        _check_workbook_size(stream, path.name)
-        book = CalamineWorkbook.from_filelike(stream)
-    names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible]
-    has_merges = ".ods" not in path.name.lower()
-    loaded = (book.get_sheet_by_name(name, load_merged_cells=has_merges) for name in names)
-    if not (sheets := [sheet for sheet in loaded if sheet.height]):
-        return
-    largest = max(sheets, key=lambda sheet: sheet.height * sheet.width)
-    if others := [sheet.name for sheet in sheets if sheet is not largest]:
-        notes.append(f"Read the largest sheet, {largest.name!r}, and not {listed(others)}.")
-    grid, (first_row, first_column) = largest.to_python(), largest.start or (0, 0)
-    # A value merged down a column belongs to each of its rows, but is stored only in the first.
-    for (top, left), (bottom, right) in largest.merged_cell_ranges if has_merges else []:
-        if left == right and top >= first_row and 0 <= left - first_column < len(grid[0]):
-            for row in grid[top - first_row : bottom - first_row + 1]:
-                row[left - first_column] = grid[top - first_row][left - first_column]
-    for row in grid:
-        yield [spell(value) for value in row]

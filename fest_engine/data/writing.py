@@ -5,6 +5,7 @@ from __future__ import annotations
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -12,11 +13,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from fest_engine.data.cells import columns_of
 from fest_engine.data.files import JSON_LINES, PARQUET
+from fest_engine.data.spellings import DECIMAL_COMMA
+from fest_engine.data.workbooks import sheet_writer
 from fest_engine.errors import InputError
 
 DELIMITERS = {".csv": ",", ".tsv": "\t"}
-SUFFIXES = (*DELIMITERS, *JSON_LINES, ".json", *PARQUET)
+SUFFIXES = (*DELIMITERS, ".xlsx", *JSON_LINES, ".json", *PARQUET)
 
 _FORMULA = r"\s*[-+=@＝＋－＠]|[\t\r]"
 _HARMLESS = r"\s*(?:[-+][$€£]?[\d.,]+(?:[eE][-+]?\d+)?%?|[-+]+)\s*"
@@ -30,7 +34,8 @@ def beside(given: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
 
     names = {name: free(name) for name in added}
     both = pd.concat([given.rename(columns=names), added], axis=1)
-    both.attrs = {"types": {names.get(name, name): kind for name, kind in given.attrs.get("types", {}).items()}}
+    types = {names.get(name, name): kind for name, kind in given.attrs.get("types", {}).items()}
+    both.attrs = given.attrs | {"types": types}
     return both
 
 
@@ -51,7 +56,8 @@ def table_writer(path: str | Path) -> Iterator[Callable[[pd.DataFrame], None]]:
     path = Path(path)
     suffix = table_suffix(path)
     columns: list[str] = []
-    with whole_file(path) as partial, (_parquet if suffix in PARQUET else _text)(partial, suffix) as write:
+    writer = _parquet if suffix in PARQUET else sheet_writer if suffix == ".xlsx" else partial(_text, suffix)
+    with whole_file(path) as draft, writer(draft) as write:
 
         def append(frame: pd.DataFrame) -> None:
             columns[:] = columns or frame.columns
@@ -63,27 +69,32 @@ def table_writer(path: str | Path) -> Iterator[Callable[[pd.DataFrame], None]]:
 @contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
     """Gives a file to write, which becomes `path` when the block ends without an error."""
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    draft = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        yield partial
-        partial.replace(path)
+        yield draft
+        draft.replace(path)
     except OSError as error:
         raise InputError(
             f"Cannot write {path} ({error.strerror or error}). Free space or choose another place."
         ) from error
     finally:
-        if partial.exists():
-            partial.unlink()
+        if draft.exists():
+            draft.unlink()
 
 
 @contextmanager
-def _text(path: Path, suffix: str) -> Iterator[Callable[[pd.DataFrame], None]]:
+def _text(suffix: str, path: Path) -> Iterator[Callable[[pd.DataFrame], None]]:
     with path.open("w", encoding="utf-8", newline="") as file:
+        marks: list[str] = []
 
         def write(frame: pd.DataFrame) -> None:
             if suffix in DELIMITERS:
-                file.write(delimited_text(frame, DELIMITERS[suffix], header=not file.tell()))
+                if header := not file.tell():
+                    marks.extend(_marks(frame, suffix))
+                    # Without this, Excel takes UTF-8 for the computer's old code page.
+                    file.write("\ufeff" * frame.attrs.get("from_spreadsheet", False))
+                file.write(delimited_text(frame, *marks, header=header))
             elif len(frame):
                 lines = suffix in JSON_LINES
                 text = frame.to_json(
@@ -97,7 +108,7 @@ def _text(path: Path, suffix: str) -> Iterator[Callable[[pd.DataFrame], None]]:
 
 
 @contextmanager
-def _parquet(path: Path, suffix: str) -> Iterator[Callable[[pd.DataFrame], None]]:
+def _parquet(path: Path) -> Iterator[Callable[[pd.DataFrame], None]]:
     writers: list[pq.ParquetWriter] = []
 
     def write(frame: pd.DataFrame) -> None:
@@ -117,14 +128,22 @@ def _parquet(path: Path, suffix: str) -> Iterator[Callable[[pd.DataFrame], None]
             writer.close()
 
 
-def delimited_text(frame: pd.DataFrame, delimiter: str = ",", header: bool = True) -> str:
+def _marks(frame: pd.DataFrame, suffix: str) -> tuple[str, str]:
+    """The delimiter and the decimal mark. What came with semicolons goes back to a program that expects them."""
+    if suffix != ".csv" or frame.attrs.get("delimiter") != ";":
+        return DELIMITERS[suffix], "."
+    answers = {DECIMAL_COMMA.answer(column.cells) for column in columns_of(frame.select_dtypes("str")).values()}
+    return ";", "." if answers - {None} == {False} else ","
+
+
+def delimited_text(frame: pd.DataFrame, delimiter: str = ",", decimal: str = ".", *, header: bool = True) -> str:
     """A cell that a spreadsheet would run as a formula gets a leading apostrophe; numbers stay as they are."""
     safe = _without_attrs(frame)
     for position, dtype in enumerate(safe.dtypes):
         if dtype.kind == "O":
             safe.isetitem(position, _defused(safe.iloc[:, position].astype("str")))
     safe.columns = _defused(pd.Series(safe.columns, dtype="str"))
-    return safe.to_csv(sep=delimiter, index=False, header=header, lineterminator="\r\n")
+    return safe.to_csv(sep=delimiter, decimal=decimal, index=False, header=header, lineterminator="\r\n")
 
 
 def _without_attrs(frame: pd.DataFrame) -> pd.DataFrame:

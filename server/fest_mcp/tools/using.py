@@ -53,8 +53,8 @@ def register(tools: Tools) -> None:
         max_tokens: Tokens = 0,
         guidelines: Annotated[list[str], Field(description='With bank "": only check rows against these rules')] = [],
     ) -> fest.JobReport[fest.Predicted | fest.GuidelineCheck]:
-        """Label a file or folder. Writes its rows to `out` (.csv, .jsonl, .parquet) with prediction, confidence and
-        the rule that fired."""
+        """Label a file or folder. Writes its rows to `out` (.csv, .xlsx, .jsonl, .parquet) with prediction, confidence
+        and the rule that fired."""
         if bool(bank) == bool(guidelines):
             raise fest.InputError('Give either a bank, to use its model, or guidelines and the bank "".')
         report, cap = fest.JobReport[fest.Predicted | fest.GuidelineCheck], max_tokens or None
