@@ -21,6 +21,7 @@ from fest_engine.data.cells import listed
 from fest_engine.data.files import existing
 from fest_engine.data.groups import later_groups
 from fest_engine.data.missing_images import MissingImages
+from fest_engine.data.pairs import KNOWN_SIDES
 from fest_engine.data.schema import Split
 from fest_engine.data.strays import stray_notes
 from fest_engine.data.values import encode_labels, typed_frame
@@ -137,6 +138,7 @@ def _evaluate(run: Run, path: str | None, **_: object) -> Evaluation:
         sheet.cases = cases_of(groups[~overlap.fitted], sheet.frame if copied else None)
     else:
         (numbers, target), remarks = rows_to_test(bank, version)
+        remarks += f" {KNOWN_SIDES}" * schema.sides_recur
         sheet = StoredSheet(bank, numbers, run.asker)
         if schema.named("image"):
             MissingImages(schema, sheet.frame).refuse_a_banks_loss()

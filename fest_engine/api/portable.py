@@ -13,6 +13,7 @@ from fest_engine.api.banks import Source, read_source
 from fest_engine.api.predicting import ROWS_PER_CHUNK, check_free, label_typed
 from fest_engine.data.files import read_chunks
 from fest_engine.data.missing_images import MissingImages
+from fest_engine.data.schema import Schema
 from fest_engine.data.values import typed_frame
 from fest_engine.data.writing import beside, table_writer
 from fest_engine.errors import ConfigurationError, InputError
@@ -62,8 +63,8 @@ def model_json(version: Version) -> str:
     """The rules and what they read. Nothing says which columns were left out or which rows were seen."""
     needed = version.final.needed
     habits = {name: habit for name, habit in needed.habits.items() if name in needed.columns}
-    unsaid: dict[str, object] = {"ignored": {}, "group": None, "id_column": None, "has_copies": False, "date": None}
-    schema = needed.model_copy(update=unsaid | {"habits": habits})
+    unsaid = {"ignored", "group", "id_column", "has_copies", "sides_recur", "date"}
+    schema = Schema.model_validate(needed.model_dump(exclude=unsaid) | {"habits": habits})
     predictor = version.final.model_copy(update={"data": schema})
     stops_at_zero = predictor.model.kind == "scorecard" and predictor.model.stops_at_zero
     needs = 3 if stops_at_zero else 1 if predictor.ties_by_length else 2

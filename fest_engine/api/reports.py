@@ -4,6 +4,7 @@ from pydantic import BaseModel
 
 from fest_engine.bank import Bank, open_bank
 from fest_engine.bank.samples import sample_id
+from fest_engine.data.pairs import KNOWN_SIDES
 from fest_engine.data.strays import pulled_in
 from fest_engine.features.feature import Feature, FeatureKind
 from fest_engine.features.framing import framing_warning
@@ -94,7 +95,7 @@ def model_report(
     features.sort(key=lambda feature: -feature.importance)
     rules = [rule for rule in rule_reports(version) if rule.then != "0 points"]
     warning = framing_warning(predictor.features, version.importances) + _stability_warning(features)
-    warning = line_remark(version) + warning
+    warning = line_remark(version) + warning + f" {KNOWN_SIDES}" * predictor.data.sides_recur
     size = f"A {predictor.model.kind} with {len(features)} feature{'s' * (len(features) != 1)}."
     opening = DOUBTS.get(version.validation.verdict, size)
     if unfinished and version.validation.verdict in DOUBTS:

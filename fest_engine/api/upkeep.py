@@ -19,7 +19,7 @@ from fest_engine.bank import Bank, bank_path, open_bank
 from fest_engine.bank.samples import sample_id
 from fest_engine.data import limits
 from fest_engine.data.cells import columns_of, listed
-from fest_engine.data.dataset import given_splits, readable_images
+from fest_engine.data.dataset import given_splits, readable_images, unlabelled_note
 from fest_engine.data.duplicates import input_keys
 from fest_engine.data.groups import in_groups, later_groups
 from fest_engine.data.kinds import CONSTANT, EMPTY
@@ -68,7 +68,7 @@ def _add_data(run: Run, source: str | list[dict[str, Any]]) -> DataAdded:
     frame, target, notes = typed_frame(raw, schema), encode_labels(raw, schema), list(raw.attrs.get("notes", []))
     notes += _awakened_notes(raw, schema)
     if unlabelled := int(np.isnan(target).sum()):
-        notes.append(f"Left out {unlabelled:,} row(s) with no label.")
+        notes.append(unlabelled_note(unlabelled, schema))
     if not (usable := ~np.isnan(target) & readable_images(frame, schema, notes)).any():
         raise InputError(f"No usable row of {origin} has a label. Fill in {schema.label!r}, or call predict.")
     column = bank.get("options", {}).get("split")

@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from fest_engine.data import limits
+from fest_engine.data import limits, pairs
 from fest_engine.data.cases import repeats_are_copies
 from fest_engine.data.cells import Column, columns_of, listed
 from fest_engine.data.duplicates import related_rows, sharing_any
-from fest_engine.data.folders import PATH, SPLIT_NAMES
+from fest_engine.data.folders import LABEL, PATH, SPLIT_NAMES
 from fest_engine.data.groups import grouping_id, keys_of
 from fest_engine.data.images import miniature
 from fest_engine.data.kinds import infer_kind, why_useless
@@ -23,11 +23,11 @@ from fest_engine.data.schema import IMAGE, TEXT, Schema
 from fest_engine.data.spellings import Reader
 from fest_engine.data.splits import TEST, TRAIN, VALIDATION, split_rows, strata_of
 from fest_engine.data.strays import stray_notes
-from fest_engine.data.targets import count_classes, is_numeric_target, named_winners, order_classes
+from fest_engine.data.targets import count_classes, is_numeric_target, order_classes
 from fest_engine.data.values import class_positions, habit_of, image_folder, label_key, typed_values
 from fest_engine.errors import InputError
 
-__all__ = ["DataOptions", "Dataset", "given_splits", "prepare", "readable_images"]
+__all__ = ["DataOptions", "Dataset", "given_splits", "prepare", "readable_images", "unlabelled_note"]
 
 FEWEST_PER_CLASS = 5
 COPIES = "Many rows are copies, as after oversampling. Copies stay in one split, and intervals allow for them."
@@ -57,14 +57,11 @@ def prepare(raw: pd.DataFrame, options: DataOptions, base: Path | None = None) -
     limits.check_shape(len(raw), len(raw.columns), "The data")
     columns = columns_of(raw)
     reader, notes = Reader(columns, raw.attrs), list(raw.attrs.get("notes", []))
-    label, options = with_real_names(options, columns)
-    if not options.pair and (pair := named_winners(columns, label, options.ignore)):
-        options = options.model_copy(update={"pair": pair})
-        notes.append(f"Read {label!r} as which of {pair[0]!r} and {pair[1]!r} wins, since its values name them.")
+    label, options, columns = _labelled(columns, options, notes)
     schema, target = _task(columns[label], options, reader, notes)
     rows = np.flatnonzero(~np.isnan(target))
     if unlabelled := len(target) - len(rows):
-        notes.append(f"Left out {unlabelled:,} row(s) with no label.")
+        notes.append(unlabelled_note(unlabelled, schema))
         columns = {name: Column(name, its.cells.take(rows), its.rows[rows]) for name, its in columns.items()}
     _check_size(target[rows], schema)
 
@@ -74,7 +71,11 @@ def prepare(raw: pd.DataFrame, options: DataOptions, base: Path | None = None) -
     target = target[rows]
     _check_size(target, schema)
     if not schema.group and (id_column := grouping_id(columns, schema)):
-        schema.id_column, schema.ignored[id_column] = id_column, "it is an id, and rows that share it stay in one split"
+        schema.id_column = id_column
+        if id_column in schema.columns:
+            notes.append(f"Rows with the same {id_column!r} stay in one split, so the scores are for new ones.")
+        else:
+            schema.ignored[id_column] = "it is an id, and rows that share it stay in one split"
     grouped_by = schema.group or schema.id_column
     groups = keys_of(columns[grouped_by])[readable] if grouped_by else np.full(len(frame), "", object)
     given = given_splits(columns[options.split])[readable] if options.split else np.full(len(frame), "")
@@ -83,6 +84,9 @@ def prepare(raw: pd.DataFrame, options: DataOptions, base: Path | None = None) -
     splits = _split(frame, target, groups, given, schema, options, notes)
 
     train = splits == TRAIN
+    if schema.pair:
+        schema.sides_recur = pairs.sides_recur(frame[list(schema.pair)], train)
+        notes += pairs.order_notes(target[train], schema.pair) + [pairs.KNOWN_SIDES] * schema.sides_recur
     labels = pd.factorize(keys_of(columns[label]))[0][readable] if options.positive else target
     # Copies share their label, which would make every column seem to decide it.
     once = train & ~frame.duplicated().to_numpy() if schema.has_copies else train
@@ -125,6 +129,27 @@ def readable_images(frame: pd.DataFrame, schema: Schema, notes: list[str]) -> np
     return readable
 
 
+def unlabelled_note(count: int, schema: Schema) -> str:
+    return f"Left out {count:,} row(s) with no {'winner' if schema.pair else 'label'}."
+
+
+def _labelled(
+    columns: dict[str, Column], options: DataOptions, notes: list[str]
+) -> tuple[str, DataOptions, dict[str, Column]]:
+    """The label's name, the options with any pair that the data shows, and the columns with plain labels for it."""
+    pair = None if options.label else pairs.winner_first(columns)
+    if pair and (implied := pairs.with_implied_label(columns, LABEL, pair)) is not columns:
+        columns, options = implied, options.model_copy(update={"pair": pair})
+        notes.append(f"Read {pair[0]!r} as winning against {pair[1]!r} in every row, since there is no label.")
+    label, options = with_real_names(options, columns)
+    if not options.pair and (pair := pairs.named_pair(columns, label, options.ignore, ties=options.target == "auto")):
+        options = options.model_copy(update={"pair": pair})
+        notes.append(f"Read {label!r} as which of {pair[0]!r} and {pair[1]!r} wins, since its values name them.")
+    if options.pair and len(count_classes(columns[label])) > 2:
+        columns = columns | {label: pairs.winners(columns, columns[label], options.pair, options.pair[::-1])}
+    return label, options, columns
+
+
 def _task(column: Column, options: DataOptions, reader: Reader, notes: list[str]) -> tuple[Schema, np.ndarray]:
     schema = Schema(
         label=column.name, task=options.task, target="numeric", columns={}, pair=options.pair, group=options.group
@@ -159,7 +184,7 @@ def _check_size(target: np.ndarray, schema: Schema) -> None:
             f"Only {len(target)} usable row(s) have a label; at least {limits.MIN_ROWS} are needed, "
             "and 100 or more work better."
         )
-    if np.ptp(target) == 0:
+    if np.ptp(target) == 0 and not schema.pair:
         raise InputError(f"Every usable row has the same {schema.label!r}. Contrast examples are needed: add some.")
 
 
@@ -182,9 +207,7 @@ def _inputs(
     if options.date:
         kinds[options.date] = "date"
     if options.pair:
-        both_images = all(kinds.get(side, infer_kind(columns[side])) == "image" for side in options.pair)
-        for side in options.pair:
-            kinds[side] = "image" if both_images else "text"
+        kinds |= dict.fromkeys(options.pair, pairs.kind_of_sides(columns, options.pair, kinds))
     asked_for = {*options.keep, *kinds} - {*options.ignore}
     typed = {}
     for name, column in columns.items():
@@ -242,9 +265,10 @@ def _split(
         raise InputError(f"No rows are left for {' or '.join(empty)} after {cause}. Add different rows or groups.")
     if not options.seal:
         splits[splits == TEST] = VALIDATION if schema.date else TRAIN
-    if len(set(target[splits == TRAIN])) < 2:
+    if len(set(target[splits == TRAIN])) < 2 and not schema.pair:
         raise InputError("All the training rows have one label. Add contrast examples, in more groups or dates.")
-    if unseen := [name for at, name in enumerate(schema.classes) if at not in target[splits == TRAIN]]:
+    unseen = [name for at, name in enumerate(schema.classes) if at not in target[splits == TRAIN]]
+    if unseen and not schema.pair:
         notes.append(f"No training row is {listed(unseen)}, so that cannot be predicted. Add examples.")
     if shared := int(np.isin(units[splits == TEST], units[splits != TEST]).sum()):
         notes.append(

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +14,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from fest_engine.data.cells import UNSPACED_SCRIPTS, matches, replace, to_cells
-from fest_engine.data.images import MINIATURE_SIDE, miniature
+from fest_engine.data.images import MINIATURE_SIDE, file_digest, miniature
 from fest_engine.data.schema import Schema
 from fest_engine.errors import InputError
 
@@ -151,7 +149,7 @@ def kin_keys(frame: pd.DataFrame, groups: np.ndarray, schema: Schema) -> np.ndar
 def _contents(frame: pd.DataFrame, schema: Schema) -> pd.DataFrame:
     inputs = frame.copy(deep=False)
     for name in schema.named("image"):
-        inputs[name] = frame[name].map(_digest)
+        inputs[name] = frame[name].map(file_digest)
     return inputs
 
 
@@ -174,14 +172,6 @@ def _combined(hashes: np.ndarray) -> np.ndarray:
     for column in hashes.T:
         combined = pd.util.hash_array(combined + column)
     return combined
-
-
-def _digest(path: str) -> str:
-    try:
-        with Path(path).open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError:
-        return path
 
 
 def _components(links: list[Links], rows: int) -> np.ndarray:

@@ -21,16 +21,19 @@ def keys_of(column: Column) -> np.ndarray:
 def grouping_id(columns: dict[str, Column], schema: Schema) -> str | None:
     """The id that stands in for a group that nobody named.
 
-    One that repeats comes first. One that does not may still come back, in a later export of the same records.
+    One that repeats comes first, and then a text that repeats beside others, as a question does beside its answers.
+    An id that does not repeat may still come back, in a later export of the same records.
     """
-    found = {}
-    for name in filter(KEY_NAME.search, schema.ignored):
+    found, texts = {}, schema.named("text")
+    shared = texts if len(texts + schema.named("image")) > 1 and not schema.pair else []
+    for name in [*filter(KEY_NAME.search, schema.ignored), *shared]:
         keys = keys_of(columns[name])
         sizes = pd.Series(keys[keys != ""]).value_counts()
         repeats = len(sizes) < REPEATING * sizes.sum()
         # Dated rows are held out by time, as they will be predicted: the same customers, later.
-        if len(sizes) and sizes.max() <= max(1, LARGEST_SHARE * len(keys)) and not (repeats and schema.named("date")):
-            found[name] = (repeats, len(sizes))
+        usable = not schema.named("date") if repeats else name not in shared
+        if usable and len(sizes) and sizes.max() <= max(1, LARGEST_SHARE * len(keys)):
+            found[name] = (repeats, name not in shared, len(sizes))
     return max(found, key=found.__getitem__, default=None)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import io
 import warnings
 from functools import lru_cache
@@ -36,17 +37,28 @@ def decoded(path: str | Path, side_needed: int) -> Image.Image:
                 raise InputError(too_large)
             opened.draft(None, (2 * side_needed, 2 * side_needed))
             image = ImageOps.exif_transpose(opened)
-            if image.mode.startswith("I"):
-                # Pillow clips 16-bit grey to white where it should scale it.
-                image = Image.fromarray((np.asarray(image).clip(0, 65_535) >> 8).astype(np.uint8))
-            elif image.mode == "F" and np.nanmax(shades := np.asarray(image)) <= 1:
-                # Scientific tools save white as 1.0, which Pillow takes for black.
-                image = Image.fromarray(shades * 255)
-            return image.convert("RGBA")
+            return (_in_eight_bits(image) if image.mode.startswith(("I", "F")) else image).convert("RGBA")
     except Image.DecompressionBombError as error:
         raise InputError(too_large) from error
     except (OSError, ValueError, SyntaxError, EOFError) as error:
         raise InputError(f"The image {path} cannot be read. Save it again as JPEG, PNG or WebP.") from error
+
+
+def _in_eight_bits(grey: Image.Image) -> Image.Image:
+    """Pillow clips deep greys where it should scale them. A 32-bit file does not say which value is white."""
+    top = np.nanmax(shades := np.asarray(grey))
+    if grey.mode.startswith("I;16") or top > 255:
+        return Image.fromarray((shades.clip(0, 65_535) // 256).astype(np.float32))
+    return Image.fromarray(shades * 255) if grey.mode == "F" and top <= 1 else grey
+
+
+def file_traits(path: str) -> tuple[int, int]:
+    """The place of its format among FORMATS, and its number of pixels. Both are -1 where there is no image."""
+    if not path:
+        return -1, -1
+    with warnings.catch_warnings(action="ignore"), Image.open(path, formats=FORMATS) as opened:
+        # Phones save a JPEG with a second picture in it, which Pillow gives another name.
+        return FORMATS.index(opened.format) if opened.format in FORMATS else 0, opened.width * opened.height
 
 
 def shrunk(image: Image.Image, longest_side: int) -> Image.Image:
@@ -62,6 +74,15 @@ def file_version(path: str) -> tuple[int, int] | None:
     """Changes when the file does, so that what is remembered about an image goes with it."""
     file = Path(path)
     return (file.stat().st_mtime_ns, file.stat().st_size) if file.is_file() else None
+
+
+def file_digest(path: str) -> str:
+    """The path itself, if the file cannot be read."""
+    try:
+        with Path(path).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return path
 
 
 def miniature(path: str) -> np.ndarray:

@@ -13,6 +13,7 @@ NEW = -1
 # In a table where inputs repeat more often than this, the same inputs with another label are another case.
 REPEATS_BY_CHANCE = 0.01
 MOST_STOCK_WORDS = 5
+DISPUTED_SHARE = 0.05
 # A file repeats the bank if this share of its rows, or of the bank's, comes again. Against its ids, it takes many rows.
 REPEATED_SHARE, FEW_ROWS = 0.7, 20
 
@@ -43,9 +44,14 @@ def match_rows(
     ours = pd.DataFrame({"key": keys, "target": known.target, "group": known.groups, "row": range(len(keys))})
     theirs = pd.DataFrame({"key": input_keys(new, schema), "target": target, "group": groups, "row": range(len(new))})
 
+    # Where the bank holds several people's votes on a sample, a file with fewer has other votes.
+    disputed = ours.groupby(["key", "group"])["target"].nunique() > 1
+    held, given = (theirs["key"].map(part["key"].value_counts()) for part in (ours, theirs))
+    other_votes = (given < held).to_numpy() & (schema.judgeable and disputed.mean() > DISPUTED_SHARE)
+
     def match(rows: np.ndarray, *same: str, corrections: bool) -> None:
         for columns in ([*same, "target"], [*same])[: 1 + corrections]:
-            free = ours[~ours["row"].isin(found)], theirs[rows & (found == NEW)]
+            free = ours[~ours["row"].isin(found)], theirs[rows & ~other_votes & (found == NEW)]
             left, right = (part.assign(turn=part.groupby(columns).cumcount()) for part in free)
             pairs = left.merge(right, on=[*columns, "turn"])
             found[pairs["row_y"]] = pairs["row_x"]

@@ -32,7 +32,9 @@ class Schema(BaseModel):
     pair: tuple[str, str] | None = None
     group: str | None = None
     id_column: str | None = None
-    """Where no group was named: the id whose rows stay in one split."""
+    """Where no group was named: the id, or the text that many rows share, whose rows stay in one split."""
+    sides_recur: bool = False
+    """Held-out pairs are made of entries that training pairs have too."""
     has_copies: bool = False
     """Many rows are there several times over, and not by chance."""
     date: str | None = None

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from fest_engine.data import limits
 from fest_engine.data.cells import STRING, Column, fold, listed, matches
-from fest_engine.data.kinds import infer_kind
+from fest_engine.data.pairs import first_wins, winner_first
 from fest_engine.data.spellings import MISSING, is_number, plain_numbers
 from fest_engine.data.values import label_key, rest_of
 from fest_engine.errors import InputError
@@ -25,7 +25,6 @@ GUIDELINES_ALONE = (
     "Without them, posts can only be checked against a style guide, which claims no accuracy: use `fest check`, or "
     "the predict tool with guidelines."
 )
-SIDES = [("a", "b"), ("1", "2"), ("first", "second"), ("left", "right")]
 
 
 def count_classes(column: Column) -> dict[str, int]:
@@ -55,6 +54,13 @@ def is_numeric_target(column: Column, wanted: Literal["auto", "classes", "numeri
 def order_classes(counts: dict[str, int], label: str, positive: str | None, pair: tuple[str, str] | None) -> list[str]:
     """The classes as a schema lists them: of two, the positive one is last."""
     names = list(counts)
+    if pair and winner_first(pair) and {*names} <= {*pair}:
+        return list(pair[::-1])
+    if pair and len(names) == 1:
+        raise InputError(
+            f"Every labelled row is {names[0]!r}. If one column always holds the winner, name the two columns chosen "
+            "and rejected, and remove the label column."
+        )
     if len(names) == 1:
         raise InputError(
             f"Every labelled row is {names[0]!r}. Contrast examples are needed: add rows of another class, "
@@ -67,10 +73,11 @@ def order_classes(counts: dict[str, int], label: str, positive: str | None, pair
         raise InputError(f"The positive class {positive!r} is not in {label!r}. Choose one of {listed(names)}.")
     if pair and len(names) > 2:
         raise InputError(
-            f"A pair needs two labels, one for each winner, but {label!r} has {listed(names)}. Remove ties."
+            f"A pair needs two labels, one for each winner, but {label!r} has {listed(names)}. "
+            "Make each label a or b, the winner's column or its exact text, or else 'tie'."
         )
     if len(names) == 2:
-        chosen = chosen or (_first_wins(names, pair) if pair else _positive(counts))
+        chosen = chosen or (first_wins(names, pair) if pair else _positive(counts))
         return sorted(names, key=lambda name: name == chosen)
     if chosen:
         return [rest_of(chosen), chosen]
@@ -83,41 +90,9 @@ def order_classes(counts: dict[str, int], label: str, positive: str | None, pair
     return names if numbers is None else [names[at] for at in np.argsort(numbers)]
 
 
-def named_winners(columns: dict[str, Column], label: str, ignored: list[str]) -> tuple[str, str] | None:
-    """The two columns of a pair, where the labels name them: a and b for text_a and text_b."""
-    keys = [label_key(name) for name in count_classes(columns[label])]
-    inputs = [name for name in columns if name != label and name not in ignored]
-    named = [[name for name in inputs if key in (fold(name), _name_parts(name)[-1])] for key in keys[:3]]
-    # Labels such as 1 and 2 beside sentence1 and sentence2 are as likely to be plain classes.
-    if [*map(len, named)] != [1, 1] or any(map(str.isdecimal, keys)):
-        return None
-    if any(infer_kind(columns[name]) not in ("text", "image") for (name,) in named):
-        return None
-    first, second = sorted((name for (name,) in named), key=inputs.index)
-    return first, second
-
-
-def _name_parts(column: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+|\d+", fold(column)) or [""]
-
-
 def _positive(counts: dict[str, int]) -> str:
     def rank(name: str) -> tuple[int, int, str]:
         key = label_key(name)
         return (key in YES) - (key in NO or bool(NEGATION.match(key))), -counts[name], key
 
     return max(counts, key=rank)
-
-
-def _first_wins(names: list[str], pair: tuple[str, str]) -> str:
-    by_key = {label_key(name): name for name in names}
-    # With `--pair text_b text_a`, the label "a" still means text_a.
-    named = [[name for key, name in by_key.items() if key in _name_parts(side)] for side in pair]
-    if len(named[0]) == len(named[1]) == 1 and named[0] != named[1]:
-        return named[0][0]
-    for first, second in [(fold(pair[0]), fold(pair[1])), *SIDES]:
-        if by_key.keys() == {first, second}:
-            return by_key[first]
-    raise InputError(
-        f"It is not clear which of {listed(names)} means that {pair[0]!r} won. Give that label as the positive class."
-    )

@@ -25,9 +25,15 @@ def tfidf_predictions(
     weights = TfidfTransformer(sublinear_tf=True).fit(counts[:known_texts]).transform(counts)
     parts = [weights[place :: len(columns)] for place in range(len(columns))]
     rows = parts[0] - parts[1] if schema.pair else sparse.hstack(parts, format="csr")
-    classifier = LogisticRegression(C=10, max_iter=300, class_weight="balanced" if balanced else None)
+    seen = rows[: len(target)]
+    if schema.pair:
+        # Both ways round at half weight, since it may no more use their order than the rules can.
+        seen, target = sparse.vstack([seen, -seen]), np.append(target, 1 - target)
+    classifier = LogisticRegression(
+        C=5 if schema.pair else 10, max_iter=300, class_weight="balanced" if balanced else None
+    )
     learner = Ridge() if schema.target == "numeric" else classifier
-    return learner.fit(rows[: len(target)], target).predict(rows[len(target) :])
+    return learner.fit(seen, target).predict(rows[len(frame) - len(unseen) :])
 
 
 def _term_counts(tokens: Tokens) -> sparse.csr_matrix:

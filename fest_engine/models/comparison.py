@@ -63,7 +63,7 @@ def score_change(before: Predictor, after: Predictor, sheet: Sheet, target: np.n
         after=round(measure(metric, target, new), 4),
         low=low,
         high=high,
-        baseline=round(baseline_of(metric, target), 4),
+        baseline=round(baseline_of(after.data, metric, target), 4),
         rows=len(target),
         predictions_changed=int((old != new).sum()),
     )

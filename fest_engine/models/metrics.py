@@ -33,7 +33,7 @@ class Score(BaseModel):
     high: float
     """`low` and `high` bound a 95% interval."""
     baseline: float
-    """Of always guessing the commonest class (for F1, the rare one), or the mean."""
+    """Of always guessing the commonest class (for F1, the rare one) or the mean; for a pair, of tossing a coin."""
     rows: int
     cases: int | None = None
     """How many groups or different rows those are, where that is fewer."""
@@ -103,7 +103,10 @@ def _measure(metric: Metric, target: np.ndarray, predicted: np.ndarray, times: n
     return f1.sum(1) / np.maximum(1, np.count_nonzero(sizes, axis=1))
 
 
-def baseline_of(metric: Metric, target: np.ndarray) -> float:
+def baseline_of(schema: Schema, metric: Metric, target: np.ndarray) -> float:
+    # A model of pairs cannot see their order, so always naming the first is no guess that it could make.
+    if schema.pair:
+        return 0.5
     guess = target.mean() if metric == "r2" else 1 if metric == "f1" else np.bincount(target.astype(int)).argmax()
     return measure(metric, target, np.full(len(target), guess))
 
@@ -156,10 +159,11 @@ def score(
     metric, count = metric_for(schema, shares), len(target)
     independent = count if cases is None else int(cases.max()) + 1
     value, (low, high) = measure(metric, target, predicted), _interval(metric, target, predicted, cases)
-    baseline = baseline_of(metric, target)
+    baseline = baseline_of(schema, metric, target)
     truth, numeric = outcomes(target, schema), metric == "r2"
     # Good probabilities show a signal even where the commonest class stays the best guess.
-    losses, of_a_constant = row_losses(truth, scores, numeric), row_losses(truth, truth.mean(0), numeric)
+    constant = np.array([baseline]) if schema.pair else truth.mean(0)
+    losses, of_a_constant = row_losses(truth, scores, numeric), row_losses(truth, constant, numeric)
     signal = count / rows_per_observation(target, cases) >= 8 and (
         low > baseline + 1e-9 or clearly_better(losses, of_a_constant, 2.0, cases)
     )

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from pydantic import BaseModel, Field
 
+from fest_engine.data.images import file_digest
 from fest_engine.data.schema import Schema
 from fest_engine.features.feature import Feature
 from fest_engine.judging.choice import JudgeChoice
@@ -98,6 +99,9 @@ class Predictor(BaseModel):
             # A tie goes by the two samples themselves, not by their places, so that swapping them swaps it.
             for row in np.flatnonzero(scores[:, 0] == 0.5):
                 first, second = (sheet.frame[side].iat[row] for side in self.data.pair)
+                if self.data.named("image"):
+                    # A path is no part of an image, and can give the label away.
+                    first, second = file_digest(first), file_digest(second)
                 longer_by = (len(str(first)) - len(str(second))) * self.ties_by_length
                 predicted[row] = longer_by > 0 if longer_by else first > second
         return Predictions(predicted, scores, fired, unknown)

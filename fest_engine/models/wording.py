@@ -129,6 +129,8 @@ class Wording:
         return text + FAINT_HINT * any(cut < FAINT for cuts in chances for cut in cuts)
 
     def if_tied(self) -> str:
+        if self.predictor.data.named("image"):
+            return "A tie goes to either, as by a coin."
         return f"A tie goes to the {'longer one' if self.predictor.ties_by_length else 'later in the alphabet'}."
 
     def if_unknown(self) -> str:

@@ -127,3 +127,12 @@ async def test_an_assistant_can_check_posts_against_guidelines_without_a_bank(tm
         assert "either a bank" in await refusal(client, "predict", **given)
         checked = (await call(client, "predict", **given, guidelines=[f"Use {TEAL}."]))["result"]
     assert "claims no accuracy" in checked["summary"] and checked["guidelines"][0]["follow"] > 35
+
+
+def test_a_format_that_gives_the_label_away_is_pointed_out(tmp_path):
+    for picture in (posts(tmp_path / "posts", count=15) / "rivals").glob("*.png"):
+        with Image.open(picture) as opened:
+            opened.save(picture.with_suffix(".jpg"))
+        picture.unlink()
+    made = fest.create_bank("saved", tmp_path / "posts", fest.data_options())
+    assert "How the images were saved gives the label away: the file format (100%)." in made.notes[0]

@@ -108,10 +108,10 @@ def test_an_exact_colour_counts_in_strokes_too_thin_to_survive_shrinking(tmp_pat
     assert measure(f'colour_share(image, "{TEAL}")', tmp_path / "lines.png") == pytest.approx([4 / 37], abs=0.02)
 
 
-@pytest.mark.parametrize("white", [1, 255])
-def test_a_tiff_of_fractions_measures_like_any_grey_image(tmp_path, white):
+@pytest.mark.parametrize(("white", "kind"), [(1, "f4"), (255, "f4"), (65_535, "f4"), (255, "i4"), (65_535, "u2")])
+def test_a_deep_tiff_measures_like_any_grey_image(tmp_path, white, kind):
     shades = np.tile(np.linspace(0, 1, 64, dtype="float32"), (64, 1))
-    Image.fromarray(shades * white).save(tmp_path / "a.tif")
+    Image.fromarray((shades * white).astype(kind)).save(tmp_path / "a.tif")
     Image.fromarray((shades * 255).astype("uint8")).save(tmp_path / "a.png")
     fractions, usual = measure("brightness(image)", tmp_path / "a.tif", tmp_path / "a.png")
     assert fractions == pytest.approx(usual, abs=0.01)

@@ -1,0 +1,131 @@
+"""Which of two wins, however the data says it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fest_engine.data.cells import STRING, Column, find_column, fold, listed, matches, squeeze, tidy
+from fest_engine.data.kinds import infer_kind
+from fest_engine.data.schema import ColumnKind
+from fest_engine.errors import InputError
+
+Pair = tuple[str, str]
+
+SIDES = [("a", "b"), ("1", "2"), ("first", "second"), ("left", "right")]
+WINNER_AND_LOSER = [("chosen", "rejected"), ("winner", "loser")]
+TIE = r"(?i)^\s*(tie|tied|draw|both|neither|equal|same|no preference)\b[^\n]{0,12}$"
+NEARLY_ALL = 0.7
+# In standard errors.
+BEYOND_LUCK = 4
+MANY_KNOWN = 0.2
+KNOWN_SIDES = (
+    "Held-out pairs share both sides with training pairs, so the scores are for new pairings of known entries. They "
+    "can be far lower on new entries: evaluate a file of those."
+)
+
+
+def winner_first(names: Iterable[str]) -> Pair | None:
+    """Two columns such as `chosen` and `rejected`, which need no label."""
+    folded = {fold(name): name for name in names}
+    return next(((folded[won], folded[lost]) for won, lost in WINNER_AND_LOSER if {won, lost} <= folded.keys()), None)
+
+
+def with_implied_label(columns: dict[str, Column], label: str, pair: Sequence[str]) -> dict[str, Column]:
+    """With a column that names the winner, if there is none and the pair's own names say which it is."""
+    if squeeze(label) in map(squeeze, columns) or not (named := winner_first(pair)):
+        return columns
+    rows = next(iter(columns.values())).rows
+    return columns | {label: Column(label, pa.array([named[0]] * len(rows), STRING), rows)}
+
+
+def winners(columns: dict[str, Column], label: Column, pair: Pair, classes: Sequence[str]) -> Column:
+    """The labels, with a class in place of a winner's own text, and nothing in place of a tie."""
+    given = tidy(label.cells)
+    other = ~pc.is_in(pc.utf8_lower(given), pa.array([name.lower() for name in classes], STRING)).to_numpy(False)
+    cells = pc.if_else(other & matches(given, TIE), "", label.cells)
+    for side, name in zip(pair[::-1], classes, strict=True):
+        repeats = pc.equal(given, tidy(columns[find_column(side, columns, "pair column")].cells)).to_numpy(False)
+        cells = pc.if_else(other & repeats & matches(given, "."), name, cells)
+    return replace(label, cells=cells.cast(STRING))
+
+
+def named_pair(columns: dict[str, Column], label: str, ignored: list[str], *, ties: bool) -> Pair | None:
+    """The two columns that the labels name, as a and b do text_a and text_b, or that hold the labels' own text."""
+    cells = columns[label].cells
+    cells = cells.filter(matches(cells, r"\S"))
+    decided = cells.filter(~matches(cells, TIE)) if ties else cells
+    keys = {fold(name).removesuffix(".") for name in decided.unique()[:20].to_pylist()}
+    inputs = [name for name in columns if name != label and name not in ignored]
+    # Labels such as 1 and 2 beside sentence1 and sentence2 are as likely to be plain classes.
+    if len(keys) == 2 and not any(map(str.isdecimal, keys)):
+        named = [[name for name in inputs if key in (fold(name), _parts(name)[-1], *_letters(name))] for key in keys]
+        found = [name for (name,) in named] if [*map(len, named)] == [1, 1] else []
+    else:
+        shares = {name: pc.sum(pc.equal(columns[name].cells, columns[label].cells)).as_py() for name in inputs}
+        found = sorted(inputs, key=shares.__getitem__)[-2:] if len(keys) > 10 else []
+        counts = [shares[name] / len(cells) for name in found]
+        found *= bool(found) and NEARLY_ALL <= sum(counts) <= 1.02 and min(counts) > 0.1
+    if len({*found}) != 2 or any(infer_kind(columns[name]) not in ("text", "image") for name in found):
+        return None
+    first, second = sorted(found, key=inputs.index)
+    return first, second
+
+
+def _parts(name: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+|\d+", fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))) or [""]
+
+
+def _letters(name: str) -> set[str]:
+    return {*_parts(name)} & {*SIDES[0]}
+
+
+def _differences(names: Sequence[str]) -> list[set[str]]:
+    """What each of two names has that the other lacks."""
+    one, other = ({*_parts(name)} for name in names)
+    return [one - other, other - one]
+
+
+def first_wins(names: list[str], pair: Pair) -> str:
+    """Which of two labels means that."""
+    labels = _differences([name.removesuffix(".0") for name in names])
+    # With `--pair text_b text_a`, the label "a" still means text_a.
+    for sides in (_differences(pair), *([{first}, {second}] for first, second in SIDES)):
+        meant = [[name for name, own in zip(names, labels, strict=True) if own & side] for side in sides]
+        if len(meant[0]) == len(meant[1]) == 1 and meant[0] != meant[1]:
+            return meant[0][0]
+    raise InputError(
+        f"It is not clear which of {listed(names)} means that {pair[0]!r} won. Give that label as the positive class."
+    )
+
+
+def kind_of_sides(columns: dict[str, Column], pair: Pair, kinds: dict[str, ColumnKind]) -> ColumnKind:
+    found = {kinds.get(side) or infer_kind(columns[side]) for side in pair}
+    if found <= {"number", "date"}:
+        raise InputError(
+            f"A pair compares two texts or two images, and {listed(pair)} are neither. Leave out the pair, and FEST "
+            "tries their difference and ratio itself; or give both the kind text."
+        )
+    return "image" if found == {"image"} else "text"
+
+
+def order_notes(target: np.ndarray, pair: Pair) -> list[str]:
+    """For the training rows."""
+    share = float(target.mean())
+    if share in (0, 1) or abs(share - 0.5) < max(0.05, BEYOND_LUCK * 0.5 / np.sqrt(len(target))):
+        return []
+    return [
+        f"{pair[share < 0.5]!r} wins {max(share, 1 - share):.0%} of the time. The rules compare the two whatever their "
+        "order, so they cannot use that, and their baseline is 50%."
+    ]
+
+
+def sides_recur(sides: pd.DataFrame, train: np.ndarray) -> bool:
+    """Whether many held-out pairs are made of entries that were learned from, as in a tournament."""
+    return bool(sides[~train].isin({*sides[train].to_numpy().ravel()}).all(axis=1).mean() > MANY_KNOWN)
