@@ -162,9 +162,10 @@ def _record(
     elif edit:
         action, what, detail = "edited", f"Made {edit.id}: {edit.summary}.", {"edit": edit.model_dump(mode="json")}
     summary = f"{what} {change or 'There is no model yet; it will hold for the first one.'}"
-    if before and change and change.before != before.validation.value:
-        summary += " Both models were scored on the rows and labels as they are now; "
-        summary += f"version {before.number} had {before.validation.value:.3f} before those changed."
+    scored = zip((before, after), (change.before, change.after), strict=True) if change else ()
+    if stale := [one for one, now in scored if one and now != one.validation.value]:
+        had = " and ".join(dict.fromkeys(f"version {one.number} had {one.validation.value:.3f}" for one in stale))
+        summary += f" Both models were scored on the rows and labels as they are now; {had} before those changed."
     if edit:
         summary += _displaced(bank, edit, undone=asked.action == "undo")
     refitted = before and after and after.number > before.number

@@ -31,6 +31,8 @@ class Edit(BaseModel):
     bans: Bans = Bans()
     replacements: dict[str, str] = {}
     """Feature id to the id of the feature that takes its place."""
+    there_before: list[str] = []
+    """Replacements that were active already, and so stay when it is withdrawn."""
     direction: int = 0
     answers: dict[int, float] = {}
     labels: dict[int, tuple[float, float]] = {}
@@ -51,6 +53,13 @@ class Edit(BaseModel):
         if self.feature and self.kind in ("pin", "first_split"):
             return {self.feature}
         return {feature for override in self.overrides for feature in override.features}
+
+
+def successor(feature: str | None, edits: Sequence[Edit]) -> str | None:
+    """The feature that stands in its place after these edits."""
+    for edit in edits:
+        feature = edit.replacements.get(feature or "", feature)
+    return feature
 
 
 class EditStore:
@@ -100,7 +109,10 @@ class EditStore:
             self._lift_bans()
             for edit in leaving:
                 for old, new in edit.replacements.items():
-                    self._replace(new, old, f"{edit.id} was withdrawn")
+                    if new in edit.there_before:
+                        self.activate(old, f"{edit.id} was withdrawn")
+                    else:
+                        self._replace(new, old, f"{edit.id} was withdrawn")
             for edit in entering:
                 for old, new in edit.replacements.items():
                     self._replace(old, new, edit.summary)

@@ -47,7 +47,7 @@ def make_edit(run: Run, request: Request) -> tuple[Edit, Version | None]:
     earlier = bank.edits.in_force()
     gone = {f.id for f in bank.features.having("active") if edit.bans.broken_by(f, bank.schema)} | {*edit.replacements}
     gone |= {edit.feature} if edit.kind == "ban" and edit.feature else set()
-    edit.withdrew = [old.number for old in earlier if contradicts(edit, old, gone)]
+    edit.withdrew = [old.number for at, old in enumerate(earlier, 1) if contradicts(edit, old, earlier[at:], gone)]
     bank.edits.put_in_force([*(old for old in earlier if old.number not in edit.withdrew), edit])
     _check_room(run)
     enforce_bans(run)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from fest_engine.bank import Bank
-from fest_engine.bank.edits import Edit
+from fest_engine.bank.edits import Edit, successor
 from fest_engine.bank.samples import sample_number
 from fest_engine.data.cells import find_column, listed
 from fest_engine.data.schema import Schema
@@ -72,6 +72,8 @@ def _direction(run: Run, request: Request) -> Edit:
     feature, schema = _usable(run.bank, request.feature), run.bank.schema
     if schema.target == "multiclass":
         raise InputError("Three or more classes have no up or down. Use set_rule, or make a bank for one class.")
+    if feature.status != "active" and (heir := successor(feature.id, run.bank.edits.in_force())) != feature.id:
+        raise InputError(f"An edit put {heir} in the place of {named(feature)}. Give {heir} the direction, or undo it.")
     direction = DIRECTIONS.get(request.to.strip().lower())
     if not direction and schema.classes and request.to.strip() in schema.classes and not schema.pair:
         direction = 1 if read_outcome(request.to, schema) else -1
@@ -146,7 +148,10 @@ def _reword(run: Run, request: Request) -> Edit:
         renaming = "" if judged else " To rename it, give propose_features 'title: expression' and fit again."
         raise InputError(f"That is what {old.id} already says. Give another wording.{renaming}")
     summary = f"reword {named(old)} as {named(new)}"
-    return Edit(kind="reword", feature=old.id, replacements={old.id: new.id}, summary=summary)
+    there_before = [new.id] * (new.status == "active")
+    return Edit(
+        kind="reword", feature=old.id, replacements={old.id: new.id}, there_before=there_before, summary=summary
+    )
 
 
 def _answer(run: Run, request: Request) -> Edit:
@@ -231,15 +236,15 @@ def _mirror(place: int, count: int) -> int:
     return count - 1 - place
 
 
-def contradicts(new: Edit, old: Edit, gone: set[str]) -> bool:
+def contradicts(new: Edit, old: Edit, between: list[Edit], gone: set[str]) -> bool:
     """Whether an earlier edit has to make way. `gone` holds the features that the new one bans or replaces."""
     if old.kind == "set_rule":
         roots = {override.features[0] for override in old.overrides if override.kind == "tree" and override.features}
         return bool(old.needs & gone) or (new.kind == "first_split" and bool(old.overrides) and roots != {new.feature})
-    if old.kind in ("pin", "first_split") and old.feature in gone - new.replacements.keys():
+    if old.kind in ("pin", "first_split") and successor(old.feature, between) in gone - new.replacements.keys():
         return True
     return new.kind == old.kind and (
-        new.kind == "first_split" or (new.kind == "direction" and new.feature == old.feature)
+        new.kind == "first_split" or (new.kind == "direction" and new.feature == successor(old.feature, between))
     )
 
 

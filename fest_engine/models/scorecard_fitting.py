@@ -144,7 +144,11 @@ def _choose(problem: Problem, least_gain: float, ridge: float, costs: np.ndarray
         gains *= credits
         gains -= own_costs + np.where(new, costs[positions], SECOND_PIECE_NATS) + 0.5 * (problem.truth.shape[1] - 1)
         crowded = [len(cuts.get(piece.position, set()).union(piece.cuts.tolist())) > MOST_CUTS for piece in pieces]
-        gains[crowded | (new & (len(cuts) >= problem.limits.features)) | (directions * slopes < 0)] = -np.inf
+        # A pinned feature enters even against its direction, which then leaves it without points.
+        contrary = (directions * slopes < 0) & ~(
+            pinned & new & ~np.isin(positions, positions[directions * slopes >= 0])
+        )
+        gains[crowded | (new & (len(cuts) >= problem.limits.features)) | contrary] = -np.inf
         gains[taken] = -np.inf
         gains[new & ~pinned & said[positions]] = -np.inf
         earned = gains.copy()

@@ -342,3 +342,35 @@ def test_a_band_of_many_classes_is_set_as_it_is_listed(bank):
     bank("multiclass", "scorecard")
     then = edit("set_rule", rule="r2", to="top +30, low -25").model.rules
     assert any("top +30" in rule.then and "low -25" in rule.then for rule in then)
+
+
+def column_feature(name):
+    with open_bank("b") as opened:
+        return next(found.id for found in opened.features.having() if found.definition == name)
+
+
+def test_undoing_a_rewording_leaves_a_feature_that_was_there_before(bank):
+    first, second = bank().features[:2]
+    edit("reword", feature=second.id, to=first.definition)
+    edit("pin", feature=useless("binary"))
+    edit("undo", edit="e1")
+    assert (feature(first.id).status, feature(second.id).status) == ("active", "active")
+
+
+def test_edits_follow_a_feature_through_its_rewording(bank):
+    bank()
+    edit("first_split", feature=(age := column_feature("age")))
+    edit("reword", feature=age, to="age < 5")
+    heir = column_feature("age < 5")
+    with pytest.raises(fest.FestError, match=f"Give {heir} the direction"):
+        edit("direction", feature=age, to="up")
+    assert "It contradicts e1" in edit("ban", feature=heir).summary
+    assert refit(model="scorecard").model == "scorecard"
+
+
+def test_a_pin_holds_against_a_direction_that_the_data_opposes(bank):
+    strongest = bank(model="scorecard").features[0].id
+    edit("pin", feature=strongest)
+    for direction in ("up", "down"):
+        edit("direction", feature=strongest, to=direction)
+        assert strongest in used()
