@@ -17,12 +17,6 @@ from fest_engine.data.schema import Schema
 
 ROWS_AT_ONCE = 100_000
 ALL = -1
-KEYS = 2
-"""Raise it with any change to the keys that a row gets."""
-
-
-def _maker() -> str:
-    return f"{software()} keys {KEYS}"
 
 
 def _short(keys: np.ndarray) -> np.ndarray:
@@ -62,7 +56,7 @@ class RowLookup:
             order = np.argsort(short)
             entries = zip(short[order].tolist(), samples[order].tolist(), strict=True)
             self._db.conn.executemany("INSERT OR IGNORE INTO sample_keys VALUES (?, ?)", entries)
-            state = json.dumps([_maker(), indexed.rows + len(keys), indexed.distinct + fresh])
+            state = json.dumps([software(), indexed.rows + len(keys), indexed.distinct + fresh])
             self._db.execute("INSERT OR REPLACE INTO settings VALUES ('indexed', ?)", [state])
 
     def variety(self) -> Variety:
@@ -125,7 +119,7 @@ class RowLookup:
     def _indexed(self) -> Variety:
         row = self._db.execute("SELECT value FROM settings WHERE name = 'indexed'").fetchone()
         made_by, rows, distinct = json.loads(row[0]) if row else ("", 0, 0)
-        return Variety(rows, distinct) if made_by == _maker() else Variety(0, 0)
+        return Variety(rows, distinct) if made_by == software() else Variety(0, 0)
 
     def _having(self, keys: np.ndarray, most_for_each: int) -> Known:
         query = """

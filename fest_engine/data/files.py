@@ -42,6 +42,7 @@ from fest_engine.roots import real_path
 JSON_LINES = (".jsonl", ".ndjson")
 PARQUET = (".parquet", ".pq")
 ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+UNNAMED_INDEX = "__index_level_"
 ENCODING_SAMPLE = 4_000_000
 REVERSIBLE_TYPE = re.compile(r"u?int\d+|float|double|bool|decimal.*|date32.*|timestamp\[\w+\]")
 
@@ -196,17 +197,26 @@ def read_post(path: Path) -> str:
 def _parquet(path: Path, attrs: Attrs, streamed: bool) -> Iterator[pa.Table]:
     with _binary(path) as stream:
         file = pq.ParquetFile(stream, pre_buffer=False)
-        names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]
+        # pandas saves its row numbers under such a name, but also a key that has no name.
+        names = [
+            field.name
+            for field in file.schema_arrow
+            if not (field.name.startswith(UNNAMED_INDEX) and pa.types.is_integer(field.type))
+        ]
+        headers = column_names(["index" if name.startswith(UNNAMED_INDEX) else name for name in names])
         limits.check_shape(0 if streamed else file.metadata.num_rows, len(names), path.name)
         for batch in file.iter_batches(BATCH, columns=names, use_threads=False):
-            types = dict(zip(column_names(batch.schema.names), batch.schema.types, strict=True))
+            types = dict(zip(headers, batch.schema.types, strict=True))
             attrs["types"] = {name: kind for name, kind in types.items() if REVERSIBLE_TYPE.fullmatch(str(kind))}
             yield pa.table([_spelled(values) for values in batch.columns], list(types))
 
 
 def _spelled(values: pa.Array) -> pa.Array:
-    if pa.types.is_nested(values.type) or pa.types.is_temporal(values.type):
+    if pa.types.is_nested(values.type) or pa.types.is_temporal(values.type) or values.type == pa.uuid():
         return pa.array(map(spell, values.to_pylist()), STRING)
     if pa.types.is_floating(values.type):
         values = pc.if_else(pc.is_nan(values), None, values)
-    return values.cast(STRING)
+    try:
+        return values.cast(STRING)
+    except pa.ArrowInvalid:
+        return pa.array([(value or b"").hex() for value in values.to_pylist()], STRING)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
@@ -21,7 +22,12 @@ SAMPLE_CHARACTERS = 500_000
 CELLS_AT_ONCE = 2_000_000
 LONGEST_LINE = 100_000_000
 SHORT_ROWS = "Some rows have fewer cells than the header. Their last columns were read as empty."
-TOTALS = {"total", "totals", "grand total", "sum"}
+TOTALS = {
+    "total", "totals", "grand total", "sum", "gesamt", "gesamtergebnis", "summe", "total général", "total general",
+    "total geral", "totale", "totale complessivo", "totaal", "eindtotaal", "suma", "итого",
+    "合計", "総計", "合计", "总计",
+}  # fmt: skip
+ROW_COUNT = re.compile(r"\(\d+ rows?( affected)?\)")
 
 # A table copied from a chat comes between these.
 FENCES = (["```"], ["```csv"], ["```tsv"])
@@ -140,8 +146,9 @@ def _header_position(head: list[Row]) -> int:
 
 def _is_total(batch: list[Row]) -> bool:
     first = fold(batch[-1][0])
-    others = "".join(batch[-1][1:])
-    return (
+    # A currency's code is no word.
+    others = re.sub(r"\b[A-Z]{3}\b(?= ?-?\d)|(?<=\d) ?[A-Z]{3}\b", "", "|".join(batch[-1][1:]))
+    return bool(ROW_COUNT.fullmatch(fold("".join(batch[-1])))) or (
         first.rstrip(":") in TOTALS
         and len(batch[-1]) > 1
         and not any(character.isalpha() for character in others)

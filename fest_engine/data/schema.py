@@ -42,7 +42,7 @@ class Schema(BaseModel):
     """Columns left out, each with the reason."""
     language: str = "en"
     habits: dict[str, str] = {}
-    """How the first data wrote a column: in whole numbers, in a date's order, or in one of the habits of a category."""
+    """How the first data wrote a column: its numbers, the order of its dates, or the spelling of its categories."""
 
     def named(self, kind: ColumnKind) -> list[str]:
         return [name for name, its_kind in self.columns.items() if its_kind == kind]

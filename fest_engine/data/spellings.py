@@ -51,7 +51,9 @@ def _bare(cells: pa.Array) -> pa.Array:
     if not matches(cells, r"[^-+\d.,]|\d-$").any():
         return cells
     cells = replace(trim(pc.utf8_normalize(cells, "NFKC")), "[−–]", "-")
-    cells = replace(cells, r"^\((.+)\)$", r"-\1")
+    # Spreadsheets' accounting format writes ($6) or $(6) for -6, and a dash for 0.
+    cells = replace(cells, rf"^({_CURRENCY}?){_GAP}\((.+)\)$", r"-\1\2")
+    cells = replace(cells, rf"^({_CURRENCY}{_GAP}-|-{_GAP}{_CURRENCY})$", "0")
     cells = replace(cells, rf"^'?([-+]?){_GAP}{_CURRENCY}?{_GAP}(.*?){_GAP}(?:{_CURRENCY}|%)?$", r"\1\2")
     cells = replace(cells, r"^([\d.,]+)-$", r"-\1")
     return replace(cells, r"[\p{Zs}'’](\d{3})", r"\1")
@@ -96,7 +98,9 @@ class Question:
 DECIMAL_COMMA = Question("decimal comma", _number_readings, r"^\s*[A-Za-z]{0,3}[^A-Za-z]*[.,．，][\d０-９]")
 DAY_FIRST = Question("day first", _date_readings, r"^\s*\d{1,2}[-/.]\d{1,2}[-/.]\d")
 QUESTIONS = (DECIMAL_COMMA, DAY_FIRST)
-WHOLE_NUMBERS = "whole numbers"
+WHOLE_NUMBERS, PERCENTAGES = "whole numbers", "percentages"
+THOUSANDS = {"points in thousands": True, "commas in thousands": False}
+"""Each with whether the comma is then the decimal mark."""
 DATE_ORDERS = {"day first": True, "month first": False}
 
 Answers = dict[tuple[str, str], bool]
@@ -149,7 +153,41 @@ class Reader:
         return others.pop() if len(others) == 1 else None
 
     def numbers(self, column: Column, habit: str = WHOLE_NUMBERS) -> np.ndarray:
-        """With any other `habit`, the column is known to hold fractions, so semicolons alone make no thousands."""
+        """`habit` is from `number_habit`. Where a column has held fractions, semicolons alone make no thousands."""
+        values = self._numbers(column, habit)
+        if habit == PERCENTAGES:
+            column.refuse(
+                (np.abs(values) >= 2) & ~matches(column.cells, _PERCENT),
+                "has no % sign, and this column held percentages. Write 20 percent as 20% or as 0.2.",
+            )
+        return values
+
+    def number_habit(self, column: Column, values: np.ndarray) -> str | None:
+        """What a later file of these numbers may not show by itself."""
+        sizes = np.abs(values[~np.isnan(values)])
+        if matches(column.cells, _PERCENT).sum() > len(sizes) / 2 and (sizes <= 1).all():
+            return PERCENTAGES
+        if (sizes >= 1000).any():
+            for habit, decimal_comma in THOUSANDS.items():
+                if matches(column.cells, rf"\d[{'.' if decimal_comma else ','}]\d{{3}}(\D|$)").any() and (
+                    self._decimal_comma(column, WHOLE_NUMBERS) is decimal_comma
+                ):
+                    return habit
+        return None if (sizes % 1 > 0).any() else WHOLE_NUMBERS
+
+    def _decimal_comma(self, column: Column, habit: str) -> bool | None:
+        """None where nothing says."""
+        if (shown := self._answer(DECIMAL_COMMA, column)) is not None:
+            return shown
+        if habit in THOUSANDS:
+            return THOUSANDS[habit]
+        if matches(column.cells, r"^\W*[$£]\(?\d+,\d").any():
+            return False
+        if self.has_semicolons and (habit == WHOLE_NUMBERS or matches(column.cells, ",").any()):
+            return True
+        return None
+
+    def _numbers(self, column: Column, habit: str) -> np.ndarray:
         plain = plain_numbers(column.cells)
         if plain is not None and (
             not matches(column.cells, r"^[-+]?[1-9]\d{0,2}\.\d{3}$").any()
@@ -164,16 +202,14 @@ class Reader:
                 f"is not a number. Correct it or leave it empty. {AS_A_CATEGORY}",
             )
         if (doubtful := point & comma & matches(bare, "[.,]")).any():
-            decimal_comma = self._answer(DECIMAL_COMMA, column)
-            if decimal_comma is None:
-                commas = doubtful & matches(bare, ",")
-                decimal_comma = self.has_semicolons and (habit == WHOLE_NUMBERS or bool(commas.any()))
-                column.refuse(
-                    commas & (not decimal_comma),
-                    "could have a decimal comma or a thousands mark. Write such values as 1234 or as 1.234.",
-                )
+            decimal_comma, commas = self._decimal_comma(column, habit), doubtful & matches(bare, ",")
+            column.refuse(
+                commas & (decimal_comma is None),
+                "could have a decimal comma or a thousands mark. Write such values as 1234 or as 1.234.",
+            )
+            if decimal_comma is not False and self._answer(DECIMAL_COMMA, column) is None:
                 self.guessed.append(column.name)
-            point = point & ~(doubtful & decimal_comma)
+            point = point & ~(doubtful & bool(decimal_comma))
         spelled = pc.replace_substring(bare, ",", "")
         if (comma & ~point).any():
             spelled = pc.if_else(point, spelled, pc.replace_substring(pc.replace_substring(bare, ".", ""), ",", "."))

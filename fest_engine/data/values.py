@@ -66,7 +66,7 @@ def typed_values(
 
 def habit_of(column: Column, kind: ColumnKind, values: Any, reader: Reader) -> str | None:
     if kind == "number":
-        return None if (np.asarray(values) % 1 > 0).any() else WHOLE_NUMBERS
+        return reader.number_habit(column, np.asarray(values))
     if kind == "date":
         return reader.date_habit(column)
     return category_habit(tidy(column.cells)) if kind == "category" else None

@@ -23,7 +23,7 @@ DELIMITERS = {".csv": ",", ".tsv": "\t"}
 SUFFIXES = (*DELIMITERS, ".xlsx", *JSON_LINES, ".json", *PARQUET)
 
 _FORMULA = r"\s*[-+=@＝＋－＠]|[\t\r]"
-_HARMLESS = r"\s*(?:[-+][$€£]?[\d.,]+(?:[eE][-+]?\d+)?%?|[-+]+)\s*"
+_HARMLESS = r"\s*(?:[-+][$€£]?[\d.,]+(?:[ \xa0]\d{3}[\d.,]*)*(?:[eE][-+]?\d+)?[ \xa0]?[%$€£]?|[-+]+)\s*"
 
 
 def beside(given: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:

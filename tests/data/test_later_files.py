@@ -2,6 +2,7 @@
 
 from datetime import date, datetime
 from decimal import Decimal
+from uuid import UUID
 
 import numpy as np
 import pandas as pd
@@ -137,3 +138,51 @@ def test_the_rules_say_where_an_empty_cell_goes(model):
     (step,) = (step for step in steps if step.name == "size")
     assert f"{step.feature} {step.answer.removeprefix('unknown, taken as: ')}" in rules.if_unknown
     assert rules.if_unknown in fest.render("table", "rules").decode()
+
+
+@pytest.mark.parametrize(
+    ("first", "later"),
+    [
+        ("x;label|4.200 €;a|350 €;b", "x,y|4.200 €,0|35 €,0"),
+        ("x;label|4.200,50;a|350;b", "x,y|4.200,0|35,0"),
+        ('x,label|"4,200.00",a|350,b', "x;y|4,200;0|35;0"),
+    ],
+)
+def test_a_columns_thousands_mark_holds_whatever_the_later_delimiter(tmp_path, first, later):
+    header, *rows = first.split("|")
+    (tmp_path / "first.csv").write_text("\n".join([header, *rows * 20]), "utf-8")
+    (tmp_path / "later.csv").write_text(later.replace("|", "\n"), "utf-8")
+    schema = prepare(read_table(tmp_path / "first.csv"), fest.data_options(keep=["x"])).schema
+    assert typed_frame(read_table(tmp_path / "later.csv"), schema)["x"].tolist() == [4200, 35]
+
+
+def test_percentages_that_lose_their_sign_are_refused():
+    assert read_later(["5%", "39%"], ["0.05", "250%"]) == [0.05, 2.5]
+    with pytest.raises(fest.InputError, match="'5' has no % sign"):
+        read_later(["5%", "39%"], ["0", "5"])
+
+
+def test_numbers_in_another_unit_are_pointed_out(tmp_path):
+    fit(plans())
+    plans(60).assign(size=lambda frame: frame["size"] * 100).to_csv(tmp_path / "cents.csv", index=False)
+    (note,) = fest.predict("table", tmp_path / "cents.csv", tmp_path / "out.csv").finished().notes
+    assert "'size' is outside what the model has learned from" in note
+
+
+def test_a_parquet_files_keys_survive(tmp_path):
+    key = UUID(int=2**127 + 255)
+    table = pa.Table.from_pandas(pd.DataFrame({"x": [1]}, index=["k1"]))
+    table = table.append_column("raw", pa.array([key.bytes])).append_column("key", pa.array([key.bytes], pa.uuid()))
+    pq.write_table(table, tmp_path / "keys.parquet")
+    assert read_table(tmp_path / "keys.parquet").iloc[0].to_dict() == {
+        "x": "1", "index": "k1", "raw": key.hex, "key": str(key),
+    }  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("last", "skipped"),
+    [('Total,"EUR 2,100.00"', True), ("Gesamtergebnis,3", True), ("(2 rows)", True), ("Total,BIG", False)],
+)
+def test_a_closing_line_is_no_row(tmp_path, last, skipped):
+    (tmp_path / "rows.csv").write_text(f"name,x\nA,1\nB,2\n{last}\n")
+    assert len(read_table(tmp_path / "rows.csv")) == 3 - skipped

@@ -95,3 +95,9 @@ def test_nothing_is_lost_to_a_workbook(tmp_path, bank, monkeypatch):
     with pytest.raises(fest.FestError, match="A sheet holds 50 rows"):
         fest.predict(bank, path, tmp_path / "out.xlsx")
     assert [file.name for file in tmp_path.iterdir() if file.is_file()] == ["book.xlsx"]
+
+
+def test_a_negative_amount_stays_a_number(tmp_path):
+    cells = ["-12,50 €", "-1 200,00", "-5 %", "-1 200+A1"]
+    write_table(pd.DataFrame({"name": "row", "cell": cells}), tmp_path / "out.csv")
+    assert read_table(tmp_path / "out.csv")["cell"].tolist() == [*cells[:-1], "'-1 200+A1"]

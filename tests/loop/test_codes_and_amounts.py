@@ -42,6 +42,21 @@ def test_a_number_is_read_from_a_text(source, expected):
     assert parse(source, {"text": "text"}).evaluate(rows, {}) == pytest.approx(expected, nan_ok=True)
 
 
+@pytest.mark.parametrize(
+    ("written", "value"),
+    [
+        ("2.345,60 EUR", 2345.6), ("12,50 €", 12.5), ("1 234,50", 1234.5), ("25.000 €", 25_000), ("€ 25.000.", 25_000),
+        ("1.234.567", 1_234_567), ("1'234.50", 1234.5), ("$1,23,456", 123_456), ("1,234", 1234), ("2.345", 2.345),
+        ("1,2,3", 3), ("room 5 100 people", 100), ("4,20, then", 4.2),
+    ],
+)  # fmt: skip
+def test_an_amount_is_read_in_any_countrys_spelling(written, value):
+    rows = Rows(pd.DataFrame({"text": [f"Sum: {written}"]}, dtype="str"))
+    assert parse("largest_number(text)", {"text": "text"}).evaluate(rows, {}) == [value]
+    if written[0].isdigit() and written != "1,2,3":
+        assert parse('number_after(text, "sum")', {"text": "text"}).evaluate(rows, {}) == [value]
+
+
 def test_the_size_of_an_amount_is_found():
     amounts = np.random.default_rng(1).integers(100, 1000, ROWS)
     assert learned([f"order 9999 for ${amount}" for amount in amounts], amounts > 500) == ['number_after(text, "$")']

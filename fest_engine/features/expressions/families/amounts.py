@@ -7,22 +7,34 @@ from fest_engine.features.expressions.families.searches import LITERAL
 from fest_engine.features.expressions.function import Family, Function
 from fest_engine.features.expressions.rows import Cells
 
-AMOUNT = r"\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?"
+# Only where it cannot be English: 1.234,5 or 1 234,50 or 12,50 or 1.234.567, and 1.234 beside a euro sign.
+_WITH_COMMA = (
+    r"[1-9]\d{0,2}(?:\.\d{3})+,\d+",
+    r"[1-9]\d{0,2}(?:\s\d{3})+,\d\d",
+    r"\d+,\d\d?",
+    r"[1-9]\d{0,2}(?:\.\d{3}){2,}",
+    r"[1-9]\d{0,2}(?:[.\s]\d{3})+(?=\s?(?:€|(?i:eur)))",
+    r"(?:(?<=€)|(?<=€ )|(?<=EUR ))[1-9]\d{0,2}\.\d{3}",
+)
+_WITH_POINT = r"\d{1,3}(?:(?:,\d\d)*(?:,\d{3})+|(?:['’]\d{3})+)(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?"
+AMOUNT = re.compile(rf"(?<!\d[.,])(?P<comma>{'|'.join(_WITH_COMMA)})(?![.,]?\d)|(?P<point>{_WITH_POINT})")
 GAP = r"[ :=#]{0,3}"
 
 
-def _value(written: str) -> float:
-    return float(written.replace(",", ""))
+def _value(found: re.Match[str]) -> float:
+    if found["comma"]:
+        return float(re.sub(r"[^\d,]", "", found["comma"]).replace(",", "."))
+    return float(re.sub(r"[^\d.]", "", found["point"]))
 
 
 def _largest_number(cells: Cells) -> list[float]:
-    return [max(map(_value, re.findall(AMOUNT, text)), default=math.nan) for text in cells.strings]
+    return [max(map(_value, AMOUNT.finditer(text)), default=math.nan) for text in cells.strings]
 
 
 def _number_after(cells: Cells, lead: str) -> list[float]:
     whole_word = r"(?<!\w)" * lead[0].isalnum()
-    pattern = re.compile(f"{whole_word}{re.escape(lead)}{GAP}({AMOUNT})", re.IGNORECASE)
-    return [_value(found[1]) if (found := pattern.search(text)) else math.nan for text in cells.strings]
+    pattern = re.compile(f"{whole_word}{re.escape(lead)}{GAP}(?:{AMOUNT.pattern})", re.IGNORECASE)
+    return [_value(found) if (found := pattern.search(text)) else math.nan for text in cells.strings]
 
 
 FAMILY = Family(
