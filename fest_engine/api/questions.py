@@ -3,14 +3,13 @@
 import re
 from typing import NamedTuple
 
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
-
 from fest_engine.api.mistakes import MistakeKind
 from fest_engine.data.habits import FLAGS
 from fest_engine.data.schema import Schema
 from fest_engine.data.sentences import words
 from fest_engine.features.bans import mentions
 from fest_engine.features.feature import Feature
+from fest_engine.proposing.text.corpus import FUNCTION_WORDS
 from fest_engine.proposing.text.knowledge import themes
 
 ERRORS = {"wrong", "error", "errors", "mistake", "mistakes", "fail", "fails", "worst", "weakest", "unreliable"}
@@ -19,6 +18,7 @@ MISTAKES: dict[str, MistakeKind] = {
     "wrongly": "false_positives", "falsely": "false_positives", "misclassified": "all",
     "miss": "false_negatives", "overlook": "false_negatives",
 }  # fmt: skip
+CALLING = ("as", "called", "labelled", "predicted")
 VERBS = {"miss", "overlook"}
 LOSING = {"lose", "loses", "lost", "losing"}
 LEVELS = {"high": "high", "higher": "high", "highest": "high", "low": "low", "lower": "low", "lowest": "low"}
@@ -44,12 +44,14 @@ class Reading(NamedTuple):
 
 
 def read_question(question: str, schema: Schema) -> Reading:
-    phrase, question = _mistake_named(question.lower(), schema)
+    phrase, question = _mistake_named(_plain(question.lower(), schema), schema)
     asked, against = words(question), False
     if schema.classes:
         question = _label_as_its_yes(question, schema)
         named = [name for name in [*schema.classes, *(schema.pair or ())] if words(name) and mentions(question, name)]
         named = [name for name in named if phrase.endswith("ly") and _is_given(question, name)] or named
+        if given := _taken_for(question, named):
+            return Reading(given, [], False, "false_positives", False)
         # The longest, so that "not spam" is not read as "spam". A class called "a" is more likely the article.
         outcome = max((name for name in named if name.lower() != "a"), key=len, default="")
         sides = next((both for both in (schema.classes, schema.pair or ()) if outcome in both), ())
@@ -62,7 +64,7 @@ def read_question(question: str, schema: Schema) -> Reading:
         outcome = next((LEVELS[word] for word in asked if word in LEVELS), "")
         if extreme and not outcome and mentions(question, schema.label) and not ERRORS & {*asked}:
             outcome = "high" if extreme[1] == "most" else "low"
-    spent = {*words(outcome), *words(schema.label), *ERRORS, *LEVELS, *ABOUT_RULES, *ENGLISH_STOP_WORDS}
+    spent = {*words(outcome), *words(schema.label), *ERRORS, *LEVELS, *ABOUT_RULES, *FUNCTION_WORDS}
     topics, mistakes = [word for word in asked if word not in spent], MISTAKES.get(phrase, "none")
     # "Which ham is wrongly flagged?" names the true class, so only "as ham" or "to ham" settles which way round it is.
     either_way = phrase.endswith("ly") and outcome and not _is_given(question, outcome)
@@ -71,8 +73,27 @@ def read_question(question: str, schema: Schema) -> Reading:
     return Reading(outcome, topics, bool(ERRORS & {*asked} - {*words(outcome)}), mistakes, against)
 
 
-def _is_given(question: str, name: str) -> bool:
-    return any(mentions(question, f"{word} {name}") for word in ("as", "to", "called", "labelled", "predicted"))
+def _plain(question: str, schema: Schema) -> str:
+    """The "low" of "low income" names no outcome, and "escalation" does name the class "escalated"."""
+    columns = "|".join(re.escape(" ".join(words(name))) for name in schema.columns if words(name))
+    question = re.sub(rf"\b({'|'.join(LEVELS)}|medium) (?=({columns})\b)", "", question) if columns else question
+    for name in map(str.lower, schema.classes):
+        if stem := re.fullmatch(r"([a-z]{4,})ed", name):
+            question = re.sub(rf"\b{stem[1]}(e|es|ing|ion|ions)\b", name, question)
+    return question
+
+
+def _is_given(question: str, name: str, verbs: tuple[str, ...] = ("to", *CALLING)) -> bool:
+    return any(mentions(question, f"{verb} {name}") for verb in verbs)
+
+
+def _taken_for(question: str, named: list[str]) -> str:
+    """The second class of "which ham was flagged as spam?"."""
+    given = [name for name in named if _is_given(question, name, CALLING)]
+    others = [name for name in named if not any(mentions(one, name) or mentions(name, one) for one in given)]
+    return (
+        given[0] if len(given) == 1 and any(re.match(f"which {re.escape(n.lower())}", question) for n in others) else ""
+    )
 
 
 def _label_as_its_yes(question: str, schema: Schema) -> str:
@@ -98,7 +119,9 @@ def _mistake_named(question: str, schema: Schema) -> tuple[str, str]:
 def _denied(question: str, outcome: str) -> bool:
     """As in "not spam", "doesn't it say spam" and "does a not win"."""
     name, verb = re.escape(outcome.lower()), r"(say|predict|give|flag( \w+)? as)"
-    before = rf"(\b(not|no|never|prevents?|reduces?|against)|n['’]t) (it |to )?({verb} )?{name}(e?s)?(?!\w)"
+    denial = r"(\b(not|no|never|against|(prevent|avoid|reduce|lower|decrease)s?)|n['’]t)"
+    between = rf"(the (chance|risk|odds) of )?(it |to |being |getting )?({verb} )?"
+    before = rf"{denial} {between}{name}(e?s)?(?!\w)"
     return bool(re.search(rf"{before}|(?<!\w){name} (is )?(not win|unlikely|less likely)", question))
 
 

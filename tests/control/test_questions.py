@@ -239,3 +239,21 @@ def test_everyday_questions_are_read(classes, question, outcome, mistakes):
     target = {0: "numeric", 2: "binary"}.get(len(classes), "multiclass")
     read = read_question(question, Schema(label="fraud", target=target, classes=classes, columns={"age": "number"}))
     assert (read.outcome, read.mistakes) == (outcome, mistakes)
+
+
+@pytest.mark.parametrize(
+    ("classes", "question", "outcome", "topics", "mistakes"),
+    [
+        (["resolved", "escalated"], "which rules involve amount?", "", ["amount"], "none"),
+        (["resolved", "escalated"], "what leads to escalation?", "escalated", [], "none"),
+        (["resolved", "escalated"], "how do I avoid being escalated?", "resolved", ["avoid"], "none"),
+        (["resolved", "escalated"], "which resolved were flagged as escalated?", "escalated", [], "false_positives"),
+        (["low", "medium", "high"], "does high income mean low risk?", "low", ["income", "mean"], "none"),
+        ([], "what about low income?", "", ["income"], "none"),
+    ],
+)  # fmt: skip
+def test_a_question_tells_columns_from_outcomes(classes, question, outcome, topics, mistakes):
+    target = {0: "numeric", 2: "binary", 3: "multiclass"}[len(classes)]
+    schema = Schema(label="risk", target=target, classes=classes, columns={"amount": "number", "income": "number"})
+    read = read_question(question, schema)
+    assert (read.outcome, read.topics, read.mistakes) == (outcome, topics, mistakes)
