@@ -15,6 +15,7 @@ from fest_engine.loop.rows import WorkingRows
 from fest_engine.loop.run import Run
 from fest_engine.loop.suspects import suspects_warning
 from fest_engine.loop.versions import build_version, held_out_predictor, validation_losses
+from fest_engine.models.decision import FAR_OFF, Goal
 from fest_engine.models.insisting import choose_edited_model
 from fest_engine.models.predictor import Predictor
 from fest_engine.models.problem import Problem
@@ -81,22 +82,26 @@ def _best_model(run: Run, model: ModelChoice, problems: list[Problem]) -> _Choic
                 flattery *= 2 * losses.mean() if problem.numeric else 1
                 losses = np.concatenate([losses, cross_validated + flattery / max(1, len(cross_validated))])
             choice = _Choice(losses, predictor, problem, stability)
-            if best is None or _replaces(rows, choice, best):
+            if best is None or _replaces(rows, choice, best, run.bank.options().goal):
                 best = choice
     assert best
     return best
 
 
-def _replaces(rows: WorkingRows, choice: _Choice, best: _Choice) -> bool:
-    if choice.losses.mean() >= best.losses.mean():
-        return False
+def _replaces(rows: WorkingRows, choice: _Choice, best: _Choice, goal: Goal) -> bool:
+    is_better = choice.losses.mean() < best.losses.mean()
     if choice.predictor.model.kind == best.predictor.model.kind:
-        return True
+        return is_better
+    if (goal.recall or goal.flag_rate) and _shows_signal(rows, choice.predictor):
+        # A tree can only draw its line between whole leaves.
+        flagged, by_tree = (one.predictor.predict(rows.validation).predicted.mean() for one in (choice, best))
+        if goal.excess(by_tree) > FAR_OFF * goal.excess(flagged):
+            return True
     cases = rows.held_out_cases(len(choice.losses))
     if clearly_better(choice.losses + NOTICEABLE * best.losses.mean() ** 0.5, best.losses, 1, cases):
         return True
     # However small the gap, a tree that shows no signal is not worth keeping over a scorecard that shows one.
-    return not _shows_signal(rows, best.predictor) and _shows_signal(rows, choice.predictor)
+    return is_better and not _shows_signal(rows, best.predictor) and _shows_signal(rows, choice.predictor)
 
 
 def _shows_signal(rows: WorkingRows, predictor: Predictor) -> bool:

@@ -8,6 +8,7 @@ from fest_engine.models.problem import Problem, row_losses
 from fest_engine.models.scorecard import Scorecard, to_scores
 
 RARE_SHARE = 0.2
+FAR_OFF = 1.5
 
 
 class Goal(BaseModel):
@@ -15,6 +16,11 @@ class Goal(BaseModel):
 
     recall: float | None = Field(default=None, gt=0, le=1)
     flag_rate: float | None = Field(default=None, gt=0, lt=1)
+
+    def excess(self, flagged: float) -> float:
+        """Lower for a share of flagged rows that serves it better: times off the flag rate, or else that share."""
+        flagged = max(flagged, 1e-4)
+        return max(flagged / self.flag_rate, self.flag_rate / flagged) if self.flag_rate else flagged
 
 
 class Decision(BaseModel):

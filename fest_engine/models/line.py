@@ -1,9 +1,12 @@
 """Where a model of two classes draws its line, in words."""
 
+from fest_engine.models.decision import FAR_OFF
 from fest_engine.models.ranges import number, rounded
 from fest_engine.models.scorecard import Scorecard
 from fest_engine.models.version import Version
 from fest_engine.models.wording import Wording
+
+COARSE = " Rows that the rules rate alike are flagged together; a scorecard or more features can come nearer."
 
 
 def line_remark(version: Version) -> str:
@@ -18,9 +21,9 @@ def line_remark(version: Version) -> str:
         unsure = any((wording.confidence(rule) or 0) < 0.5 for rule in wording.rules)
     says = f" The model says “{predictor.data.classes[1]}” where that is over {_percent(threshold)} likely"
     if share := goal.recall or goal.flag_rate:
-        return (
-            f"{says}, aiming at a {'recall' if goal.recall else 'flag rate'} of {_percent(share)}.{_reached(version)}"
-        )
+        aim = f"{says}, aiming at a {'recall' if goal.recall else 'flag rate'} of {_percent(share)}."
+        missed = goal.flag_rate and version.flagging and goal.excess(version.flagging.flag_rate) > FAR_OFF
+        return aim + _reached(version) + COARSE * bool(missed)
     if version.flagging and version.flagging.flag_rate in (0, 1) and version.validation.verdict == "signal":
         always = predictor.data.classes[int(version.flagging.flag_rate)]
         return (

@@ -23,7 +23,7 @@ Metric = Literal["accuracy", "f1", "macro_f1", "r2"]
 METRIC_NAMES = {"accuracy": "accuracy", "f1": "F1", "macro_f1": "macro F1", "r2": "R²"}
 RESAMPLES = 400
 CELLS_AT_ONCE = 2_000_000
-ENOUGH_ROWS = 60
+ENOUGH_ROWS, ENOUGH_OF_A_RARE_CLASS = 60, 20
 
 
 class Score(BaseModel):
@@ -167,6 +167,7 @@ def score(
     signal = count / rows_per_observation(target, cases) >= 8 and (
         low > baseline + 1e-9 or clearly_better(losses, of_a_constant, 2.0, cases)
     )
+    enough = independent >= ENOUGH_ROWS and (metric != "f1" or target.sum() >= ENOUGH_OF_A_RARE_CLASS)
     return Score(
         metric=metric,
         value=round(value, 4),
@@ -175,5 +176,5 @@ def score(
         baseline=round(baseline, 4),
         rows=count,
         cases=independent if independent < count else None,
-        verdict="signal" if signal else "no signal" if independent >= ENOUGH_ROWS else "too few rows to tell",
+        verdict="signal" if signal else "no signal" if enough else "too few rows to tell",
     )

@@ -130,3 +130,15 @@ def test_a_faint_signal_that_only_a_scorecard_shows_is_not_lost_to_the_tree():
     fest.score_features("bank")
     chosen, tree = (fest.fit_tree("bank", model=model).finished() for model in ("auto", "tree"))
     assert (chosen.model, chosen.validation.verdict, tree.validation.verdict) == ("scorecard", "signal", "no signal")
+
+
+def test_a_tree_whose_leaves_are_too_coarse_for_the_flag_rate_gives_way():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(3000, 3)).round(2)
+    chances = expit(-4 + 3 * (values[:, 0] > 1) + 0.4 * values[:, 1])
+    make_bank(pd.DataFrame(values, columns=list("abc")).assign(label=np.where(rng.random(3000) < chances, "yes", "no")))
+    fest.propose_features("bank", expressions=list("abc"))
+    fest.score_features("bank")
+    options = fest.ModelOptions(flag_rate=0.02, max_leaves=2)
+    assert fest.fit_tree("bank", options=options).finished().model == "scorecard"
+    assert "can come nearer" in fest.fit_tree("bank", model="tree").finished().summary
