@@ -23,7 +23,7 @@ from fest_engine.data.schema import IMAGE, TEXT, Schema
 from fest_engine.data.spellings import Reader
 from fest_engine.data.splits import TEST, TRAIN, VALIDATION, split_rows, strata_of
 from fest_engine.data.strays import stray_notes
-from fest_engine.data.targets import count_classes, is_numeric_target, order_classes
+from fest_engine.data.targets import count_classes, is_numeric_target, label_notes, order_classes, without_blanks
 from fest_engine.data.values import class_positions, habit_of, image_folder, label_key, typed_values
 from fest_engine.errors import InputError
 
@@ -142,9 +142,12 @@ def _labelled(
         columns, options = implied, options.model_copy(update={"pair": pair})
         notes.append(f"Read {pair[0]!r} as winning against {pair[1]!r} in every row, since there is no label.")
     label, options = with_real_names(options, columns)
-    if not options.pair and (pair := pairs.named_pair(columns, label, options.ignore, ties=options.target == "auto")):
+    if not options.pair and options.target == "auto" and (pair := pairs.named_pair(columns, label, options.ignore)):
         options = options.model_copy(update={"pair": pair})
-        notes.append(f"Read {label!r} as which of {pair[0]!r} and {pair[1]!r} wins, since its values name them.")
+        notes.append(
+            f"Read {label!r} as which of {pair[0]!r} and {pair[1]!r} wins, since its values name them. If they are "
+            "plain classes, set the target to classes."
+        )
     if options.pair and len(count_classes(columns[label])) > 2:
         columns = columns | {label: pairs.winners(columns, columns[label], options.pair, options.pair[::-1])}
     return label, options, columns
@@ -159,7 +162,8 @@ def _task(column: Column, options: DataOptions, reader: Reader, notes: list[str]
         raise InputError("A numeric target has no pair and no positive class. Leave out one of those options.")
     if not needs_classes and is_numeric_target(column, options.target):
         return schema, reader.numbers(column)
-    if not (counts := count_classes(column)):
+    given = count_classes(column)
+    if not (counts := without_blanks(given, options.positive) if options.target == "auto" else given):
         raise InputError(f"The label column {column.name!r} is empty. Label some rows, or name another column.")
     if len(counts) == 1 and (blank := len(column.cells) - sum(counts.values())):
         raise InputError(
@@ -167,6 +171,9 @@ def _task(column: Column, options: DataOptions, reader: Reader, notes: list[str]
             f"needed: if an empty {column.name!r} means no, fill it in."
         )
     schema.classes = order_classes(counts, column.name, options.positive, options.pair)
+    notes += label_notes(counts, schema.classes)
+    if blanks := [name for name in given if name not in counts]:
+        notes.append(f"Read {listed(blanks)} as no label. If that is a class, set the target to classes.")
     schema.target = "binary" if len(schema.classes) == 2 else "multiclass"
     if schema.target == "multiclass":
         if options.target == "auto" and all(label_key(name).lstrip("-").isdigit() for name in counts):

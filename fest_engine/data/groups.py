@@ -3,19 +3,26 @@
 import numpy as np
 import pandas as pd
 
-from fest_engine.data.cells import Column, columns_of, find_column, squeeze
-from fest_engine.data.kinds import KEY_NAME, REPEATING
+from fest_engine.data.cells import Column, columns_of, find_column, replace, squeeze
+from fest_engine.data.kinds import KEY_NAME, PERSON_NAME, REPEATING
+from fest_engine.data.matching import MOST_STOCK_WORDS
 from fest_engine.data.schema import Schema
+from fest_engine.data.sentences import words
 from fest_engine.data.values import label_key
 
 # Larger groups, such as shops or regions, would leave too few of them to fill three splits.
 LARGEST_SHARE = 0.05
+# A text that is a group has at most this share of different values. A short one in more rows than a thread has is a
+# stock phrase, which new rows will have too.
+SHARED, LONGEST_THREAD = 0.67, 10
+REPLY = r"(?i)^\s*((re|fwd?|aw|wg)\s*:\s*)+"
 
 
 def keys_of(column: Column) -> np.ndarray:
     """Equal for the spellings of one value."""
     encoded = column.cells.dictionary_encode()
-    return np.array([label_key(cell) for cell in encoded.dictionary.to_pylist()], object)[encoded.indices.to_numpy()]
+    keys = [label_key(cell) for cell in replace(encoded.dictionary, REPLY, "").to_pylist()]
+    return np.array(keys, object)[encoded.indices.to_numpy()]
 
 
 def grouping_id(columns: dict[str, Column], schema: Schema) -> str | None:
@@ -26,15 +33,24 @@ def grouping_id(columns: dict[str, Column], schema: Schema) -> str | None:
     """
     found, texts = {}, schema.named("text")
     shared = texts if len(texts + schema.named("image")) > 1 and not schema.pair else []
-    for name in [*filter(KEY_NAME.search, schema.ignored), *shared]:
+    ids = [name for name in schema.ignored if KEY_NAME.search(name) or PERSON_NAME.search(name)]
+    for name in ids + shared:
         keys = keys_of(columns[name])
         sizes = pd.Series(keys[keys != ""]).value_counts()
         repeats = len(sizes) < REPEATING * sizes.sum()
         # Dated rows are held out by time, as they will be predicted: the same customers, later.
-        usable = not schema.named("date") if repeats else name not in shared
+        usable = not (repeats and schema.named("date")) and (name in ids or _is_shared(sizes))
         if usable and len(sizes) and sizes.max() <= max(1, LARGEST_SHARE * len(keys)):
-            found[name] = (repeats, name not in shared, len(sizes))
+            found[name] = (repeats, name in ids, len(sizes))
     return max(found, key=found.__getitem__, default=None)
+
+
+def _is_shared(sizes: pd.Series) -> bool:
+    """`sizes` counts the rows of each text, the commonest first."""
+    if not 0 < len(sizes) <= SHARED * sizes.sum():
+        return False
+    is_short = np.median([len(words(text)) for text in sizes.index[:20]]) <= MOST_STOCK_WORDS
+    return not (is_short and sizes[:20].median() > LONGEST_THREAD)
 
 
 def later_groups(raw: pd.DataFrame, schema: Schema, *, required: bool) -> np.ndarray:

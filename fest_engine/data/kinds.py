@@ -13,13 +13,18 @@ import pyarrow.compute as pc
 from fest_engine.data.cells import UNSPACED_SCRIPTS, Column, fold, matches, trim
 from fest_engine.data.images import IMAGE_SUFFIXES
 from fest_engine.data.schema import TEXT, ColumnKind
-from fest_engine.data.spellings import DATE, DAY_COUNT, MISSING, is_number, plain_numbers
+from fest_engine.data.spellings import DATE, DAY_COUNT, MISSING, UNIX_TIME, is_number, plain_numbers
 
 SAMPLE = 2_000
 MOSTLY = 0.95
 FEW_VALUES = 20
+FEWEST_RECURRING = 4
 KEY_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_])|[a-z](Id|ID)$")
 ID_NAME = re.compile(rf"{KEY_NAME.pattern}|(?i:^(index|idx|row|unnamed:? \d+)$)")
+PERSON_NAME = re.compile(
+    r"(?i)^(author|sender|user|customer|client|patient|account|member|employee|speaker|e-?mail)"
+    r"[\W_]?(name|number|no|nr|key|e-?mail|address)?$"
+)
 CODE_NAME = re.compile(r"(?i:(^|[\W_])(zip|zipcode|postcode|postalcode|plz|sku)$|(^|[\W_])code$)|[a-z]Code$")
 # As in "income by zip" and "linesOfCode".
 OF_SOMETHING = re.compile(r"(?i:(^|[\W_])(per|by|in|of|to)[\W_])|[a-z](Per|By|In|Of|To)[A-Z]")
@@ -29,6 +34,7 @@ REPEATING = 0.9
 EMPTY, CONSTANT = "it is empty", "it has one value"
 IMAGE_PATH = rf"(?i)\.({'|'.join(suffix[1:] for suffix in IMAGE_SUFFIXES)})$"
 DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|day|datum|timestamp|created|updated)($|[\W_]))|[a-z]Date$")
+TIME_NAME = re.compile(r"(?i:(^|[\W_])(time|datetime|ts|t|epoch|utc|at)($|[\W_]))|[a-z](Time|Timestamp|At)$")
 COMPACT_DATE = r"^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d$"
 
 
@@ -58,7 +64,14 @@ def infer_kind(column: Column) -> ColumnKind:
         return "text"
     coded = matches(sample, r"\d|@|://").mean() > 0.5
     prose = words >= 1.8 or not coded or matches(sample, UNSPACED_SCRIPTS + "{6}").mean() > 0.5
-    return "text" if varied and prose else "category"
+    return "text" if varied and (prose or _has_recurring_words(sample)) else "category"
+
+
+def _has_recurring_words(cells: pa.Array) -> bool:
+    """As "TARGET #51602" has, in a column of merchants."""
+    phrases = cells.filter(matches(cells, r"\pL{3}.* \S| .*\pL{3}") & ~matches(cells, r"\d:\d\d|^[\d.,]+ \S+$"))
+    firsts = pc.extract_regex(phrases, r"(?P<word>\pL{3,})").field("word")
+    return len(phrases) > len(cells) / 2 and FEWEST_RECURRING <= len(firsts.unique()) < len(phrases) / 4
 
 
 def _holds_codes(column: Column) -> bool:
@@ -75,6 +88,8 @@ def _kind_of_numbers(name: str, sample: pa.Array) -> ColumnKind:
     # "Steps per day" and "sales to date" are amounts, whatever their size.
     named_date = DATE_NAME.search(name) and not re.search(r"(?i)(^|[\W_])(per|to|since)[\W_]", name)
     if named_date and (matches(sample, DAY_COUNT).all() or matches(sample, COMPACT_DATE).all()):
+        return "date"
+    if (named_date or TIME_NAME.search(name)) and matches(sample, UNIX_TIME).all():
         return "date"
     if KEY_NAME.search(name) and matches(sample, WHOLE).all():
         return "category"
@@ -96,13 +111,14 @@ def why_useless(name: str, kind: ColumnKind, values: Any) -> str | None:
         return CONSTANT
     if kind in ("date", "image") or (kind == "number" and (known != known.round()).any()):
         return None
-    if ID_NAME.search(name) and (distinct > FEW_VALUES or distinct == len(values)):
+    named_as_id = ID_NAME.search(name) or (kind != "text" and distinct > FEW_VALUES and PERSON_NAME.search(name))
+    if named_as_id and (distinct > FEW_VALUES or distinct == len(values)):
         remedy = "; if rows that share it are related, name it as the group, or keep it to use its values"
         return f"it is an id{remedy if distinct < REPEATING * present else ''}"
     if kind == "category" and distinct > max(len(values) / 2, FEW_VALUES):
         if pd.Series(known).str.fullmatch(r"-?[\d.,]+ ?[^\d\s]{1,8}").mean() >= MOSTLY:
             return "its numbers have units in the cells; move the unit to the header to use it"
-        return "it is an id or code, different in most rows"
+        return "it is an id or code, different in most rows; to learn from its parts, give it the kind text"
     if kind == "number" and distinct == len(values) >= FEW_VALUES:
         if np.ptp(known) < 1.25 * distinct:
             return "it numbers the rows"

@@ -13,7 +13,7 @@ NEW = -1
 # In a table where inputs repeat more often than this, the same inputs with another label are another case.
 REPEATS_BY_CHANCE = 0.01
 MOST_STOCK_WORDS = 5
-DISPUTED_SHARE = 0.05
+DISPUTED_SHARE, SAME_VOTES = 0.05, 0.97
 # A file repeats the bank if this share of its rows, or of the bank's, comes again. Against its ids, it takes many rows.
 REPEATED_SHARE, FEW_ROWS = 0.7, 20
 
@@ -44,14 +44,12 @@ def match_rows(
     ours = pd.DataFrame({"key": keys, "target": known.target, "group": known.groups, "row": range(len(keys))})
     theirs = pd.DataFrame({"key": input_keys(new, schema), "target": target, "group": groups, "row": range(len(new))})
 
-    # Where the bank holds several people's votes on a sample, a file with fewer has other votes.
-    disputed = ours.groupby(["key", "group"])["target"].nunique() > 1
-    held, given = (theirs["key"].map(part["key"].value_counts()) for part in (ours, theirs))
-    other_votes = (given < held).to_numpy() & (schema.judgeable and disputed.mean() > DISPUTED_SHARE)
+    if schema.judgeable and _are_other_votes(ours, theirs):
+        return found
 
     def match(rows: np.ndarray, *same: str, corrections: bool) -> None:
         for columns in ([*same, "target"], [*same])[: 1 + corrections]:
-            free = ours[~ours["row"].isin(found)], theirs[rows & ~other_votes & (found == NEW)]
+            free = ours[~ours["row"].isin(found)], theirs[rows & (found == NEW)]
             left, right = (part.assign(turn=part.groupby(columns).cumcount()) for part in free)
             pairs = left.merge(right, on=[*columns, "turn"])
             found[pairs["row_y"]] = pairs["row_x"]
@@ -66,6 +64,19 @@ def match_rows(
     repeats_the_bank = met.sum() > enough
     match((particular & ~identified) | repeats_the_bank, "key", corrections=seldom_repeats)
     return found
+
+
+def _are_other_votes(ours: pd.DataFrame, theirs: pd.DataFrame) -> bool:
+    """Where a bank holds several people's labels for a sample, only nearly the same labels are the same votes."""
+    if (ours.groupby(["key", "group"])["target"].nunique() > 1).mean() <= DISPUTED_SHARE:
+        return False
+
+    def in_both(*same: str) -> int:
+        return (
+            pd.concat([part.value_counts([*same]) for part in (ours, theirs)], axis=1, join="inner").min(axis=1).sum()
+        )
+
+    return in_both("key", "target") < SAME_VOTES * in_both("key")
 
 
 def _is_stock(frame: pd.DataFrame, schema: Schema) -> np.ndarray:

@@ -20,7 +20,9 @@ Pair = tuple[str, str]
 
 SIDES = [("a", "b"), ("1", "2"), ("first", "second"), ("left", "right")]
 WINNER_AND_LOSER = [("chosen", "rejected"), ("winner", "loser")]
-TIE = r"(?i)^\s*(tie|tied|draw|both|neither|equal|same|no preference)\b[^\n]{0,12}$"
+TIE = r"(?i)^\s*(tie|tied|draw)\b[^\n]{0,12}$"
+# These could be ordinary classes, so they do not show that the data is of pairs.
+NO_WINNER = rf"{TIE}|^\s*(both|neither|equal|same|no preference)\b[^\n]{{0,12}}$"
 NEARLY_ALL = 0.7
 # In standard errors.
 BEYOND_LUCK = 4
@@ -49,23 +51,23 @@ def winners(columns: dict[str, Column], label: Column, pair: Pair, classes: Sequ
     """The labels, with a class in place of a winner's own text, and nothing in place of a tie."""
     given = tidy(label.cells)
     other = ~pc.is_in(pc.utf8_lower(given), pa.array([name.lower() for name in classes], STRING)).to_numpy(False)
-    cells = pc.if_else(other & matches(given, TIE), "", label.cells)
+    cells = pc.if_else(other & matches(given, NO_WINNER), "", label.cells)
     for side, name in zip(pair[::-1], classes, strict=True):
         repeats = pc.equal(given, tidy(columns[find_column(side, columns, "pair column")].cells)).to_numpy(False)
         cells = pc.if_else(other & repeats & matches(given, "."), name, cells)
     return replace(label, cells=cells.cast(STRING))
 
 
-def named_pair(columns: dict[str, Column], label: str, ignored: list[str], *, ties: bool) -> Pair | None:
+def named_pair(columns: dict[str, Column], label: str, ignored: list[str]) -> Pair | None:
     """The two columns that the labels name, as a and b do text_a and text_b, or that hold the labels' own text."""
     cells = columns[label].cells
     cells = cells.filter(matches(cells, r"\S"))
-    decided = cells.filter(~matches(cells, TIE)) if ties else cells
+    decided = cells.filter(~matches(cells, TIE))
     keys = {fold(name).removesuffix(".") for name in decided.unique()[:20].to_pylist()}
     inputs = [name for name in columns if name != label and name not in ignored]
     # Labels such as 1 and 2 beside sentence1 and sentence2 are as likely to be plain classes.
     if len(keys) == 2 and not any(map(str.isdecimal, keys)):
-        named = [[name for name in inputs if key in (fold(name), _parts(name)[-1], *_letters(name))] for key in keys]
+        named = [[name for name in inputs if key in (fold(name), _parts(name)[-1], _letter(name))] for key in keys]
         found = [name for (name,) in named] if [*map(len, named)] == [1, 1] else []
     else:
         shares = {name: pc.sum(pc.equal(columns[name].cells, columns[label].cells)).as_py() for name in inputs}
@@ -82,8 +84,10 @@ def _parts(name: str) -> list[str]:
     return re.findall(r"[^\W\d_]+|\d+", fold(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))) or [""]
 
 
-def _letters(name: str) -> set[str]:
-    return {*_parts(name)} & {*SIDES[0]}
+def _letter(name: str) -> str:
+    """The a of A_text."""
+    first, *rest = _parts(name)
+    return first if first in SIDES[0] and len(rest) == 1 else ""
 
 
 def _differences(names: Sequence[str]) -> list[set[str]]:

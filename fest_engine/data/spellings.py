@@ -18,7 +18,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fest_engine.data.cells import STRING, Column, matches, replace, trim
+from fest_engine.data.cells import STRING, Column, columns_of, matches, replace, trim
 
 MISSING = (
     r"(?i)^\s*(|na|n/a|n\.a\.|nan|nat|<na>|null|\\N|none|nil|missing|unknown|[-–—?.]+"
@@ -38,11 +38,19 @@ _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DAY = r"\d{1,2}(st|nd|rd|th)?"
 _NAMED = rf"^([a-z]{{3,9}},? )?({_DAY}[- ]{_MONTH},?[- ]|{_MONTH} {_DAY},? )(\d{{4}}|\d{{2}})"
 _CLOCK = r"(,?[ T]+\d{1,2}:\d{2}[\d:.,]*\s*([ap]m)?\s*(z|utc|gmt|[-+]\d{2}:?(\d{2})?)?)?$"
-DATE = rf"(?i)({_YEAR_LAST}|{_YEAR_FIRST}|{_NAMED}){_CLOCK}"
+# Web servers' logs, and Unix's own format, each with its usual order.
+_LOGGED = {
+    r"^\[?(\d\d)/([A-Za-z]{3})/(\d{4}):([\d:]{8})(?: [-+]\d{4})?\]?$": r"\1 \2 \3 \4",
+    r"^[A-Za-z]{3} ([A-Za-z]{3}) +(\d\d?) ([\d:]{8})(?: [-+]\d{4}| [A-Z]{3,4})? (\d{4})$": r"\2 \1 \4 \3",
+}
+DATE = "|".join([rf"(?i)({_YEAR_LAST}|{_YEAR_FIRST}|{_NAMED}){_CLOCK}", *_LOGGED])
+# Seconds since 1970, or thousandths of them and so on: these are 2001 to 2065.
+UNIX_TIME = r"^([12]\d{9})(\d{3}){0,3}(\.\d+)?$"
 # A spreadsheet saves a date that has lost its format as a count of days: these are 1954 to 2064.
 DAY_COUNT = r"^[2-5]\d{4}(\.\d+)?$"
-SPREADSHEET_EPOCH = np.datetime64("1899-12-30", "s")
-AS_A_CATEGORY = "In a new bank, you can also set the column's kind to category."
+COUNTED_TIMES = ((DAY_COUNT, np.datetime64("1899-12-30", "s"), 86_400), (UNIX_TIME, np.datetime64(0, "s"), 1))
+"""Each with when it starts, and the seconds in its unit."""
+AS_A_CATEGORY = "In a new bank, you can also set the column's kind to category, or a label's target to classes."
 _ABOVE_12 = r"(1[3-9]|2\d|3[01])"
 
 
@@ -121,6 +129,14 @@ def needs_answers(columns: Iterable[Column], known: Answers) -> set[tuple[str, s
     }
 
 
+def decimal_mark(frame: pd.DataFrame) -> str:
+    """For writing a file's rows again. Semicolons mean a comma, unless the numbers show otherwise."""
+    if frame.attrs.get("delimiter") != ";":
+        return "."
+    shown = answers_in(columns_of(frame.select_dtypes("str")).values(), [DECIMAL_COMMA])
+    return "." if {*shown.values()} == {False} else ","
+
+
 def plain_numbers(cells: pa.Array) -> np.ndarray | None:
     """The quick way, for a column that a program wrote."""
     with contextlib.suppress(pa.ArrowInvalid):
@@ -141,6 +157,8 @@ class Reader:
         self._known = known = attrs.get("spellings")
         self.has_semicolons = attrs.get("delimiter") == ";"
         """Spreadsheets write them where the comma is the decimal mark."""
+        self._is_text = "delimiter" in attrs
+        """In any other source, a plain 1.234 was a number already."""
         self.guessed: list[str] = []
         """Columns where only the delimiter showed whether 1.234 has a decimal point."""
         self._everywhere = cache(lambda ask: answers_in(columns.values(), [ask]) if known is None else known)
@@ -181,17 +199,16 @@ class Reader:
             return shown
         if habit in THOUSANDS:
             return THOUSANDS[habit]
-        if matches(column.cells, r"^\W*[$£]\(?\d+,\d").any():
-            return False
         if self.has_semicolons and (habit == WHOLE_NUMBERS or matches(column.cells, ",").any()):
             return True
-        return None
+        return False if matches(column.cells, r"^\W*[$£]\(?\d+,\d").any() else None
 
     def _numbers(self, column: Column, habit: str) -> np.ndarray:
         plain = plain_numbers(column.cells)
         if plain is not None and (
             not matches(column.cells, r"^[-+]?[1-9]\d{0,2}\.\d{3}$").any()
             or self._answer(DECIMAL_COMMA, column) is False
+            or (habit in THOUSANDS and not self._is_text)
         ):
             return plain
         bare = _bare(column.cells)
@@ -224,10 +241,13 @@ class Reader:
         """Clock times stay as written: a time zone is dropped, not converted."""
         cells = trim(column.cells)
         missing = matches(cells, MISSING)
-        if (counted := matches(cells, DAY_COUNT)).any():
-            days = pc.cast(cells.filter(counted), pa.float64()).to_numpy()
-            moments = SPREADSHEET_EPOCH + (days * 86_400).round().astype("timedelta64[s]")
-            cells = pc.replace_with_mask(cells, pa.array(counted), pa.array(moments.astype(str).tolist(), STRING))
+        for pattern, epoch, seconds in COUNTED_TIMES:
+            if (counted := matches(cells, pattern)).any():
+                counts = pc.cast(replace(cells.filter(counted), UNIX_TIME, r"\1"), pa.float64()).to_numpy()
+                moments = epoch + (counts * seconds).round().astype("timedelta64[s]")
+                cells = pc.replace_with_mask(cells, pa.array(counted), pa.array(moments.astype(str).tolist(), STRING))
+        for pattern, usual in _LOGGED.items():
+            cells = replace(cells, pattern, usual)
         problem = f"is not a date. Write it as 2024-12-31 or leave it empty. {AS_A_CATEGORY}"
         column.refuse(~(missing | matches(cells, DATE + r"|^\d{4}(\d{4}|-\d{2})?$")), problem)
         month_first, day_first, year_last = _date_readings(cells)

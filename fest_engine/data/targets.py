@@ -13,12 +13,13 @@ from fest_engine.data import limits
 from fest_engine.data.cells import STRING, Column, fold, listed, matches
 from fest_engine.data.pairs import first_wins, winner_first
 from fest_engine.data.spellings import MISSING, is_number, plain_numbers
-from fest_engine.data.values import label_key, rest_of
+from fest_engine.data.values import BLANKS, is_against_the_rest, label_key, rest_of, tags_of
 from fest_engine.errors import InputError
 
 MOST_INTEGER_CLASSES = 10
 YES = {"1", "+1", "+", "true", "t", "yes", "y", "positive", "pos", "spam", "fraud"}
 NO = {"0", "-1", "-", "false", "f", "no", "n", "negative", "neg", "ham", "none", "other", "normal"}
+PERHAPS_BLANKS = {"n/a", "na", "unknown", "skip", "skipped", "missing", "unlabeled", "unlabelled", "-"}
 NEGATION = re.compile(r"(not|non|no|off)[-_ ]")
 CLASS_WORDS = re.compile(r"class|categor|intent|topic|type|code")
 GUIDELINES_ALONE = (
@@ -34,6 +35,28 @@ def count_classes(column: Column) -> dict[str, int]:
     for cell, count in zip(counted.field(0).to_pylist(), counted.field(1).to_pylist(), strict=True):
         spellings.setdefault(label_key(cell), Counter())[cell.strip()] += count
     return {counts.most_common(1)[0][0]: counts.total() for key, counts in sorted(spellings.items()) if key}
+
+
+def without_blanks(counts: dict[str, int], positive: str | None) -> dict[str, int]:
+    """Without what programs write for an empty cell, unless it is needed as a class."""
+    real = {name: count for name, count in counts.items() if label_key(name) not in BLANKS or name == positive}
+    return real if len(real) > 1 else counts
+
+
+def label_notes(counts: dict[str, int], classes: list[str]) -> list[str]:
+    notes, keys = [], {*map(label_key, counts)}
+    if len(counts) > 2 and (doubtful := [name for name in counts if label_key(name) in PERHAPS_BLANKS]):
+        notes.append(f"Read {listed(doubtful)} as a label. If it means that a row has none, empty those cells.")
+    if lists := [name for name in counts if len(tags := tags_of(name)) > 1 and tags & keys]:
+        notes.append(
+            f"Labels such as {lists[0][:60]!r} look like lists. "
+            + (
+                f"Each one that includes {classes[1]!r} counts as that."
+                if is_against_the_rest(classes)
+                else "Each is a class of its own here. To learn one of their entries, name it as the positive class."
+            )
+        )
+    return notes
 
 
 def is_numeric_target(column: Column, wanted: Literal["auto", "classes", "numeric"]) -> bool:
@@ -66,9 +89,7 @@ def order_classes(counts: dict[str, int], label: str, positive: str | None, pair
             f"Every labelled row is {names[0]!r}. Contrast examples are needed: add rows of another class, "
             f"such as posts by rivals in the same industry. {GUIDELINES_ALONE}"
         )
-    chosen = (
-        None if positive is None else next((name for name in names if label_key(name) == label_key(positive)), None)
-    )
+    chosen = None if positive is None else _class_named(positive, names)
     if positive is not None and chosen is None:
         raise InputError(f"The positive class {positive!r} is not in {label!r}. Choose one of {listed(names)}.")
     if pair and len(names) > 2:
@@ -88,6 +109,12 @@ def order_classes(counts: dict[str, int], label: str, positive: str | None, pair
         )
     numbers = plain_numbers(pa.array(names, STRING))
     return names if numbers is None else [names[at] for at in np.argsort(numbers)]
+
+
+def _class_named(wanted: str, names: list[str]) -> str | None:
+    """Among many classes, it may be only an entry of labels that are lists."""
+    is_entry = len(names) > 2 and any(label_key(wanted) in tags_of(name) for name in names)
+    return next((name for name in names if label_key(name) == label_key(wanted)), wanted if is_entry else None)
 
 
 def _positive(counts: dict[str, int]) -> str:

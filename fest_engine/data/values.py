@@ -20,6 +20,9 @@ from fest_engine.data.schema import IMAGE, TEXT, ColumnKind, Schema
 from fest_engine.data.spellings import WHOLE_NUMBERS, Reader
 from fest_engine.roots import real_path, starting_folder
 
+BLANKS = ("", "?", "null", "nan", "<na>", "#n/a", "\\n")
+"""The keys of labels that stand for no label."""
+
 
 def typed_frame(raw: pd.DataFrame, schema: Schema, base: Path | None = None) -> pd.DataFrame:
     """The schema's columns, typed, with the index of `raw`."""
@@ -82,6 +85,15 @@ def rest_of(positive: str) -> str:
     return f"not {positive}"
 
 
+def is_against_the_rest(classes: list[str]) -> bool:
+    return classes == [rest_of(classes[-1]), classes[-1]]
+
+
+def tags_of(label: str) -> set[str]:
+    """The keys of its entries, if it is a list such as "billing; refund"."""
+    return {label_key(entry.strip(" []'\"")) for entry in re.split("[;,|]", label)}
+
+
 def encode_labels(raw: pd.DataFrame, schema: Schema) -> np.ndarray:
     """Each row's position in `schema.classes`, or its number; NaN where it has no label."""
     columns = with_implied_label(columns_of(raw), schema.label, schema.pair or ())
@@ -94,10 +106,14 @@ def encode_labels(raw: pd.DataFrame, schema: Schema) -> np.ndarray:
 
 
 def class_positions(column: Column, classes: list[str]) -> np.ndarray:
-    positions = {"": np.nan} | {label_key(name): float(at) for at, name in enumerate(classes)}
-    otherwise = 0.0 if classes == [rest_of(classes[-1]), classes[-1]] else -1.0
+    positions = dict.fromkeys(BLANKS, np.nan) | {label_key(name): float(at) for at, name in enumerate(classes)}
+
+    def position(cell: str) -> float:
+        otherwise = float(label_key(classes[-1]) in tags_of(cell)) if is_against_the_rest(classes) else -1
+        return positions.get(label_key(cell), otherwise)
+
     encoded = column.cells.dictionary_encode()
-    by_spelling = np.array([positions.get(label_key(cell), otherwise) for cell in encoded.dictionary.to_pylist()])
+    by_spelling = np.array([*map(position, encoded.dictionary.to_pylist())], float)
     target = by_spelling[encoded.indices.to_numpy()]
     remedy = "Correct it or leave it empty; a new class needs a new bank."
     column.refuse(target < 0, f"is not one of the classes {listed(classes)}. {remedy}")

@@ -7,6 +7,7 @@ import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -17,14 +18,15 @@ from xlsxwriter.exceptions import FileCreateError
 
 from fest_engine.data import limits
 from fest_engine.data.cells import fold, listed, spell
+from fest_engine.data.spellings import decimal_mark
 from fest_engine.errors import InputError
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 OWN_SHEET = "FEST"
 MOST_ROWS, MOST_COLUMNS, LONGEST_CELL = 1_048_576, 16_384, 32_767
 _WITH_SHEET = re.compile(rf"(?i)(.+?(?:{'|'.join(map(re.escape, WORKBOOKS))})(?:\.gz)?)#(.+)")
-# A spreadsheet keeps 15 digits, and shows no zero that leads or trails. Tiny numbers would come back with an exponent.
-_NUMBER = re.compile(r"0|-?(?!0\.0000)(?=(\.?[0-9]){1,15}$)([1-9][0-9]*|(0|[1-9][0-9]*)\.[0-9]*[1-9])")
+# A spreadsheet keeps 15 digits, and no leading zero.
+_NUMBER = re.compile(r"-?(?=([.,]?[0-9]){1,15}$)(0|[1-9][0-9]*)((?P<mark>[.,])(?P<decimals>[0-9]+))?")
 _DATE = re.compile(r"(19[1-9]|2[0-9]{2})[0-9]-[0-9]{2}-[0-9]{2}(?P<time> [0-9]{2}:[0-9]{2}:[0-9]{2})?")
 
 
@@ -86,17 +88,18 @@ def is_anothers_workbook(path: Path) -> bool:
 def sheet_writer(path: Path) -> Iterator[Callable[[pd.DataFrame], None]]:
     """Rows go to the disk as they come. No cell becomes a formula or a link."""
     book = Workbook(path, {"constant_memory": True, "tmpdir": path.parent, "use_zip64": True})
-    sheet, written = book.add_worksheet(OWN_SHEET), 0
-    days, moments = (book.add_format({"num_format": f"yyyy-mm-dd{time}"}) for time in ("", " hh:mm:ss"))
+    sheet, written, mark = book.add_worksheet(OWN_SHEET), 0, ""
+    shown_as = cache(lambda pattern: book.add_format({"num_format": pattern}))
     sheet.freeze_panes(1, 0)
 
     def put(row: int, column: int, cell: str) -> None:
         if len(cell) > LONGEST_CELL:
             raise InputError(f"Data row {row} has a cell of over {LONGEST_CELL:,} characters. Write a .csv file.")
-        if _NUMBER.fullmatch(cell):
-            sheet.write_number(row, column, float(cell))
+        if (number := _NUMBER.fullmatch(cell)) and number["mark"] in (None, mark):
+            pattern = "0." + "0" * len(number["decimals"]) if number["mark"] else "0"
+            sheet.write_number(row, column, float(cell.replace(",", ".")), shown_as(pattern))
         elif (date := _DATE.fullmatch(cell)) and (moment := _moment(cell)):
-            sheet.write_datetime(row, column, moment, moments if date["time"] else days)
+            sheet.write_datetime(row, column, moment, shown_as("yyyy-mm-dd" + " hh:mm:ss" * bool(date["time"])))
         elif cell.startswith("<r>") and cell.endswith("</r>"):
             # Given whole, the library would take it for its own markup.
             sheet.write_rich_string(row, column, cell[0], cell[1], cell[2:])
@@ -104,7 +107,8 @@ def sheet_writer(path: Path) -> Iterator[Callable[[pd.DataFrame], None]]:
             sheet.write_string(row, column, cell)
 
     def write(frame: pd.DataFrame) -> None:
-        nonlocal written
+        nonlocal written, mark
+        mark = mark or decimal_mark(frame)
         rows = [list(frame.columns)] * (not written) + frame.to_numpy(object).tolist()
         if written + len(rows) > MOST_ROWS or frame.shape[1] > MOST_COLUMNS:
             raise InputError(f"A sheet holds {MOST_ROWS:,} rows and {MOST_COLUMNS:,} columns. Write a .csv file.")

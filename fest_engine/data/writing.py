@@ -13,9 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from fest_engine.data.cells import columns_of
 from fest_engine.data.files import JSON_LINES, PARQUET
-from fest_engine.data.spellings import DECIMAL_COMMA
+from fest_engine.data.spellings import decimal_mark
 from fest_engine.data.workbooks import sheet_writer
 from fest_engine.errors import InputError
 
@@ -130,10 +129,8 @@ def _parquet(path: Path) -> Iterator[Callable[[pd.DataFrame], None]]:
 
 def _marks(frame: pd.DataFrame, suffix: str) -> tuple[str, str]:
     """The delimiter and the decimal mark. What came with semicolons goes back to a program that expects them."""
-    if suffix != ".csv" or frame.attrs.get("delimiter") != ";":
-        return DELIMITERS[suffix], "."
-    answers = {DECIMAL_COMMA.answer(column.cells) for column in columns_of(frame.select_dtypes("str")).values()}
-    return ";", "." if answers - {None} == {False} else ","
+    has_semicolons = suffix == ".csv" and frame.attrs.get("delimiter") == ";"
+    return ";" if has_semicolons else DELIMITERS[suffix], decimal_mark(frame)
 
 
 def delimited_text(frame: pd.DataFrame, delimiter: str = ",", decimal: str = ".", *, header: bool = True) -> str:

@@ -12,7 +12,7 @@ import pytest
 
 import fest_engine as fest
 from fest_engine.data.dataset import prepare
-from fest_engine.data.files import read_chunks, read_table
+from fest_engine.data.files import read_chunks, read_table, table_from_rows
 from fest_engine.data.values import encode_labels, typed_frame
 from support.tables import make_bank
 
@@ -154,6 +154,7 @@ def test_a_columns_thousands_mark_holds_whatever_the_later_delimiter(tmp_path, f
     (tmp_path / "later.csv").write_text(later.replace("|", "\n"), "utf-8")
     schema = prepare(read_table(tmp_path / "first.csv"), fest.data_options(keep=["x"])).schema
     assert typed_frame(read_table(tmp_path / "later.csv"), schema)["x"].tolist() == [4200, 35]
+    assert typed_frame(table_from_rows([{"x": 12.125}]), schema)["x"].tolist() == [12.125]
 
 
 def test_percentages_that_lose_their_sign_are_refused():

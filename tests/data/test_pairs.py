@@ -1,4 +1,4 @@
-"""Preference data as people really keep it, and rows that share a text."""
+"""Preference data as people really keep it."""
 
 import random
 
@@ -11,7 +11,7 @@ from fest_engine.data.dataset import prepare
 from fest_engine.data.values import encode_labels
 from fest_engine.loop import run
 from support.drawings import block
-from support.reviews import BLAME, FILLER, PRAISE, count_of, make_bank, review
+from support.reviews import BLAME, PRAISE, count_of, make_bank, review
 
 
 def contests(count=200, first_wins=0.5, seed=0):
@@ -55,6 +55,12 @@ def test_ties_are_a_class_when_classes_are_asked_for():
     sides, _ = contests()
     raw = sides.set_axis(["text_a", "text_b"], axis=1).assign(label=["a", "b", "tie", "tie"] * 50)
     assert prepare(raw, fest.data_options(target="classes")).schema.classes == ["a", "b", "tie"]
+
+
+def test_both_and_neither_are_plain_classes_unless_a_pair_is_given():
+    raw = contests()[0].set_axis(["title", "body"], axis=1).assign(label=["title", "body", "both", "neither"] * 50)
+    assert len(prepare(raw, fest.data_options()).schema.classes) == 4
+    assert len(prepare(raw, fest.data_options(pair=("title", "body"))).target) == 100
 
 
 def test_chosen_and_rejected_need_no_label(tmp_path, monkeypatch):
@@ -113,14 +119,5 @@ def test_another_raters_votes_are_added_and_a_repeated_export_is_not():
     assert fest.add_data("bank", pd.concat([second, first])).finished().already_known == 200
     added = fest.add_data("bank", third).finished()
     assert (sum(added.added.values()), added.labels_corrected) == (100, 0)
-
-
-def test_the_answers_to_one_question_stay_in_one_split():
-    rng = random.Random(0)
-    questions = [" ".join(rng.sample(FILLER, 7)) + "?" for _ in range(40)]
-    rows = pd.DataFrame({"question": questions * 10, "answer": contests(400)[0].one, "label": ["yes", "no"] * 200})
-    data = prepare(rows, fest.data_options())
-    assert [*data.schema.columns] == ["question", "answer"]
-    assert pd.Series(data.splits).groupby(rows.question).nunique().max() == 1
-    make_bank(rows)
-    assert fitted("words(question)").validation.cases == 8
+    for known in (pd.concat([first, second]), first[:60]):
+        assert fest.add_data("bank", known).finished().already_known == len(known)

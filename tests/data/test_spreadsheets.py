@@ -67,22 +67,30 @@ def test_a_csv_comes_back_in_the_habits_that_it_had(tmp_path, bank, content, sta
 
 
 def test_a_workbook_of_predictions_has_numbers_and_dates_but_no_formula(tmp_path, bank):
-    cells = ["007", "=1+1", "12345678901234567", "1.50", "2024-02-30", "<r><t>a</t></r>", "-2.5", "2024-02-01"]
+    cells = ["007", "=1+1", "12345678901234567", "1,50", "2024-02-30", "<r><t>a</t></r>", "-2.50", "2024-02-01"]
     pd.DataFrame({"size": 90, "note": cells}).to_csv(tmp_path / "in.csv", index=False)
     for _ in range(2):
         fest.predict(bank, tmp_path / "in.csv", tmp_path / "out.xlsx", overwrite=True)
     rows = list(openpyxl.load_workbook(tmp_path / "out.xlsx").active.iter_rows(min_row=2))
     assert [row[1].value for row in rows] == [*cells[:-2], -2.5, datetime(2024, 2, 1)]
+    assert rows[-2][1].number_format == "0.00"
     assert "".join(cell.data_type for cell in rows[1][:4]) == "nssn"
     assert {path.name for path in tmp_path.iterdir() if path.is_file()} == {"in.csv", "out.xlsx"}
 
 
 @settings(max_examples=30)
-@given(st.lists(st.text("019.-e: =_xé\n", min_size=1, max_size=18).filter(str.strip), min_size=1, max_size=20))
+@given(st.lists(st.text("019,-e: =_xé\n", min_size=1, max_size=18).filter(str.strip), min_size=1, max_size=20))
 def test_any_cell_reads_back_from_a_workbook_as_typed(tmp_path_factory, cells):
     path = tmp_path_factory.mktemp("book") / "out.xlsx"
     write_table(pd.DataFrame({"name": "row", "cell": cells}), path)
     assert read_table(path)["cell"].tolist() == cells
+
+
+def test_a_workbook_reads_numbers_by_the_inputs_decimal_mark(tmp_path, bank):
+    (tmp_path / "in.csv").write_text("size;price\n90,5;1.234\n3;42,20\n")
+    fest.predict(bank, tmp_path / "in.csv", tmp_path / "out.xlsx")
+    rows = openpyxl.load_workbook(tmp_path / "out.xlsx").active.iter_rows(min_row=2, max_col=2, values_only=True)
+    assert list(rows) == [(90.5, "1.234"), (3, 42.2)]
 
 
 def test_nothing_is_lost_to_a_workbook(tmp_path, bank, monkeypatch):

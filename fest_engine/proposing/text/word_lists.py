@@ -125,7 +125,7 @@ def _apart(corpus: Corpus, groups: list[Group], output: int, sign: int) -> Itera
             return
         _, members, name = max(lists, key=lambda entry: entry[0])
         taken.update(members)
-        yield name or f'words like "{corpus.plain(corpus.terms[members[0]])}"', members
+        yield name or f'words like "{corpus.plain(corpus.completed(corpus.terms[members[0]]))}"', members
 
 
 def _luck(strengths: np.ndarray) -> np.ndarray:
@@ -162,12 +162,12 @@ def _proposal(corpus: Corpus, theme: str, entries: list[str], choices: float) ->
     as_count, as_share = np.abs(corpus.strengths(np.sqrt(np.column_stack([counts, counts / corpus.lengths])))).max(0)
     # A count is easier to check by eye, so a share has to be clearly stronger.
     function = "share" if as_share > 1.08 * as_count else "count"
-    arguments = entries if theme else [corpus.completed(entries[0])]
+    arguments = list(dict.fromkeys(map(corpus.completed, entries)))
     name = f'uses of "{arguments[0]}"' + " per word" * (function == "share")
     if theme in MARK_FAMILIES:
         function, arguments, name = "count_chars", ["".join(sorted(entries))], f"number of {theme}: {' '.join(entries)}"
     elif theme:
-        name = f"{'share' if function == 'share' else 'number'} of {theme} ({', '.join(entries)})"
+        name = f"{'share' if function == 'share' else 'number'} of {theme} ({', '.join(arguments)})"
     return Proposal(
         definition=f"{function}({quote_column(corpus.column)}, {', '.join(map(quote_text, arguments))})",
         judged=False,

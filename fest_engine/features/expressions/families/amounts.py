@@ -7,14 +7,14 @@ from fest_engine.features.expressions.families.searches import LITERAL
 from fest_engine.features.expressions.function import Family, Function
 from fest_engine.features.expressions.rows import Cells
 
-# Only where it cannot be English: 1.234,5 or 1 234,50 or 12,50 or 1.234.567, and 1.234 beside a euro sign.
+_GROUPED, _SPACED = r"[1-9]\d{0,2}(?:\.\d{3})+", r"[1-9]\d{0,2}(?:[ \u202f]\d{3})+"
+_COULD_BE_ENGLISH = rf"(?:{_GROUPED}|{_SPACED}|\d+,\d\d?)"
+# 12,50 or 1.234 has a decimal comma only beside a currency that is written so.
 _WITH_COMMA = (
-    r"[1-9]\d{0,2}(?:\.\d{3})+,\d+",
-    r"[1-9]\d{0,2}(?:\s\d{3})+,\d\d",
-    r"\d+,\d\d?",
-    r"[1-9]\d{0,2}(?:\.\d{3}){2,}",
-    r"[1-9]\d{0,2}(?:[.\s]\d{3})+(?=\s?(?:€|(?i:eur)))",
-    r"(?:(?<=€)|(?<=€ )|(?<=EUR ))[1-9]\d{0,2}\.\d{3}",
+    rf"{_GROUPED},\d+",
+    rf"(?<![^\W\d]){_SPACED},\d\d",
+    rf"(?<![^\W\d]){_COULD_BE_ENGLISH}(?=(?:,-)? ?(?:€|(?i:eur|euros?|kr|zł)\b))",
+    rf"(?:(?<=€)|(?<=€ )|(?<=EUR )|(?<=R\$ )){_COULD_BE_ENGLISH}",
 )
 _WITH_POINT = r"\d{1,3}(?:(?:,\d\d)*(?:,\d{3})+|(?:['’]\d{3})+)(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?"
 AMOUNT = re.compile(rf"(?<!\d[.,])(?P<comma>{'|'.join(_WITH_COMMA)})(?![.,]?\d)|(?P<point>{_WITH_POINT})")
