@@ -83,7 +83,7 @@ def check_guidelines(
     }
     if out:
         check_free(Path(out), overwrite)
-        write_table(beside(raw, pd.DataFrame(notes, index=raw.index)), out)
+        write_table(beside(raw, pd.DataFrame(notes, index=raw.index), schema), out)
     names = raw[PATH].to_numpy() if PATH in raw else np.array([f"row {row + 1}" for row in range(len(raw))])
     found = [
         Compliance(

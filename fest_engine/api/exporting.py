@@ -161,7 +161,7 @@ def _matrix(run: Run, path: str | None, out: str, overwrite: bool = False, **_: 
                 for side, ending in enumerate(sides)
                 for feature, values in zip(features, sheet.matrix(features, side=side).T, strict=True)
             }
-            write(writing.beside(given, pd.DataFrame(added, index=given.index)))
+            write(writing.beside(given, pd.DataFrame(added, index=given.index), predictor.data))
             rows += len(given)
         # Someone may have saved a file of that name while this job waited or ran.
         check_free(Path(out), overwrite)
@@ -185,7 +185,7 @@ def _sheets(run: Run, predictor: Predictor, path: str | None) -> Iterator[tuple[
         frame, target = run.bank.samples.drawn(split)
         labels = target if schema.target == "numeric" else list(map(schema.spell, target))
         about = pd.DataFrame({"sample": frame.index, "split": split, "label": labels}, index=frame.index)
-        whole = writing.beside(frame, about)
+        whole = writing.beside(frame, about, predictor.data)
         whole = whole[[*about.columns, *whole.columns[: frame.shape[1]]]]
         for start in range(0, len(frame), size):
             rows = slice(start, start + size)

@@ -100,7 +100,7 @@ class PortableModel:
         with table_writer(target) as write:
             for raw in read_chunks(source, ROWS_PER_CHUNK["slow" if self.predictor.judge else "quick"]):
                 missing.look_at(frame := typed_frame(raw, schema))
-                write(beside(raw, label_typed(self.predictor, frame, self._asker)))
+                write(beside(raw, label_typed(self.predictor, frame, self._asker), schema))
                 rows += len(raw)
             missing.refuse_all_missing()
         return rows

@@ -148,7 +148,7 @@ def _write(run: Run, source: Path, scratch: Path, target: Path) -> Predicted:
     team = _teams.get((run.bank.path, str(target))) or Team()
     with table_writer(scratch / "whole" / target.name) as write:
         for raw, added in _labelled_chunks(run, predictor, source, scratch, team, missing):
-            write(beside(raw, added))
+            write(beside(raw, added, predictor.data))
             rows, unknowns = rows + len(raw), unknowns + int((added["unknown"] != "").sum())
             notes = raw.attrs["notes"]
             unfamiliar.look_at(raw)

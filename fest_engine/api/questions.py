@@ -3,13 +3,15 @@
 import re
 from typing import NamedTuple
 
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+
 from fest_engine.api.mistakes import MistakeKind
 from fest_engine.data.habits import FLAGS
 from fest_engine.data.schema import Schema
 from fest_engine.data.sentences import words
 from fest_engine.features.bans import mentions
 from fest_engine.features.feature import Feature
-from fest_engine.proposing.text.corpus import FUNCTION_WORDS
+from fest_engine.proposing.text.corpus import is_content
 from fest_engine.proposing.text.knowledge import themes
 
 ERRORS = {"wrong", "error", "errors", "mistake", "mistakes", "fail", "fails", "worst", "weakest", "unreliable"}
@@ -50,7 +52,7 @@ def read_question(question: str, schema: Schema) -> Reading:
         question = _label_as_its_yes(question, schema)
         named = [name for name in [*schema.classes, *(schema.pair or ())] if words(name) and mentions(question, name)]
         named = [name for name in named if phrase.endswith("ly") and _is_given(question, name)] or named
-        if given := _taken_for(question, named):
+        if (given := _taken_for(question, named)) and not re.search(r"\b(not|never)\b|n['’]t", question):
             return Reading(given, [], False, "false_positives", False)
         # The longest, so that "not spam" is not read as "spam". A class called "a" is more likely the article.
         outcome = max((name for name in named if name.lower() != "a"), key=len, default="")
@@ -64,7 +66,8 @@ def read_question(question: str, schema: Schema) -> Reading:
         outcome = next((LEVELS[word] for word in asked if word in LEVELS), "")
         if extreme and not outcome and mentions(question, schema.label) and not ERRORS & {*asked}:
             outcome = "high" if extreme[1] == "most" else "low"
-    spent = {*words(outcome), *words(schema.label), *ERRORS, *LEVELS, *ABOUT_RULES, *FUNCTION_WORDS}
+    small = ENGLISH_STOP_WORDS - {word for name in schema.columns for word in words(name) if is_content(word)}
+    spent = {*words(outcome), *words(schema.label), *ERRORS, *LEVELS, *ABOUT_RULES, *small}
     topics, mistakes = [word for word in asked if word not in spent], MISTAKES.get(phrase, "none")
     # "Which ham is wrongly flagged?" names the true class, so only "as ham" or "to ham" settles which way round it is.
     either_way = phrase.endswith("ly") and outcome and not _is_given(question, outcome)
@@ -78,8 +81,8 @@ def _plain(question: str, schema: Schema) -> str:
     columns = "|".join(re.escape(" ".join(words(name))) for name in schema.columns if words(name))
     question = re.sub(rf"\b({'|'.join(LEVELS)}|medium) (?=({columns})\b)", "", question) if columns else question
     for name in map(str.lower, schema.classes):
-        if stem := re.fullmatch(r"([a-z]{4,})ed", name):
-            question = re.sub(rf"\b{stem[1]}(e|es|ing|ion|ions)\b", name, question)
+        if (stem := re.fullmatch(r"([a-z]{4,})ed", name)) and stem[1] not in columns:
+            question = re.sub(rf"\b{stem[1]}(e|es|ion|ions)\b", name, question)
     return question
 
 

@@ -199,7 +199,7 @@ def _fit(run: Run, model: ModelChoice, options: dict[str, Any] | None = None) ->
         report.summary += f" {waiting} unscored feature(s) were not used: call score_features."
     chose_the_kind = model == "auto" and not adoption.declined and not required_kind(run.bank)
     if chose_the_kind and report.model == "scorecard":
-        report.summary += " It fits better than a tree; model='tree' gives fewer, simpler rules."
+        report.summary += " It serves better than a tree; model='tree' gives fewer, simpler rules."
     elif chose_the_kind and before and before.final.model.kind == "scorecard":
         report.summary += " A scorecard is no longer clearly better; model='scorecard' still gives one."
     return Fitted(

@@ -19,13 +19,14 @@ from fest_engine.bank import Bank, bank_path, open_bank
 from fest_engine.bank.samples import sample_id
 from fest_engine.data import limits
 from fest_engine.data.cells import columns_of, listed
-from fest_engine.data.dataset import given_splits, readable_images, unlabelled_note
+from fest_engine.data.dataset import given_splits, readable_images
 from fest_engine.data.duplicates import input_keys
 from fest_engine.data.groups import in_groups, later_groups
 from fest_engine.data.kinds import CONSTANT, EMPTY
 from fest_engine.data.matching import NEW, match_rows
 from fest_engine.data.schema import Schema
 from fest_engine.data.splits import TEST, Held, assign_new
+from fest_engine.data.task import unlabelled_note
 from fest_engine.data.values import encode_labels, typed_frame
 from fest_engine.errors import ConfigurationError, FestError, InputError
 from fest_engine.loop.run import Run

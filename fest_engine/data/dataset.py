@@ -12,24 +12,23 @@ from fest_engine.data import limits, pairs
 from fest_engine.data.cases import repeats_are_copies
 from fest_engine.data.cells import Column, columns_of, listed
 from fest_engine.data.duplicates import related_rows, sharing_any
-from fest_engine.data.folders import LABEL, PATH, SPLIT_NAMES
-from fest_engine.data.groups import grouping_id, keys_of
+from fest_engine.data.folders import PATH, SPLIT_NAMES
+from fest_engine.data.groups import choose_id, keys_of
 from fest_engine.data.images import miniature
 from fest_engine.data.kinds import infer_kind, why_useless
 from fest_engine.data.language import detect_language
 from fest_engine.data.leaks import find_leaks
-from fest_engine.data.options import DataOptions, with_real_names
+from fest_engine.data.options import DataOptions
 from fest_engine.data.schema import IMAGE, TEXT, Schema
 from fest_engine.data.spellings import Reader
 from fest_engine.data.splits import TEST, TRAIN, VALIDATION, split_rows, strata_of
 from fest_engine.data.strays import stray_notes
-from fest_engine.data.targets import count_classes, is_numeric_target, label_notes, order_classes, without_blanks
-from fest_engine.data.values import class_positions, habit_of, image_folder, label_key, typed_values
+from fest_engine.data.task import find_label, read_task, unlabelled_note
+from fest_engine.data.values import habit_of, image_folder, typed_values
 from fest_engine.errors import InputError
 
-__all__ = ["DataOptions", "Dataset", "given_splits", "prepare", "readable_images", "unlabelled_note"]
+__all__ = ["DataOptions", "Dataset", "given_splits", "prepare", "readable_images"]
 
-FEWEST_PER_CLASS = 5
 COPIES = "Many rows are copies, as after oversampling. Copies stay in one split, and intervals allow for them."
 GUESSES = {
     False: "decimals. If thousands, write 1234",
@@ -57,8 +56,8 @@ def prepare(raw: pd.DataFrame, options: DataOptions, base: Path | None = None) -
     limits.check_shape(len(raw), len(raw.columns), "The data")
     columns = columns_of(raw)
     reader, notes = Reader(columns, raw.attrs), list(raw.attrs.get("notes", []))
-    label, options, columns = _labelled(columns, options, notes)
-    schema, target = _task(columns[label], options, reader, notes)
+    label, options, columns = find_label(columns, options, notes)
+    schema, target = read_task(columns[label], options, reader, notes)
     rows = np.flatnonzero(~np.isnan(target))
     if unlabelled := len(target) - len(rows):
         notes.append(unlabelled_note(unlabelled, schema))
@@ -70,12 +69,8 @@ def prepare(raw: pd.DataFrame, options: DataOptions, base: Path | None = None) -
     frame, rows = frame[readable].reset_index(drop=True), rows[readable]
     target = target[rows]
     _check_size(target, schema)
-    if not schema.group and (id_column := grouping_id(columns, schema)):
-        schema.id_column = id_column
-        if id_column in schema.columns:
-            notes.append(f"Rows with the same {id_column!r} stay in one split, so the scores are for new ones.")
-        else:
-            schema.ignored[id_column] = "it is an id, and rows that share it stay in one split"
+    if not schema.group:
+        choose_id(columns, schema, notes)
     grouped_by = schema.group or schema.id_column
     groups = keys_of(columns[grouped_by])[readable] if grouped_by else np.full(len(frame), "", object)
     given = given_splits(columns[options.split])[readable] if options.split else np.full(len(frame), "")
@@ -127,62 +122,6 @@ def readable_images(frame: pd.DataFrame, schema: Schema, notes: list[str]) -> np
     if problems:
         notes.append(f"Left out {(~readable).sum():,} row(s) for their images. {' '.join(problems[:10])}")
     return readable
-
-
-def unlabelled_note(count: int, schema: Schema) -> str:
-    return f"Left out {count:,} row(s) with no {'winner' if schema.pair else 'label'}."
-
-
-def _labelled(
-    columns: dict[str, Column], options: DataOptions, notes: list[str]
-) -> tuple[str, DataOptions, dict[str, Column]]:
-    """The label's name, the options with any pair that the data shows, and the columns with plain labels for it."""
-    pair = None if options.label else pairs.winner_first(columns)
-    if pair and (implied := pairs.with_implied_label(columns, LABEL, pair)) is not columns:
-        columns, options = implied, options.model_copy(update={"pair": pair})
-        notes.append(f"Read {pair[0]!r} as winning against {pair[1]!r} in every row, since there is no label.")
-    label, options = with_real_names(options, columns)
-    if not options.pair and options.target == "auto" and (pair := pairs.named_pair(columns, label, options.ignore)):
-        options = options.model_copy(update={"pair": pair})
-        notes.append(
-            f"Read {label!r} as which of {pair[0]!r} and {pair[1]!r} wins, since its values name them. If they are "
-            "plain classes, set the target to classes."
-        )
-    if options.pair and len(count_classes(columns[label])) > 2:
-        columns = columns | {label: pairs.winners(columns, columns[label], options.pair, options.pair[::-1])}
-    return label, options, columns
-
-
-def _task(column: Column, options: DataOptions, reader: Reader, notes: list[str]) -> tuple[Schema, np.ndarray]:
-    schema = Schema(
-        label=column.name, task=options.task, target="numeric", columns={}, pair=options.pair, group=options.group
-    )
-    needs_classes = options.pair or options.positive is not None
-    if needs_classes and options.target == "numeric":
-        raise InputError("A numeric target has no pair and no positive class. Leave out one of those options.")
-    if not needs_classes and is_numeric_target(column, options.target):
-        return schema, reader.numbers(column)
-    given = count_classes(column)
-    if not (counts := without_blanks(given, options.positive) if options.target == "auto" else given):
-        raise InputError(f"The label column {column.name!r} is empty. Label some rows, or name another column.")
-    if len(counts) == 1 and (blank := len(column.cells) - sum(counts.values())):
-        raise InputError(
-            f"Every labelled row is {listed(counts)}, and {blank:,} row(s) have no label. Contrast examples are "
-            f"needed: if an empty {column.name!r} means no, fill it in."
-        )
-    schema.classes = order_classes(counts, column.name, options.positive, options.pair)
-    notes += label_notes(counts, schema.classes)
-    if blanks := [name for name in given if name not in counts]:
-        notes.append(f"Read {listed(blanks)} as no label. If that is a class, set the target to classes.")
-    schema.target = "binary" if len(schema.classes) == 2 else "multiclass"
-    if schema.target == "multiclass":
-        if options.target == "auto" and all(label_key(name).lstrip("-").isdigit() for name in counts):
-            notes.append(
-                f"Read {column.name!r} as {len(counts)} classes. If it is an amount, set the target to numeric."
-            )
-        if rare := [name for name, count in counts.items() if count < FEWEST_PER_CLASS]:
-            notes.append(f"Too few rows to learn {listed(rare)}. Check the spelling, or add examples.")
-    return schema, class_positions(column, schema.classes)
 
 
 def _check_size(target: np.ndarray, schema: Schema) -> None:

@@ -15,20 +15,38 @@ LARGEST_SHARE = 0.05
 # A text that is a group has at most this share of different values. A short one in more rows than a thread has is a
 # stock phrase, which new rows will have too.
 SHARED, LONGEST_THREAD = 0.67, 10
+ANYONE = r"^\s*(\[deleted\]|anonymous|guest)\s*$"
 REPLY = r"(?i)^\s*((re|fwd?|aw|wg)\s*:\s*)+"
 
 
 def keys_of(column: Column) -> np.ndarray:
     """Equal for the spellings of one value."""
     encoded = column.cells.dictionary_encode()
-    keys = [label_key(cell) for cell in replace(encoded.dictionary, REPLY, "").to_pylist()]
+    keys = [label_key(cell) for cell in replace(encoded.dictionary, f"{REPLY}|{ANYONE}", "").to_pylist()]
     return np.array(keys, object)[encoded.indices.to_numpy()]
 
 
-def grouping_id(columns: dict[str, Column], schema: Schema) -> str | None:
-    """The id that stands in for a group that nobody named.
+def choose_id(columns: dict[str, Column], schema: Schema, notes: list[str]) -> None:
+    """Fills in the schema's `id_column`, and says what that means for the scores."""
+    if not (found := _possible_groups(columns, schema)):
+        return
+    schema.id_column = name = found[0]
+    if name in schema.columns:
+        notes.append(f"Rows with the same {name!r} stay in one split, so the scores are for new ones.")
+        return
+    remedy = " (keep it to use its values)" * bool(PERSON_NAME.search(name))
+    schema.ignored[name] = f"it is an id, and rows that share it stay in one split{remedy}"
+    if texts := [other for other in found if other in schema.columns]:
+        notes.append(
+            f"Rows with the same {texts[0]!r} lie in several splits, so the scores are for known ones. To score new "
+            "ones, name it as the group and keep it."
+        )
 
-    One that repeats comes first, and then a text that repeats beside others, as a question does beside its answers.
+
+def _possible_groups(columns: dict[str, Column], schema: Schema) -> list[str]:
+    """The columns that could stand in for a group that nobody named, the best first.
+
+    That is an id that repeats, then a text that repeats as a question does beside its answers, then a person's name.
     An id that does not repeat may still come back, in a later export of the same records.
     """
     found, texts = {}, schema.named("text")
@@ -41,8 +59,8 @@ def grouping_id(columns: dict[str, Column], schema: Schema) -> str | None:
         # Dated rows are held out by time, as they will be predicted: the same customers, later.
         usable = not (repeats and schema.named("date")) and (name in ids or _is_shared(sizes))
         if usable and len(sizes) and sizes.max() <= max(1, LARGEST_SHARE * len(keys)):
-            found[name] = (repeats, name in ids, len(sizes))
-    return max(found, key=found.__getitem__, default=None)
+            found[name] = (repeats, bool(KEY_NAME.search(name)), name in shared, len(sizes))
+    return sorted(found, key=found.__getitem__, reverse=True)
 
 
 def _is_shared(sizes: pd.Series) -> bool:

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from fest_engine.data.cells import UNSPACED_SCRIPTS, Column, fold, matches, trim
 from fest_engine.data.images import IMAGE_SUFFIXES
 from fest_engine.data.schema import TEXT, ColumnKind
-from fest_engine.data.spellings import DATE, DAY_COUNT, MISSING, UNIX_TIME, is_number, plain_numbers
+from fest_engine.data.spellings import DATE, DAY_COUNT, MISSING, NEVER, UNIX_TIME, is_number, plain_numbers
 
 SAMPLE = 2_000
 MOSTLY = 0.95
@@ -22,8 +22,8 @@ FEWEST_RECURRING = 4
 KEY_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid)$|^id[\W_])|[a-z](Id|ID)$")
 ID_NAME = re.compile(rf"{KEY_NAME.pattern}|(?i:^(index|idx|row|unnamed:? \d+)$)")
 PERSON_NAME = re.compile(
-    r"(?i)^(author|sender|user|customer|client|patient|account|member|employee|speaker|e-?mail)"
-    r"[\W_]?(name|number|no|nr|key|e-?mail|address)?$"
+    r"(?i)^(author|sender|user|customer|client|patient|member|employee|speaker|e-?mail|account(?=.))"
+    r"[\W_]?(?P<part>name|number|no|nr|key|e-?mail|address)?$"
 )
 CODE_NAME = re.compile(r"(?i:(^|[\W_])(zip|zipcode|postcode|postalcode|plz|sku)$|(^|[\W_])code$)|[a-z]Code$")
 # As in "income by zip" and "linesOfCode".
@@ -34,13 +34,15 @@ REPEATING = 0.9
 EMPTY, CONSTANT = "it is empty", "it has one value"
 IMAGE_PATH = rf"(?i)\.({'|'.join(suffix[1:] for suffix in IMAGE_SUFFIXES)})$"
 DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|day|datum|timestamp|created|updated)($|[\W_]))|[a-z]Date$")
-TIME_NAME = re.compile(r"(?i:(^|[\W_])(time|datetime|ts|t|epoch|utc|at)($|[\W_]))|[a-z](Time|Timestamp|At)$")
+TIME_NAME = re.compile(r"(?i:(^|[\W_])(time|datetime|ts|t|epoch|utc)($|[\W_])|[\W_]at$)|[a-z](Time|Timestamp|At)$")
 COMPACT_DATE = r"^(19|20)\d\d(0[1-9]|1[0-2])[0-3]\d$"
 
 
 def infer_kind(column: Column) -> ColumnKind:
     if _holds_codes(column):
         return "category"
+    if _holds_unix_times(column):
+        return "date"
     if plain_numbers(column.cells) is not None:
         return _kind_of_numbers(column.name, column.cells[:200])
     cells = trim(column.cells)
@@ -84,12 +86,18 @@ def _holds_codes(column: Column) -> bool:
     return bool(alike and len(values) <= len(column.cells) / 4)
 
 
+def _holds_unix_times(column: Column) -> bool:
+    if not (DATE_NAME.search(column.name) or TIME_NAME.search(column.name)):
+        return False
+    cells = column.cells.filter(~matches(column.cells, f"{MISSING}|{NEVER}"))
+    # Times reach 2,000,000,000 in 2033, so until then many such values are amounts.
+    return bool(len(cells) and matches(cells, UNIX_TIME).all() and matches(cells, "^1").mean() >= MOSTLY)
+
+
 def _kind_of_numbers(name: str, sample: pa.Array) -> ColumnKind:
     # "Steps per day" and "sales to date" are amounts, whatever their size.
     named_date = DATE_NAME.search(name) and not re.search(r"(?i)(^|[\W_])(per|to|since)[\W_]", name)
     if named_date and (matches(sample, DAY_COUNT).all() or matches(sample, COMPACT_DATE).all()):
-        return "date"
-    if (named_date or TIME_NAME.search(name)) and matches(sample, UNIX_TIME).all():
         return "date"
     if KEY_NAME.search(name) and matches(sample, WHOLE).all():
         return "category"
@@ -111,7 +119,9 @@ def why_useless(name: str, kind: ColumnKind, values: Any) -> str | None:
         return CONSTANT
     if kind in ("date", "image") or (kind == "number" and (known != known.round()).any()):
         return None
-    named_as_id = ID_NAME.search(name) or (kind != "text" and distinct > FEW_VALUES and PERSON_NAME.search(name))
+    # A number called `user` may as well be a share of processor time.
+    is_person = (named := PERSON_NAME.search(name)) and (kind == "category" or (kind == "number" and named["part"]))
+    named_as_id = ID_NAME.search(name) or (is_person and distinct > FEW_VALUES)
     if named_as_id and (distinct > FEW_VALUES or distinct == len(values)):
         remedy = "; if rows that share it are related, name it as the group, or keep it to use its values"
         return f"it is an id{remedy if distinct < REPEATING * present else ''}"

@@ -13,7 +13,9 @@ NEW = -1
 # In a table where inputs repeat more often than this, the same inputs with another label are another case.
 REPEATS_BY_CHANCE = 0.01
 MOST_STOCK_WORDS = 5
-DISPUTED_SHARE, SAME_VOTES = 0.05, 0.97
+DISPUTED_SHARE, FEWEST_VOTES = 0.05, 1.5
+# The share of labels that must agree. A file with as many rows as the bank is likelier to be a corrected copy.
+SAME_VOTES = {"fewer": 0.97, "as many": 0.85}
 # A file repeats the bank if this share of its rows, or of the bank's, comes again. Against its ids, it takes many rows.
 REPEATED_SHARE, FEW_ROWS = 0.7, 20
 
@@ -68,7 +70,8 @@ def match_rows(
 
 def _are_other_votes(ours: pd.DataFrame, theirs: pd.DataFrame) -> bool:
     """Where a bank holds several people's labels for a sample, only nearly the same labels are the same votes."""
-    if (ours.groupby(["key", "group"])["target"].nunique() > 1).mean() <= DISPUTED_SHARE:
+    labels = ours.groupby(["key", "group"])["target"]
+    if labels.size().mean() < FEWEST_VOTES or (labels.nunique() > 1).mean() <= DISPUTED_SHARE:
         return False
 
     def in_both(*same: str) -> int:
@@ -76,7 +79,8 @@ def _are_other_votes(ours: pd.DataFrame, theirs: pd.DataFrame) -> bool:
             pd.concat([part.value_counts([*same]) for part in (ours, theirs)], axis=1, join="inner").min(axis=1).sum()
         )
 
-    return in_both("key", "target") < SAME_VOTES * in_both("key")
+    rows = in_both("key")
+    return in_both("key", "target") < rows * SAME_VOTES["fewer" if rows < len(ours) else "as many"]
 
 
 def _is_stock(frame: pd.DataFrame, schema: Schema) -> np.ndarray:

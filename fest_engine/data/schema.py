@@ -28,6 +28,8 @@ class Schema(BaseModel):
     target: Literal["binary", "multiclass", "numeric"]
     classes: list[str] = []
     """Spelled as in the data. Binary: negative, then positive. Pair: the second wins, then the first wins."""
+    labels_are_lists: bool = False
+    """As "billing; refund" is. Where one class stands against the rest, a list that has it is of that class."""
     columns: dict[str, ColumnKind]
     pair: tuple[str, str] | None = None
     group: str | None = None

@@ -48,6 +48,7 @@ DATE = "|".join([rf"(?i)({_YEAR_LAST}|{_YEAR_FIRST}|{_NAMED}){_CLOCK}", *_LOGGED
 UNIX_TIME = r"^([12]\d{9})(\d{3}){0,3}(\.\d+)?$"
 # A spreadsheet saves a date that has lost its format as a count of days: these are 1954 to 2064.
 DAY_COUNT = r"^[2-5]\d{4}(\.\d+)?$"
+NEVER = r"^0(\.0)?$"
 COUNTED_TIMES = ((DAY_COUNT, np.datetime64("1899-12-30", "s"), 86_400), (UNIX_TIME, np.datetime64(0, "s"), 1))
 """Each with when it starts, and the seconds in its unit."""
 AS_A_CATEGORY = "In a new bank, you can also set the column's kind to category, or a label's target to classes."
@@ -240,7 +241,7 @@ class Reader:
     def dates(self, column: Column, habit: str = "") -> np.ndarray:
         """Clock times stay as written: a time zone is dropped, not converted."""
         cells = trim(column.cells)
-        missing = matches(cells, MISSING)
+        missing = matches(cells, f"{MISSING}|{NEVER}")
         for pattern, epoch, seconds in COUNTED_TIMES:
             if (counted := matches(cells, pattern)).any():
                 counts = pc.cast(replace(cells.filter(counted), UNIX_TIME, r"\1"), pa.float64()).to_numpy()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 from typing import Literal
 
 import numpy as np
@@ -12,6 +13,7 @@ import pyarrow as pa
 from fest_engine.data import limits
 from fest_engine.data.cells import STRING, Column, fold, listed, matches
 from fest_engine.data.pairs import first_wins, winner_first
+from fest_engine.data.schema import Schema
 from fest_engine.data.spellings import MISSING, is_number, plain_numbers
 from fest_engine.data.values import BLANKS, is_against_the_rest, label_key, rest_of, tags_of
 from fest_engine.errors import InputError
@@ -19,7 +21,7 @@ from fest_engine.errors import InputError
 MOST_INTEGER_CLASSES = 10
 YES = {"1", "+1", "+", "true", "t", "yes", "y", "positive", "pos", "spam", "fraud"}
 NO = {"0", "-1", "-", "false", "f", "no", "n", "negative", "neg", "ham", "none", "other", "normal"}
-PERHAPS_BLANKS = {"n/a", "na", "unknown", "skip", "skipped", "missing", "unlabeled", "unlabelled", "-"}
+PERHAPS_BLANKS = ("n/a", "na", "unknown", "skip", "skipped", "missing", "unlabeled", "unlabelled", "-")
 NEGATION = re.compile(r"(not|non|no|off)[-_ ]")
 CLASS_WORDS = re.compile(r"class|categor|intent|topic|type|code")
 GUIDELINES_ALONE = (
@@ -40,16 +42,24 @@ def count_classes(column: Column) -> dict[str, int]:
 def without_blanks(counts: dict[str, int], positive: str | None) -> dict[str, int]:
     """Without what programs write for an empty cell, unless it is needed as a class."""
     real = {name: count for name, count in counts.items() if label_key(name) not in BLANKS or name == positive}
-    return real if len(real) > 1 else counts
+    return real if len(real) == 2 or (len(real) > 2 and positive is None) else counts
 
 
-def label_notes(counts: dict[str, int], classes: list[str]) -> list[str]:
-    notes, keys = [], {*map(label_key, counts)}
-    if len(counts) > 2 and (doubtful := [name for name in counts if label_key(name) in PERHAPS_BLANKS]):
+def are_lists(labels: Iterable[str]) -> bool:
+    """Whether some label is made of entries that other labels have too, which "Food, Drink and Tobacco" is not."""
+    lists = [*map(tags_of, labels)]
+    uses = Counter(tag for tags in lists for tag in tags)
+    return any(len(tags) > 1 and all(uses[tag] > 1 for tag in tags) for tags in lists)
+
+
+def label_notes(counts: dict[str, int], schema: Schema) -> list[str]:
+    notes, classes = [], schema.classes
+    if len(counts) > 2 and (doubtful := [name for name in counts if label_key(name) in (*PERHAPS_BLANKS, *BLANKS)]):
         notes.append(f"Read {listed(doubtful)} as a label. If it means that a row has none, empty those cells.")
-    if lists := [name for name in counts if len(tags := tags_of(name)) > 1 and tags & keys]:
+    if schema.labels_are_lists and len(counts) > 2:
+        example = next(name for name in counts if len(tags_of(name)) > 1)
         notes.append(
-            f"Labels such as {lists[0][:60]!r} look like lists. "
+            f"Labels such as {example[:60]!r} look like lists. "
             + (
                 f"Each one that includes {classes[1]!r} counts as that."
                 if is_against_the_rest(classes)
@@ -113,7 +123,7 @@ def order_classes(counts: dict[str, int], label: str, positive: str | None, pair
 
 def _class_named(wanted: str, names: list[str]) -> str | None:
     """Among many classes, it may be only an entry of labels that are lists."""
-    is_entry = len(names) > 2 and any(label_key(wanted) in tags_of(name) for name in names)
+    is_entry = len(names) > 2 and are_lists(names) and any(label_key(wanted) in tags_of(name) for name in names)
     return next((name for name in names if label_key(name) == label_key(wanted)), wanted if is_entry else None)
 
 

@@ -20,7 +20,7 @@ from fest_engine.data.schema import IMAGE, TEXT, ColumnKind, Schema
 from fest_engine.data.spellings import WHOLE_NUMBERS, Reader
 from fest_engine.roots import real_path, starting_folder
 
-BLANKS = ("", "?", "null", "nan", "<na>", "#n/a", "\\n")
+BLANKS = ("?", "null", "nan", "<na>", "#n/a", "\\n")
 """The keys of labels that stand for no label."""
 
 
@@ -91,7 +91,7 @@ def is_against_the_rest(classes: list[str]) -> bool:
 
 def tags_of(label: str) -> set[str]:
     """The keys of its entries, if it is a list such as "billing; refund"."""
-    return {label_key(entry.strip(" []'\"")) for entry in re.split("[;,|]", label)}
+    return {label_key(entry.strip(" []'\"")) for entry in re.split(r"[;|]|(?<!\d),|,(?!\d)", label)}
 
 
 def encode_labels(raw: pd.DataFrame, schema: Schema) -> np.ndarray:
@@ -102,15 +102,19 @@ def encode_labels(raw: pd.DataFrame, schema: Schema) -> np.ndarray:
         column = winners(columns, column, schema.pair, schema.classes)
     if schema.target == "numeric":
         return Reader(columns, raw.attrs).numbers(column, schema.habits.get(schema.label, ""))
-    return class_positions(column, schema.classes)
+    return class_positions(column, schema)
 
 
-def class_positions(column: Column, classes: list[str]) -> np.ndarray:
-    positions = dict.fromkeys(BLANKS, np.nan) | {label_key(name): float(at) for at, name in enumerate(classes)}
+def class_positions(column: Column, schema: Schema) -> np.ndarray:
+    classes = schema.classes
+    positions = {"": np.nan} | {label_key(name): float(at) for at, name in enumerate(classes)}
 
     def position(cell: str) -> float:
-        otherwise = float(label_key(classes[-1]) in tags_of(cell)) if is_against_the_rest(classes) else -1
-        return positions.get(label_key(cell), otherwise)
+        if (key := label_key(cell)) in positions:
+            return positions[key]
+        if is_against_the_rest(classes):
+            return schema.labels_are_lists and label_key(classes[-1]) in tags_of(cell)
+        return np.nan if key in BLANKS else -1
 
     encoded = column.cells.dictionary_encode()
     by_spelling = np.array([*map(position, encoded.dictionary.to_pylist())], float)

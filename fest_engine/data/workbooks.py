@@ -17,7 +17,7 @@ from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 
 from fest_engine.data import limits
-from fest_engine.data.cells import fold, listed, spell
+from fest_engine.data.cells import fold, listed, spell, squeeze
 from fest_engine.data.spellings import decimal_mark
 from fest_engine.errors import InputError
 
@@ -92,10 +92,11 @@ def sheet_writer(path: Path) -> Iterator[Callable[[pd.DataFrame], None]]:
     shown_as = cache(lambda pattern: book.add_format({"num_format": pattern}))
     sheet.freeze_panes(1, 0)
 
-    def put(row: int, column: int, cell: str) -> None:
+    def put(row: int, column: int, cell: str, is_code: bool) -> None:
         if len(cell) > LONGEST_CELL:
             raise InputError(f"Data row {row} has a cell of over {LONGEST_CELL:,} characters. Write a .csv file.")
-        if (number := _NUMBER.fullmatch(cell)) and number["mark"] in (None, mark):
+        # As a number, the version 1.10 would be read back as 1.1.
+        if (number := _NUMBER.fullmatch(cell)) and number["mark"] in (None, None if is_code else mark):
             pattern = "0." + "0" * len(number["decimals"]) if number["mark"] else "0"
             sheet.write_number(row, column, float(cell.replace(",", ".")), shown_as(pattern))
         elif (date := _DATE.fullmatch(cell)) and (moment := _moment(cell)):
@@ -114,12 +115,13 @@ def sheet_writer(path: Path) -> Iterator[Callable[[pd.DataFrame], None]]:
             raise InputError(f"A sheet holds {MOST_ROWS:,} rows and {MOST_COLUMNS:,} columns. Write a .csv file.")
         # A date in too narrow a column shows as ####.
         sheet.set_column(0, frame.shape[1] - 1, 19)
+        codes = [squeeze(name) in frame.attrs.get("codes", ()) for name in frame.columns]
         for row, values in enumerate(rows, written):
             for column, value in enumerate(values):
                 if isinstance(value, float) and math.isfinite(value):
                     sheet.write_number(row, column, value)
                 else:
-                    put(row, column, spell(value))
+                    put(row, column, spell(value), codes[column])
         written += len(rows)
 
     try:

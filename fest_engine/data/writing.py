@@ -13,7 +13,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from fest_engine.data.cells import squeeze
 from fest_engine.data.files import JSON_LINES, PARQUET
+from fest_engine.data.schema import Schema
 from fest_engine.data.spellings import decimal_mark
 from fest_engine.data.workbooks import sheet_writer
 from fest_engine.errors import InputError
@@ -25,7 +27,7 @@ _FORMULA = r"\s*[-+=@＝＋－＠]|[\t\r]"
 _HARMLESS = r"\s*(?:[-+][$€£]?[\d.,]+(?:[ \xa0]\d{3}[\d.,]*)*(?:[eE][-+]?\d+)?[ \xa0]?[%$€£]?|[-+]+)\s*"
 
 
-def beside(given: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
+def beside(given: pd.DataFrame, added: pd.DataFrame, schema: Schema) -> pd.DataFrame:
     """Both side by side. A given column is never replaced: it gets `_input` after a name that is taken."""
 
     def free(name: str) -> str:
@@ -34,7 +36,8 @@ def beside(given: pd.DataFrame, added: pd.DataFrame) -> pd.DataFrame:
     names = {name: free(name) for name in added}
     both = pd.concat([given.rename(columns=names), added], axis=1)
     types = {names.get(name, name): kind for name, kind in given.attrs.get("types", {}).items()}
-    both.attrs = given.attrs | {"types": types}
+    codes = [*added, *schema.named("category"), *[schema.label] * bool(schema.classes)]
+    both.attrs = given.attrs | {"types": types, "codes": {*map(squeeze, codes)}}
     return both
 
 

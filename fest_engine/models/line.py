@@ -6,7 +6,7 @@ from fest_engine.models.scorecard import Scorecard
 from fest_engine.models.version import Version
 from fest_engine.models.wording import Wording
 
-COARSE = " Rows that the rules rate alike are flagged together; a scorecard or more features can come nearer."
+COARSE = " Rows that the rules rate alike are flagged together; more rules can come nearer."
 
 
 def line_remark(version: Version) -> str:

@@ -1,6 +1,8 @@
 """Columns and labels as they come out of real systems."""
 
 import random
+import sqlite3
+from contextlib import closing
 
 import numpy as np
 import pandas as pd
@@ -9,6 +11,7 @@ import pytest
 import fest_engine as fest
 from fest_engine.data.dataset import prepare
 from fest_engine.data.values import encode_labels
+from fest_engine.features.expressions import parse
 from support.reviews import FILLER, reviews
 
 ROWS = 400
@@ -51,6 +54,18 @@ def test_a_column_that_names_a_person_is_an_id(name, spelled):
     assert name in prepared({"keep": [name]}, **columns).schema.columns
 
 
+def test_a_measurement_or_a_ledgers_account_is_no_person():
+    schema = prepared(user=np.arange(ROWS) % 99, account=[f"A{row % 40}" for row in range(ROWS)]).schema
+    assert [*schema.columns] == ["body", "user", "account"]
+
+
+def test_a_question_outranks_its_raters_and_anonymous_authors_are_no_group():
+    people = [f"p{row // 10}" for row in range(ROWS)]
+    assert prepared(question=phrases(20, 7) * 20, user=people).schema.id_column == "question"
+    assert "lie in several splits" in " ".join(prepared(question=phrases(20, 7) * 20, user_id=people).notes)
+    assert prepared(author=["[deleted]"] * 50 + people[50:]).schema.id_column == "author"
+
+
 def test_a_column_of_whole_emails_is_a_text():
     assert prepared(email=reviews(ROWS, 1).text).schema.columns["email"] == "text"
 
@@ -71,6 +86,17 @@ def test_a_logs_times_order_the_split(spell):
     assert (data.frame["timestamp"] == moments).all() and set(data.splits[-50:]) == {"test"}
 
 
+def test_unix_times_may_say_never_and_reach_sql_unchanged():
+    times = np.where(np.arange(ROWS) % 50 == 49, 0, 1_709_251_200 + 7919 * np.arange(ROWS))
+    data = prepared(login_at=times, login_ts=times * 1000, cpu_time_ns=np.linspace(1.1e9, 2.9e9, ROWS).astype(int))
+    assert data.schema.named("date") == ["login_at", "login_ts"]
+    with closing(sqlite3.connect(":memory:")) as db:
+        pd.DataFrame({"login_at": times, "login_ts": times * 1000}).to_sql("rows", db)
+        for name in data.schema.named("date"):
+            hours = pd.read_sql(f"SELECT {parse(f'hour({name})', data.schema.readable).to_sql({})} FROM rows", db)
+            assert np.array_equal(hours.iloc[:, 0], data.frame[name].dt.hour, equal_nan=True)
+
+
 def test_merchants_are_texts_and_codes_are_not():
     shops = ["TARGET", "UBER *TRIP", "SHELL", "AMZN", "COSTCO"]
     schema = prepared(
@@ -85,6 +111,11 @@ def test_the_positive_class_can_be_an_entry_of_a_list(alone):
     data = prepared({"positive": "refund"}, label=labels)
     assert data.target.tolist() == [1, 1, 0, 0] * 100
     assert "look like lists" in " ".join(prepared(label=labels).notes)
+
+
+def test_a_class_with_a_comma_is_no_list():
+    data = prepared({"positive": "Food"}, label=["Food", "Food, Drink and Tobacco", "Energy", "?"] * 100)
+    assert data.target.tolist() == [1, 0, 0, 0] * 100
 
 
 def test_a_programs_mark_for_no_value_is_no_class():

@@ -243,7 +243,7 @@ def test_an_id_that_repeats_stands_in_for_the_group():
 @pytest.mark.parametrize(
     "columns",
     [
-        {"user_id": np.where(np.arange(N) % 2, "anonymous", np.arange(N))},
+        {"user_id": np.where(np.arange(N) % 2, "unknown", np.arange(N))},
         {"user_id": np.arange(N) % 50, "day": pd.date_range("2024-01-01", periods=N)},
         {"index": np.arange(N)},
     ],

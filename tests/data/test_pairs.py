@@ -11,7 +11,7 @@ from fest_engine.data.dataset import prepare
 from fest_engine.data.values import encode_labels
 from fest_engine.loop import run
 from support.drawings import block
-from support.reviews import BLAME, PRAISE, count_of, make_bank, review
+from support.reviews import BLAME, PRAISE, count_of, make_bank, review, reviews
 
 
 def contests(count=200, first_wins=0.5, seed=0):
@@ -109,6 +109,13 @@ def test_a_tie_between_images_does_not_go_by_their_paths(tmp_path):
     pairs = [(drawn(f"winner{n}.png"), drawn(f"lost{n}.png")) for n in range(150)]
     fest.create_bank("bank", pd.DataFrame(pairs, columns=["winner", "loser"]), fest.data_options())
     assert fitted("aspect_ratio(image)", "brightness(image)").validation.value < 0.8
+
+
+def test_settling_a_few_disputed_texts_corrects_them():
+    rows = reviews(300)
+    make_bank(pd.concat([rows, rows[:20].replace({"label": {"good": "bad", "bad": "good"}})]))
+    added = fest.add_data("bank", pd.concat([rows, rows[:20]])).finished()
+    assert (added.added, added.labels_corrected) == ({}, 20)
 
 
 def test_another_raters_votes_are_added_and_a_repeated_export_is_not():

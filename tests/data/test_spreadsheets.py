@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 import fest_engine as fest
 from fest_engine.data import workbooks
 from fest_engine.data.files import read_table
-from fest_engine.data.writing import write_table
+from fest_engine.data.schema import Schema
+from fest_engine.data.writing import beside, write_table
 from support.tables import make_bank
 
 
@@ -91,6 +92,13 @@ def test_a_workbook_reads_numbers_by_the_inputs_decimal_mark(tmp_path, bank):
     fest.predict(bank, tmp_path / "in.csv", tmp_path / "out.xlsx")
     rows = openpyxl.load_workbook(tmp_path / "out.xlsx").active.iter_rows(min_row=2, max_col=2, values_only=True)
     assert list(rows) == [(90.5, "1.234"), (3, 42.2)]
+
+
+def test_a_code_that_looks_like_a_decimal_stays_text(tmp_path):
+    schema = Schema(label="y", target="binary", classes=["2.50", "3"], columns={"version": "category"})
+    given = pd.DataFrame({"Version": ["1.10"], "price": ["1.10"]})
+    write_table(beside(given, pd.DataFrame({"prediction": ["2.50"]}), schema), tmp_path / "out.xlsx")
+    assert read_table(tmp_path / "out.xlsx").iloc[0].tolist() == ["1.10", "1.1", "2.50"]
 
 
 def test_nothing_is_lost_to_a_workbook(tmp_path, bank, monkeypatch):

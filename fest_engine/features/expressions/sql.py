@@ -87,7 +87,9 @@ def _column(column: Column) -> str:
     if column.kind == "number":
         return f"CAST(nullif({name}, '') AS REAL)"
     if column.kind == "date":
-        return f"datetime(substr({name}, 1, 19))"
+        # As a number, an ISO date is its year.
+        unix, number = f"datetime(substr({name}, 1, 10), 'unixepoch')", f"CAST({name} AS REAL)"
+        return f"CASE WHEN {number} >= 1e9 THEN {unix} WHEN {number} THEN datetime(substr({name}, 1, 19)) END"
     if column.kind == "category":
         return f"nullif(trim({name}, {SQL_BLANKS}), '')"
     return f"CASE WHEN trim({name}, {SQL_BLANKS}) != '' THEN {name} END"
