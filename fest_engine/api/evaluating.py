@@ -24,6 +24,7 @@ from fest_engine.data.missing_images import MissingImages
 from fest_engine.data.pairs import KNOWN_SIDES
 from fest_engine.data.schema import Split
 from fest_engine.data.strays import stray_notes
+from fest_engine.data.task import labelled_as
 from fest_engine.data.values import encode_labels, typed_frame
 from fest_engine.errors import InputError
 from fest_engine.features.sheet import Sheet
@@ -121,7 +122,7 @@ def _evaluate(run: Run, path: str | None, **_: object) -> Evaluation:
     bank, schema, version = run.bank, run.bank.schema, run.version_in_use()
     predictor = version.final
     if path:
-        raw = read_source(path)
+        raw = labelled_as(read_source(path), schema)
         target = encode_labels(raw, schema)
         if not (labelled := ~np.isnan(target)).any():
             raise InputError(f"No row of {Path(path).name} has a label. Fill in {schema.label!r}, or call predict.")

@@ -26,7 +26,7 @@ from fest_engine.data.kinds import CONSTANT, EMPTY
 from fest_engine.data.matching import NEW, match_rows
 from fest_engine.data.schema import Schema
 from fest_engine.data.splits import TEST, Held, assign_new
-from fest_engine.data.task import unlabelled_note
+from fest_engine.data.task import labelled_as, unlabelled_note
 from fest_engine.data.values import encode_labels, typed_frame
 from fest_engine.errors import ConfigurationError, FestError, InputError
 from fest_engine.loop.run import Run
@@ -63,7 +63,7 @@ def add_data(bank: str, source: Source, *, wait: Wait = FOREVER) -> JobReport[Da
 
 @job_step
 def _add_data(run: Run, source: str | list[dict[str, Any]]) -> DataAdded:
-    bank, schema, raw = run.bank, run.bank.schema, read_source(source)
+    bank, schema, raw = run.bank, run.bank.schema, labelled_as(read_source(source), run.bank.schema)
     origin = Path(source).name if isinstance(source, str) else "rows given directly"
     run.report("Reading")
     frame, target, notes = typed_frame(raw, schema), encode_labels(raw, schema), list(raw.attrs.get("notes", []))

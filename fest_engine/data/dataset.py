@@ -23,7 +23,7 @@ from fest_engine.data.schema import IMAGE, TEXT, Schema
 from fest_engine.data.spellings import Reader
 from fest_engine.data.splits import TEST, TRAIN, VALIDATION, split_rows, strata_of
 from fest_engine.data.strays import stray_notes
-from fest_engine.data.task import find_label, read_task, unlabelled_note
+from fest_engine.data.task import find_label, read_task, unlabelled_note, with_winners_mixed
 from fest_engine.data.values import habit_of, image_folder, typed_values
 from fest_engine.errors import InputError
 
@@ -54,8 +54,10 @@ class Dataset:
 
 def prepare(raw: pd.DataFrame, options: DataOptions, base: Path | None = None) -> Dataset:
     limits.check_shape(len(raw), len(raw.columns), "The data")
+    notes = list(raw.attrs.get("notes", []))
+    raw, options = with_winners_mixed(raw, options, notes)
     columns = columns_of(raw)
-    reader, notes = Reader(columns, raw.attrs), list(raw.attrs.get("notes", []))
+    reader = Reader(columns, raw.attrs)
     label, options, columns = find_label(columns, options, notes)
     schema, target = read_task(columns[label], options, reader, notes)
     rows = np.flatnonzero(~np.isnan(target))
@@ -130,7 +132,7 @@ def _check_size(target: np.ndarray, schema: Schema) -> None:
             f"Only {len(target)} usable row(s) have a label; at least {limits.MIN_ROWS} are needed, "
             "and 100 or more work better."
         )
-    if np.ptp(target) == 0 and not schema.pair:
+    if np.ptp(target) == 0:
         raise InputError(f"Every usable row has the same {schema.label!r}. Contrast examples are needed: add some.")
 
 
@@ -211,10 +213,9 @@ def _split(
         raise InputError(f"No rows are left for {' or '.join(empty)} after {cause}. Add different rows or groups.")
     if not options.seal:
         splits[splits == TEST] = VALIDATION if schema.date else TRAIN
-    if len(set(target[splits == TRAIN])) < 2 and not schema.pair:
+    if len(set(target[splits == TRAIN])) < 2:
         raise InputError("All the training rows have one label. Add contrast examples, in more groups or dates.")
-    unseen = [name for at, name in enumerate(schema.classes) if at not in target[splits == TRAIN]]
-    if unseen and not schema.pair:
+    if unseen := [name for at, name in enumerate(schema.classes) if at not in target[splits == TRAIN]]:
         notes.append(f"No training row is {listed(unseen)}, so that cannot be predicted. Add examples.")
     if shared := int(np.isin(units[splits == TEST], units[splits != TEST]).sum()):
         notes.append(

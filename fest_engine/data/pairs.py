@@ -11,7 +11,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fest_engine.data.cells import STRING, Column, find_column, fold, listed, matches, squeeze, tidy
+from fest_engine.data.cells import STRING, Column, find_column, fold, listed, matches, tidy
+from fest_engine.data.folders import LABEL
 from fest_engine.data.kinds import infer_kind
 from fest_engine.data.schema import ColumnKind
 from fest_engine.errors import InputError
@@ -20,6 +21,7 @@ Pair = tuple[str, str]
 
 SIDES = [("a", "b"), ("1", "2"), ("first", "second"), ("left", "right")]
 WINNER_AND_LOSER = [("chosen", "rejected"), ("winner", "loser")]
+OPTIONS = ("option_a", "option_b")
 TIE = r"(?i)^\s*(tie|tied|draw)\b[^\n]{0,12}$"
 # These could be ordinary classes, so they do not show that the data is of pairs.
 NO_WINNER = rf"{TIE}|^\s*(both|neither|equal|same|no preference)\b[^\n]{{0,12}}$"
@@ -34,17 +36,20 @@ KNOWN_SIDES = (
 
 
 def winner_first(names: Iterable[str]) -> Pair | None:
-    """Two columns such as `chosen` and `rejected`, which need no label."""
+    """Two columns such as `chosen` and `rejected`, where there is no label."""
     folded = {fold(name): name for name in names}
-    return next(((folded[won], folded[lost]) for won, lost in WINNER_AND_LOSER if {won, lost} <= folded.keys()), None)
+    found = [(folded[won], folded[lost]) for won, lost in WINNER_AND_LOSER if {won, lost} <= folded.keys()]
+    return found[0] if found and folded.keys().isdisjoint([LABEL, *OPTIONS]) else None
 
 
-def with_implied_label(columns: dict[str, Column], label: str, pair: Sequence[str]) -> dict[str, Column]:
-    """With a column that names the winner, if there is none and the pair's own names say which it is."""
-    if squeeze(label) in map(squeeze, columns) or not (named := winner_first(pair)):
-        return columns
-    rows = next(iter(columns.values())).rows
-    return columns | {label: Column(label, pa.array([named[0]] * len(rows), STRING), rows)}
+def in_either_order(raw: pd.DataFrame) -> pd.DataFrame:
+    """With OPTIONS and a label in place of a winner's and a loser's column. A pair always gets the same order."""
+    if not (pair := winner_first(raw.columns)):
+        return raw
+    won, lost = (raw[name] for name in pair)
+    first = np.less(*(pd.util.hash_array(side.str.strip().to_numpy(object)) for side in (won, lost)))
+    added = {OPTIONS[0]: won.where(first, lost), OPTIONS[1]: lost.where(first, won), LABEL: np.where(first, "a", "b")}
+    return raw.drop(columns=list(pair)).assign(**added)
 
 
 def winners(columns: dict[str, Column], label: Column, pair: Pair, classes: Sequence[str]) -> Column:
@@ -122,7 +127,7 @@ def kind_of_sides(columns: dict[str, Column], pair: Pair, kinds: dict[str, Colum
 def order_notes(target: np.ndarray, pair: Pair) -> list[str]:
     """For the training rows."""
     share = float(target.mean())
-    if share in (0, 1) or abs(share - 0.5) < max(0.05, BEYOND_LUCK * 0.5 / np.sqrt(len(target))):
+    if abs(share - 0.5) < max(0.05, BEYOND_LUCK * 0.5 / np.sqrt(len(target))):
         return []
     return [
         f"{pair[share < 0.5]!r} wins {max(share, 1 - share):.0%} of the time. The rules compare the two whatever their "

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from fest_engine.data import limits
 from fest_engine.data.cells import STRING, Column, fold, listed, matches
-from fest_engine.data.pairs import first_wins, winner_first
+from fest_engine.data.pairs import first_wins
 from fest_engine.data.schema import Schema
 from fest_engine.data.spellings import MISSING, is_number, plain_numbers
 from fest_engine.data.values import BLANKS, is_against_the_rest, label_key, rest_of, tags_of
@@ -87,8 +87,6 @@ def is_numeric_target(column: Column, wanted: Literal["auto", "classes", "numeri
 def order_classes(counts: dict[str, int], label: str, positive: str | None, pair: tuple[str, str] | None) -> list[str]:
     """The classes as a schema lists them: of two, the positive one is last."""
     names = list(counts)
-    if pair and winner_first(pair) and {*names} <= {*pair}:
-        return list(pair[::-1])
     if pair and len(names) == 1:
         raise InputError(
             f"Every labelled row is {names[0]!r}. If one column always holds the winner, name the two columns chosen "

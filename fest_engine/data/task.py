@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import numpy as np
+import pandas as pd
 
 from fest_engine.data import pairs
-from fest_engine.data.cells import Column, listed
-from fest_engine.data.folders import LABEL
+from fest_engine.data.cells import Column, fold, listed
 from fest_engine.data.options import DataOptions, with_real_names
 from fest_engine.data.schema import Schema
 from fest_engine.data.spellings import Reader
@@ -28,14 +28,28 @@ def unlabelled_note(count: int, schema: Schema) -> str:
     return f"Left out {count:,} row(s) with no {'winner' if schema.pair else 'label'}."
 
 
+def with_winners_mixed(raw: pd.DataFrame, options: DataOptions, notes: list[str]) -> tuple[pd.DataFrame, DataOptions]:
+    """Where one column always holds the winner, each rule would seem always right or always wrong."""
+    pair = None if options.label else pairs.winner_first(raw.columns)
+    if not pair or {*map(fold, options.pair or pair)} != {*map(fold, pair)}:
+        return raw, options
+    notes.append(
+        f"Read {pair[0]!r} as winning against {pair[1]!r}, and dealt the two at random into {listed(pairs.OPTIONS)}. "
+        "Rows to predict need those columns; labelled files can stay as they are."
+    )
+    kinds = {dict(zip(pair, pairs.OPTIONS, strict=True)).get(name, name): kind for name, kind in options.kinds.items()}
+    return pairs.in_either_order(raw), options.model_copy(update={"pair": pairs.OPTIONS, "kinds": kinds})
+
+
+def labelled_as(raw: pd.DataFrame, schema: Schema) -> pd.DataFrame:
+    """A later labelled file, with its winners mixed as the bank's were."""
+    return pairs.in_either_order(raw) if schema.pair == pairs.OPTIONS else raw
+
+
 def find_label(
     columns: dict[str, Column], options: DataOptions, notes: list[str]
 ) -> tuple[str, DataOptions, dict[str, Column]]:
     """The label's name, the options with any pair that the data shows, and the columns with plain labels for it."""
-    pair = None if options.label else pairs.winner_first(columns)
-    if pair and (implied := pairs.with_implied_label(columns, LABEL, pair)) is not columns:
-        columns, options = implied, options.model_copy(update={"pair": pair})
-        notes.append(f"Read {pair[0]!r} as winning against {pair[1]!r} in every row, since there is no label.")
     label, options = with_real_names(options, columns)
     if not options.pair and options.target == "auto" and (pair := pairs.named_pair(columns, label, options.ignore)):
         options = options.model_copy(update={"pair": pair})

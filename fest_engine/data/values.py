@@ -15,7 +15,7 @@ from fest_engine.data import limits
 from fest_engine.data.cells import STRING, Column, columns_of, find_column, find_columns, fold, listed, matches, tidy
 from fest_engine.data.folders import PATH
 from fest_engine.data.habits import as_usual, category_habit
-from fest_engine.data.pairs import winners, with_implied_label
+from fest_engine.data.pairs import winners
 from fest_engine.data.schema import IMAGE, TEXT, ColumnKind, Schema
 from fest_engine.data.spellings import WHOLE_NUMBERS, Reader
 from fest_engine.roots import real_path, starting_folder
@@ -96,7 +96,7 @@ def tags_of(label: str) -> set[str]:
 
 def encode_labels(raw: pd.DataFrame, schema: Schema) -> np.ndarray:
     """Each row's position in `schema.classes`, or its number; NaN where it has no label."""
-    columns = with_implied_label(columns_of(raw), schema.label, schema.pair or ())
+    columns = columns_of(raw)
     column = columns[find_column(schema.label, columns, "label column")]
     if schema.pair:
         column = winners(columns, column, schema.pair, schema.classes)

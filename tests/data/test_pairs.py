@@ -70,10 +70,11 @@ def test_chosen_and_rejected_need_no_label(tmp_path, monkeypatch):
     assert fest.evolve("bank").finished().validation.verdict == "signal"
     tested = fest.evaluate("bank").finished()
     assert (tested.score.value, tested.score.baseline) == (1, 0.5) and tested.tfidf_baseline > 0.8
+    assert min(kind.rows for kind in tested.classes) > 3 and fest.get_rules("bank").features[0].importance > 0
+    assert fest.explain_sample("bank", row={"option_a": rows.rejected[0], "option_b": rows.chosen[0]}).prediction == "b"
     rows[150:].set_axis(["rejected", "chosen"], axis=1).to_csv(tmp_path / "wrong.csv", index=False)
     assert fest.evaluate("bank", tmp_path / "wrong.csv").finished().score.value == 0
     assert sum(fest.add_data("bank", rows).finished().added.values()) == 50
-    assert fest.export("bank", "report", tmp_path / "report.html").finished().out
 
 
 def test_a_side_that_mostly_wins_hides_no_signal_and_makes_none():
@@ -85,13 +86,15 @@ def test_a_side_that_mostly_wins_hides_no_signal_and_makes_none():
     assert validation.value < 0.78 and (validation.baseline, validation.verdict) == (0.5, "signal")
 
 
-def test_scores_on_a_tournament_say_that_its_entries_are_known():
+def test_scores_on_a_tournament_say_that_its_entries_are_known(tmp_path):
     rng = random.Random(0)
     entries = contests(20)[0].to_numpy().ravel().tolist()
     rows = pd.DataFrame([rng.sample(entries, 2) for _ in range(400)], columns=["a", "b"])
     make_bank(rows.assign(label=np.where(rows.a < rows.b, "a", "b")))
     for result in (fitted("words(text)"), fest.evaluate("bank").finished()):
         assert "new pairings of known entries" in result.summary
+    fest.export("bank", "report", tmp_path / "report.html")
+    assert "new pairings of known entries" in (tmp_path / "report.html").read_text("utf-8")
 
 
 def test_two_numbers_are_no_pair():
