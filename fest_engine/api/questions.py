@@ -52,7 +52,7 @@ def read_question(question: str, schema: Schema) -> Reading:
         question = _label_as_its_yes(question, schema)
         named = [name for name in [*schema.classes, *(schema.pair or ())] if words(name) and mentions(question, name)]
         named = [name for name in named if phrase.endswith("ly") and _is_given(question, name)] or named
-        if (given := _taken_for(question, named)) and not re.search(r"\b(not|never)\b|n['’]t", question):
+        if given := _taken_for(question, named):
             return Reading(given, [], False, "false_positives", False)
         # The longest, so that "not spam" is not read as "spam". A class called "a" is more likely the article.
         outcome = max((name for name in named if name.lower() != "a"), key=len, default="")
@@ -94,9 +94,9 @@ def _taken_for(question: str, named: list[str]) -> str:
     """The second class of "which ham was flagged as spam?"."""
     given = [name for name in named if _is_given(question, name, CALLING)]
     others = [name for name in named if not any(mentions(one, name) or mentions(name, one) for one in given)]
-    return (
-        given[0] if len(given) == 1 and any(re.match(f"which {re.escape(n.lower())}", question) for n in others) else ""
-    )
+    asks_which = any(question.startswith(f"which {name.lower()}") for name in others)
+    denied = re.search(r"\b(not|never)\b|n['’]t", question)
+    return given[0] if len(given) == 1 and asks_which and not denied else ""
 
 
 def _label_as_its_yes(question: str, schema: Schema) -> str:
