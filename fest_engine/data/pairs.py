@@ -74,11 +74,14 @@ def named_pair(columns: dict[str, Column], label: str, ignored: list[str]) -> Pa
     if len(keys) == 2 and not any(map(str.isdecimal, keys)):
         named = [[name for name in inputs if key in (fold(name), _parts(name)[-1], _letter(name))] for key in keys]
         found = [name for (name,) in named] if [*map(len, named)] == [1, 1] else []
+    elif len(keys) > 10:
+        equal = {name: pc.sum(pc.equal(columns[name].cells, columns[label].cells)).as_py() for name in inputs}
+        found = sorted(inputs, key=equal.__getitem__)[-2:]
+        shares = [equal[name] / len(cells) for name in found]
+        if not (NEARLY_ALL <= sum(shares) <= 1.02 and min(shares) > 0.1):
+            return None
     else:
-        shares = {name: pc.sum(pc.equal(columns[name].cells, columns[label].cells)).as_py() for name in inputs}
-        found = sorted(inputs, key=shares.__getitem__)[-2:] if len(keys) > 10 else []
-        counts = [shares[name] / len(cells) for name in found]
-        found *= bool(found) and NEARLY_ALL <= sum(counts) <= 1.02 and min(counts) > 0.1
+        return None
     if len({*found}) != 2 or any(infer_kind(columns[name]) not in ("text", "image") for name in found):
         return None
     first, second = sorted(found, key=inputs.index)
