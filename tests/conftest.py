@@ -25,5 +25,12 @@ def home(tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def quick_fits(monkeypatch):
+    """Two folds, once, for tests that fit many models and do not depend on how well their size is chosen."""
+    monkeypatch.setattr("fest_engine.models.selection.FOLDS", 2)
+    monkeypatch.setattr("fest_engine.models.selection.REPEATED_UNDER_ROWS", 0)
+
+
+@pytest.fixture
 def anyio_backend():
     return "asyncio"

@@ -20,6 +20,7 @@ ModelKind = Literal["tree", "scorecard"]
 Fit = Callable[[Problem, Sequence[float]], Sequence[Model]]
 
 FOLDS = 4
+REPEATED_UNDER_ROWS = 250
 PENALTIES = {"tree": (16.0, 8.0, 5.0, 3.0), "scorecard": (8.0, 4.0, 2.0, 0.7)}
 # Without the lightest, many cues that nearly decide the label would lose to a few for want of confidence alone.
 WEAK_CUE_RIDGES = (40.0, 15.0, 3.0, 0.5)
@@ -78,7 +79,8 @@ def _folds(problem: Problem, seed: int) -> list[tuple[np.ndarray, np.ndarray]]:
     count = len(problem.truth)
     cases = np.arange(count) if problem.cases is None or len(np.unique(problem.cases)) < FOLDS else problem.cases
     names = np.unique(cases)
-    splits = RepeatedKFold(n_splits=FOLDS, n_repeats=3 if count < 250 else 1, random_state=seed).split(names)
+    repeats = 3 if count < REPEATED_UNDER_ROWS else 1
+    splits = RepeatedKFold(n_splits=FOLDS, n_repeats=repeats, random_state=seed).split(names)
     held_out = [np.isin(cases, names[some]) for _, some in splits][: 1 if count > FEW_ROWS else None]
     return [(np.flatnonzero(~rows), np.flatnonzero(rows)) for rows in held_out]
 

@@ -5,8 +5,13 @@ from support.scripted_server import ScriptedServer
 
 
 @pytest.fixture(scope="session")
-def bank(tmp_path_factory):
+def banks(tmp_path_factory):
     return Banks(tmp_path_factory.mktemp("banks"))
+
+
+@pytest.fixture
+def bank(banks, quick_fits):
+    return banks
 
 
 @pytest.fixture

@@ -29,7 +29,7 @@ def splits():
 
 
 @pytest.fixture
-def spring():
+def spring(quick_fits):
     make_bank(frame := pd.concat(map(month, (1, 2, 3))), "b")
     fest.evolve("b").finished()
     return frame

@@ -122,7 +122,8 @@ def test_a_numeric_scorecard_drifts_too(bank, tmp_path):
     assert any(rule.when.startswith("[age] over") and "less accurate" in rule.drifted for rule in worst)
 
 
-def test_every_rules_drift_is_on_some_page_and_turning_pages_scores_nothing(bank, tmp_path):
+def test_every_rules_drift_is_on_some_page_and_turning_pages_scores_nothing(bank, tmp_path, monkeypatch):
+    monkeypatch.setattr("fest_engine.api.evaluating.RULES_PER_PAGE", 5)
     bank("numeric", "scorecard")
     rows, amount = shapes.table(100, seed=3)
     rows.assign(label=amount).to_csv(file := tmp_path / "new.csv", index=False)

@@ -19,7 +19,7 @@ ESTIMATORS = (FestClassifier, FestRegressor, FestTransformer)
 # The checks fit some 300 times, mostly on noise, so they skip the search.
 @pytest.mark.filterwarnings("ignore::fest_engine.estimators.NoSignalWarning")
 @parametrize_with_checks([estimator(search=False, model="tree") for estimator in ESTIMATORS])
-def test_scikit_learns_own_check_passes(estimator, check):
+def test_scikit_learns_own_check_passes(estimator, check, quick_fits):
     check(estimator)
 
 
@@ -84,6 +84,6 @@ def test_wrong_input_is_a_value_error(options, labels, message):
         FestClassifier(**options).fit(boxes(30)[["width", "height"]], np.resize(labels, 30))
 
 
-def test_a_wide_table_is_fitted_without_a_search():
+def test_a_wide_table_is_fitted_without_a_search(quick_fits):
     values = np.random.default_rng(0).normal(size=(200, 230))
     assert FestClassifier(search=False).fit(values, values[:, -1] > 0).score(values, values[:, -1] > 0) > 0.9

@@ -144,7 +144,7 @@ def test_a_faulty_check_leaves_no_guideline_behind(folder):
     assert len(fest.propose_features("b", guidelines=["No links."]).finished().guidelines) == 1
 
 
-def test_evolve_takes_a_guide_on_the_command_line(folder, monkeypatch):
+def test_evolve_takes_a_guide_on_the_command_line(folder, monkeypatch, quick_fits):
     # Statements are not the point here, and would load the judge.
     monkeypatch.setattr("fest_engine.loop.racing.Race.places", lambda *_: 0)
     guide = str(folder.parent / "guide.md")

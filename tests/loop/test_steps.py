@@ -42,12 +42,12 @@ def test_a_callers_statement_is_judged_once_and_explained_with_evidence():
     assert "zebra" not in "".join(sqlite3.connect(bank_path("bank")).iterdump())
 
 
-def test_the_default_budget_stops_at_the_usual_depth_and_a_longer_one_goes_on(monkeypatch):
+def test_the_default_budget_stops_at_the_usual_depth_and_a_longer_one_goes_on(monkeypatch, quick_fits):
     monkeypatch.setattr(racing, "USUAL_ANSWERS", 1)
     monkeypatch.setattr(racing, "MOST_STATEMENTS", 6)
     # The small model, since only the number of answers matters here.
     monkeypatch.setattr(embedded, "LONG_SAMPLE", 0)
-    frame = reviews(100)
+    frame = reviews(60)
     frame.loc[::10, "label"] = frame.label[::10].map({"good": "bad", "bad": "good"})
     for name in ("usual", "deep"):
         make_bank(frame, name)

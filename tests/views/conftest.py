@@ -16,7 +16,7 @@ def shelf(tmp_path_factory):
 
 
 @pytest.fixture
-def bank(shelf, home, tmp_path, monkeypatch):
+def bank(shelf, home, tmp_path, monkeypatch, quick_fits):
     """Gives a fresh copy of the bank `SHAPE-MODEL`, which is fitted once for all tests."""
     monkeypatch.chdir(tmp_path)
 
@@ -35,7 +35,7 @@ def bank(shelf, home, tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def image_bank(tmp_path):
+def image_bank(tmp_path, quick_fits):
     fit("discs", discs(tmp_path), "tree")
     return "discs"
 
@@ -49,7 +49,7 @@ def endpoint(monkeypatch):
 
 
 @pytest.fixture
-def judged_bank(endpoint):
+def judged_bank(endpoint, quick_fits):
     """Judged by a scripted endpoint, whose evidence is the start of a text."""
     fest.create_bank("judged", stays(), fest.data_options(label="label"))
     fest.propose_features("judged", ["It mentions a garden.", "It mentions a kettle."])
