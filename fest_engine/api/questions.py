@@ -79,7 +79,10 @@ def read_question(question: str, schema: Schema) -> Reading:
 def _plain(question: str, schema: Schema) -> str:
     """The "low" of "low income" names no outcome, and "escalation" does name the class "escalated"."""
     columns = "|".join(re.escape(" ".join(words(name))) for name in schema.columns if words(name))
-    question = re.sub(rf"\b({'|'.join(LEVELS)}|medium) (?=({columns})\b)", "", question) if columns else question
+    level = rf"\b(?:{'|'.join(LEVELS)}|medium) ({columns})\b"
+    classes = {name.lower() for name in schema.classes}
+    if columns:
+        question = re.sub(level, lambda found: found[0] if found[0] in classes else found[1], question)
     for name in map(str.lower, schema.classes):
         if (stem := re.fullmatch(r"([a-z]{4,})ed", name)) and stem[1] not in columns:
             question = re.sub(rf"\b{stem[1]}(e|es|ion|ions)\b", name, question)

@@ -249,6 +249,7 @@ def test_everyday_questions_are_read(classes, question, outcome, mistakes):
         (["resolved", "escalated"], "how do I avoid being escalated?", "resolved", ["avoid"], "none"),
         (["resolved", "escalated"], "which resolved were flagged as escalated?", "escalated", [], "false_positives"),
         (["low", "medium", "high"], "does high income mean low risk?", "low", ["income", "mean"], "none"),
+        (["low income", "high income"], "when does it say high income?", "high income", [], "none"),
         ([], "what about low income?", "", ["income"], "none"),
     ],
 )  # fmt: skip
