@@ -59,6 +59,10 @@ def other_wordings(statement: str) -> list[str]:
 
 def statement_name(statement: str) -> str:
     (first, *others), *opposite = poles(statement)
+    if opposite and not others:
+        (start, _, word), (other_start, _, other_word) = first.rpartition(" "), opposite[0][0].rpartition(" ")
+        if start == other_start and start.endswith((" is", " are")):
+            return f"{start} {word.rstrip('.')} rather than {other_word}"
     notes = [f"or {len(others)} other wordings"] if len(others) > 1 else [f"or: {other}" for other in others]
     notes += [f"rather than: {pole[0]}" for pole in opposite]
     return f"{first} ({'; '.join(notes)})" if notes else first

@@ -38,6 +38,18 @@ def sheet(schema, **columns):
     return Sheet(schema, pd.DataFrame(columns), Asker(Judge), of_bank=False)
 
 
+@pytest.mark.parametrize(
+    ("definition", "name"),
+    [
+        ("The room is warm. | rather than: The room is cold.", "The room is warm rather than cold."),
+        ("The room is warm. | rather than: The hall is cold.", "The room is warm. (rather than: The hall is cold.)"),
+        ("No dogs. | rather than: No cats.", "No dogs. (rather than: No cats.)"),
+    ],
+)
+def test_opposites_that_differ_in_one_word_are_named_in_one_sentence(definition, name):
+    assert statement(definition, ONE).name == name
+
+
 def test_opposites_are_weighed_against_each_other_and_either_can_be_unknown():
     feature = statement("indoors | inside | rather than: outdoors", ONE)
     assert feature.name == "indoors (or: inside; rather than: outdoors)"

@@ -18,11 +18,11 @@ MARKS = {
 }  # fmt: skip
 # Each with the name of its sum over both directions.
 RELATIONS = {
-    "overlap": "words that {} have in common: their share of the one plus their share of the other",
-    "phrase_overlap": "two-word phrases that {} have in common: their share of the one plus their share of the other",
-    "unshared_words": "words that are in only one of {}",
-    "unshared_numbers": "numbers that are in only one of {}",
-    "unshared_names": "names that are in only one of {}",
+    "overlap": "share of the words in {0} that are also in {1}, plus the same the other way round",
+    "phrase_overlap": "share of the two-word phrases in {0} that are also in {1}, plus the same the other way round",
+    "unshared_words": "count of words that are in only one of {0} and {1}",
+    "unshared_numbers": "count of numbers (such as 250) that are in only one of {0} and {1}",
+    "unshared_names": "count of names that are in only one of {0} and {1}",
 }
 MUTUAL_RELATIONS = ("same_order", "spelling_overlap")
 REASON = "a general measure of style"
@@ -42,11 +42,11 @@ def relation_measures(columns: list[str]) -> list[Proposal]:
     pairs = [(quote_column(first), quote_column(second)) for first, second in permutations(columns, 2)]
     found = [(f"{relation}({first}, {second})", "") for first, second in pairs for relation in RELATIONS]
     for first, second in (pair for pair in pairs if pair[0] < pair[1]):
-        both = f"{first} and {second}"
-        found += [(f"abs(words({first}) - words({second}))", f"difference in the number of words between {both}")]
+        gap = f"how many more words the longer of {first} and {second} has"
+        found += [(f"abs(words({first}) - words({second}))", gap)]
         found += [(f"{relation}({first}, {second})", "") for relation in MUTUAL_RELATIONS]
         found += [
-            (f"{relation}({first}, {second}) + {relation}({second}, {first})", name.format(both))
+            (f"{relation}({first}, {second}) + {relation}({second}, {first})", name.format(first, second))
             for relation, name in RELATIONS.items()
         ]
     return [

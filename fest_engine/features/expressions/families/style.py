@@ -161,7 +161,7 @@ MEASURES = [
     _measure("distinct_word_share", "variety of words", _distinct_word_share),
     _measure(
         "capital_share",
-        "share of capital letters",
+        "share of letters that are capitals",
         lambda cells: count_characters(cells, str.isupper) / count_characters(cells, str.isalpha),
     ),
     _measure("all_caps_words", "number of words in all capitals", _each(_all_caps_words)),

@@ -84,13 +84,18 @@ COMPARISONS = [
         lambda a, b: _overlap(a, b, 2),
         "share",
     ),
-    _comparison("same_order", "how far {0} and {1} have the same words in the same order, from 0 to 1", _same_order),
+    _comparison("same_order", "share of all the words of {0} and {1} that match up in the same order", _same_order),
     _comparison(
-        "spelling_overlap", "share of three-letter sequences that are in both {0} and {1}", _spelling_overlap, "share"
+        "spelling_overlap",
+        "share of all runs of three characters in {0} or {1} that are in both",
+        _spelling_overlap,
+        "share",
     ),
-    _comparison("unshared_words", "words in {0} that are not in {1}", _unshared_words, "count"),
-    _comparison("unshared_numbers", "numbers in {0} that are not in {1}", _unshared_numbers, "count"),
-    _comparison("unshared_names", "names in {0} that are not in {1}", _unshared_names, "count"),
+    _comparison("unshared_words", "count of words in {0} that are not in {1}", _unshared_words, "count"),
+    _comparison(
+        "unshared_numbers", "count of numbers (such as 250) in {0} that are not in {1}", _unshared_numbers, "count"
+    ),
+    _comparison("unshared_names", "count of names in {0} that are not in {1}", _unshared_names, "count"),
 ]
 
 FAMILY = Family("text", f"two texts: {' '.join(function.name for function in COMPARISONS)} (a, b)", COMPARISONS)
