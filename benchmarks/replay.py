@@ -18,13 +18,14 @@ def record(path, *, replay):
     db.execute("CREATE TABLE IF NOT EXISTS found (model, premise, claim, p, PRIMARY KEY (model, premise, claim))")
     compute = Entailment._compute
 
-    def remembering(self, pairs):
+    def remembering(self, pairs, shared_layers):
+        model = f"{self.name} sharing {shared_layers}" if shared_layers else self.name
         query = "SELECT p FROM found WHERE model = ? AND premise = ? AND claim = ?"
-        known = {pair: p for pair in pairs if replay for (p,) in db.execute(query, (self.name, *pair))}
+        known = {pair: p for pair in pairs if replay for (p,) in db.execute(query, (model, *pair))}
         if new := [pair for pair in pairs if pair not in known]:
-            known.update(zip(new, compute(self, new).tolist(), strict=True))
+            known.update(zip(new, compute(self, new, shared_layers).tolist(), strict=True))
             with db:
-                db.executemany("REPLACE INTO found VALUES (?, ?, ?, ?)", [(self.name, *p, known[p]) for p in new])
+                db.executemany("REPLACE INTO found VALUES (?, ?, ?, ?)", [(model, *p, known[p]) for p in new])
         return np.array([known[pair] for pair in pairs])
 
     Entailment._compute = remembering

@@ -87,7 +87,9 @@ def create_bank(bank: str, source: Source, options: DataOptions) -> BankReport:
                 new.use_options(OptionsInForce.for_classes(len(data.schema.classes)))
                 texts = data.frame[data.schema.named("text")][train][:MOST_READ_FOR_JUDGE]
                 samples = ["\n".join(row) for row in texts.to_numpy()]
-                new.set("embedded_judge", reader_for(data.schema.language, samples).name)
+                reader = reader_for(data.schema.language, samples)
+                new.set("embedded_judge", reader.name)
+                new.set("shared_layers", reader.shared_layers)
                 new.set("notes", data.notes)
                 new.set("suspects", data.suspects)
                 new.samples.add(data.frame, data.target, data.splits, data.groups, options.seed)

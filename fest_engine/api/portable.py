@@ -29,9 +29,9 @@ from fest_engine.models.wording import Wording
 from fest_engine.roots import real_path
 from fest_engine.settings import load_settings
 
-FILE_FORMAT = 3
-"""A file has the lowest format that holds it. The second can keep length out of a pair's ties, and the third
-stop a scorecard's total at 0."""
+FILE_FORMAT = 4
+"""A file has the lowest format that holds it. The second can keep length out of a pair's ties, the third stop a
+scorecard's total at 0, and the fourth have its judge read a text once for all statements."""
 
 
 class ModelFile(BaseModel):
@@ -67,7 +67,8 @@ def model_json(version: Version) -> str:
     schema = Schema.model_validate(needed.model_dump(exclude=unsaid) | {"habits": habits})
     predictor = version.final.model_copy(update={"data": schema})
     stops_at_zero = predictor.model.kind == "scorecard" and predictor.model.stops_at_zero
-    needs = 3 if stops_at_zero else 1 if predictor.ties_by_length else 2
+    shares_layers = predictor.judge and predictor.judge.shared_layers
+    needs = 4 if shares_layers else 3 if stops_at_zero else 1 if predictor.ties_by_length else 2
     file = ModelFile(fest_model=needs, version=version.number, validation=version.validation, predictor=predictor)
     return file.model_dump_json(indent=1) + "\n"
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from fest_engine.errors import ConfigurationError
 from fest_engine.judging.base import Judge
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 class JudgeChoice(BaseModel):
     kind: Literal["embedded", "chat", "decisions"] = "embedded"
     model: str = ""
+    shared_layers: int = Field(default=0, ge=0, lt=12)
+    """Of the embedded judge's twelve. It changes the answers a little, so a bank keeps its first number."""
     identity: str = ""
     """Set in a saved model: the judge whose answers its cuts were learned on."""
 
@@ -53,7 +55,7 @@ def make_judge(choice: JudgeChoice, language: str, endpoint: Callable[[], Endpoi
     if choice.kind == "embedded":
         from fest_engine.judging.embedded import READERS, EmbeddedJudge
 
-        return EmbeddedJudge(READERS[choice.model], language)
+        return EmbeddedJudge(READERS[choice.model]._replace(shared_layers=choice.shared_layers), language)
     from fest_engine.judging.chat import ChatJudge
     from fest_engine.judging.decisions import DecisionsJudge
 

@@ -11,6 +11,8 @@ import torch
 from torch.nn import functional
 from transformers.models.deberta_v2.modeling_deberta_v2 import make_log_bucket_position
 
+from fest_engine.judging.layout import Block, Layout
+
 LONGEST = 512
 
 
@@ -47,26 +49,34 @@ class Deberta:
         return products.as_strided((self._heads, rows, length, length), strides, length - 1)
 
     @torch.inference_mode()
-    def logits(self, tokens: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
-        rows, length = tokens.shape
-        hidden = self._model.deberta.embeddings(input_ids=tokens, mask=mask)
-        padding = torch.where(mask.bool(), 0.0, -1e4).to(hidden.dtype)[None, :, None, :]
-        shape = (self._heads, rows, length, -1)
-        for layer, position_keys, position_queries in self._layers:
-            attention = layer.attention.self
-            query, key, value = (
-                self._by_head(project(hidden))
-                for project in (attention.query_proj, attention.key_proj, attention.value_proj)
-            )
-            bias = self._by_distance(query, position_keys, rows, length) + padding
-            bias += self._by_distance(key, position_queries, rows, length).transpose(2, 3)
-            mixed = functional.scaled_dot_product_attention(
-                query.view(shape), key.view(shape), value.view(shape), attn_mask=bias, scale=self._scale
-            )
-            mixed = mixed.permute(1, 2, 0, 3).reshape(rows, length, -1)
-            if layer is self._layers[-1][0]:
+    def logits(self, lower: Layout, upper: Layout, lower_layers: int) -> torch.Tensor:
+        """`lower` starts from tokens and serves the first layers. `upper` starts from its vectors."""
+        hidden, blocks = self._model.deberta.embeddings(input_ids=lower.sources()[:, None])[:, 0], lower.blocks()
+        for number in range(len(self._layers)):
+            if number == lower_layers:
+                hidden, blocks = hidden[upper.sources()], upper.blocks()
+            mixed = self._attend(number, hidden, blocks)
+            if number == len(self._layers) - 1:
                 # The classifier reads the first token only.
-                mixed, hidden = mixed[:, :1], hidden[:, :1]
+                mixed, hidden = mixed[upper.starts], hidden[upper.starts]
+            layer = self._layers[number][0]
             hidden = layer.attention.output(mixed, hidden)
             hidden = layer.output(layer.intermediate(hidden), hidden)
-        return self._model.classifier(self._model.pooler(hidden)).float()
+        return self._model.classifier(self._model.pooler(hidden[:, None])).float()
+
+    def _attend(self, number: int, hidden: torch.Tensor, blocks: list[Block]) -> torch.Tensor:
+        layer, position_keys, position_queries = self._layers[number]
+        attention, mixed = layer.attention.self, torch.zeros_like(hidden)
+        projected = [project(hidden) for project in (attention.query_proj, attention.key_proj, attention.value_proj)]
+        for block in blocks:
+            (rows, length), places = block.places.shape, block.places.flatten()
+            query, key, value = (self._by_head(vectors.index_select(0, places)) for vectors in projected)
+            bias = self._by_distance(query, position_keys, rows, length) - 1e4 * block.padding[:, None].to(hidden.dtype)
+            bias += self._by_distance(key, position_queries, rows, length).transpose(2, 3)
+            shape = (self._heads, rows, length, -1)
+            found = functional.scaled_dot_product_attention(
+                query.view(shape), key.view(shape), value.view(shape), attn_mask=bias, scale=self._scale
+            )
+            found = found.permute(1, 2, 0, 3).reshape(rows * length, -1)
+            mixed.index_copy_(0, places[block.own], found.index_select(0, block.own))
+        return mixed

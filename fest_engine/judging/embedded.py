@@ -33,9 +33,11 @@ class Reader(NamedTuple):
     """Of a longer text, only the sentences nearest in meaning to the statement go to the model."""
     tokens_per_second: int
     """Nominal, on two cores in bfloat16."""
+    shared_layers: int = 0
+    """How many of the model's layers read a text once for all statements."""
 
 
-CAREFUL = Reader("MoritzLaurer/deberta-v3-base-zeroshot-v2.0", 8, 3600)
+CAREFUL = Reader("MoritzLaurer/deberta-v3-base-zeroshot-v2.0", 8, 3600, shared_layers=6)
 QUICK = Reader("MoritzLaurer/deberta-v3-xsmall-zeroshot-v1.1-all-33", 6, 10_000)
 MULTILINGUAL = Reader("MoritzLaurer/mDeBERTa-v3-base-mnli-xnli", 6, 3000)
 READERS = {reader.name: reader for reader in (CAREFUL, QUICK, MULTILINGUAL)}
@@ -101,7 +103,8 @@ class EmbeddedJudge:
     @property
     def identity(self) -> str:
         readers = f"{self._reader.name} {embedder_name(self._language)} {judging_precision()}"
-        return f"embedded {readers} reading {READING} {VISION_MODEL} looking {LOOKING}"
+        sharing = f" sharing {self._reader.shared_layers}" if self._reader.shared_layers else ""
+        return f"embedded {readers} reading {READING}{sharing} {VISION_MODEL} looking {LOOKING}"
 
     def seconds(self, items: Sequence[Item]) -> float:
         chances: dict[str, float] = {}
@@ -114,11 +117,12 @@ class EmbeddedJudge:
         return reading + SECONDS_PER_IMAGE * sum(len(item.images) for item in items) / SPEED_BY_PRECISION[precision()]
 
     def answer(self, questions: Sequence[Question], stop: Callable[[], bool]) -> Iterator[dict[Question, Answer]]:
-        # The quick model is good at tone and topics, but not at what follows from what.
-        reasoner = CAREFUL if self._reader == QUICK else self._reader
+        # The quick model is good at tone and topics, but not at what follows from what. Such a premise has a
+        # hypothesis of its own, so there is nothing to share.
+        reasoner = (CAREFUL if self._reader == QUICK else self._reader)._replace(shared_layers=0)
         yield from self._read([question for question in questions if question.item.whole], reasoner, stop)
         written = [question for question in questions if not (question.item.whole or needs_eyes(question))]
-        yield from self._read(written, self._reader, stop)
+        yield from self._read(sorted(written, key=lambda question: question.item.text), self._reader, stop)
         pictured = [question for question in questions if needs_eyes(question)]
         for start in range(0, len(pictured), LOOKS_PER_BATCH):
             if stop():
@@ -137,7 +141,8 @@ class EmbeddedJudge:
             batch = questions[start : start + QUESTIONS_PER_BATCH]
             read = self._relevant(batch)
             pairs = [(part, question.statement) for question, parts in zip(batch, read, strict=True) for part in parts]
-            found = np.split(np.array(nli_model(reader).probabilities(pairs)), np.cumsum([*map(len, read)])[:-1])
+            implied = np.array(nli_model(reader).probabilities(pairs, reader.shared_layers))
+            found = np.split(implied, np.cumsum([*map(len, read)])[:-1])
             yield {
                 question: _pooled(question, parts, probabilities)
                 for question, parts, probabilities in zip(batch, read, found, strict=True)

@@ -4,16 +4,17 @@ from collections.abc import Sequence
 from functools import cache
 
 import numpy as np
-import torch
 from sentence_transformers import CrossEncoder
 
 from fest_engine.embeddings import MODEL_LOCK, judging_precision, load_model, precision
 from fest_engine.judging.deberta import LONGEST, Deberta
 from fest_engine.judging.integers import use_integers
+from fest_engine.judging.layout import Layout
 
 # Small enough for a batch's activations to stay in the processor's cache.
 TOKENS_PER_BATCH = {"cpu": 1024, "cuda": 16_384, "mps": 4096}
-LENGTH_STEP = 4
+# A premise with no hypothesis at all is read less faithfully.
+STAND_IN = "This is true."
 MOST_REMEMBERED = 500_000
 # Model-written. They only show how large each layer's inputs are, which hardly depends on the text.
 TYPICAL_PAIRS = [
@@ -39,46 +40,50 @@ class Entailment:
         self._network = Deberta(encoder.model.eval())
         self._entailed = encoder.model.config.label2id["entailment"]
         # Templates, signatures and boilerplate repeat the same sentences across many samples.
-        self._remembered: dict[tuple[str, str], float] = {}
-        self._in_integers = judging_precision() == "int8"
-        if self._in_integers:
+        self._remembered: dict[int, dict[tuple[str, str], float]] = {}
+        self._stand_in = self._tokenizer(STAND_IN)["input_ids"][1:]
+        if judging_precision() == "int8":
             use_integers(encoder.model.deberta.encoder.layer)
-            typical = torch.tensor(self._tokens(TYPICAL_PAIRS, TYPICAL_TOKENS))
-            self._network.logits(typical, torch.ones_like(typical))
+            self._batch(self._tokens(TYPICAL_PAIRS, TYPICAL_TOKENS), 0)
 
-    def probabilities(self, pairs: Sequence[tuple[str, str]]) -> list[float]:
-        """For each (premise, hypothesis), the probability that the first implies the second."""
+    def probabilities(self, pairs: Sequence[tuple[str, str]], shared_layers: int = 0) -> list[float]:
+        """For each (premise, hypothesis), the probability that the first implies the second.
+
+        In the lower layers a premise's tokens hardly heed the hypothesis. So in the `shared_layers` they are worked out
+        once, beside a stand-in, and every hypothesis attends to them (after DeFormer, Cao et al. 2020).
+        """
         with MODEL_LOCK:
-            if len(self._remembered) > MOST_REMEMBERED:
-                self._remembered.clear()
-            if new := [pair for pair in dict.fromkeys(pairs) if pair not in self._remembered]:
-                self._remembered.update(zip(new, self._compute(new).tolist(), strict=True))
-            return [self._remembered[pair] for pair in pairs]
+            known = self._remembered.setdefault(shared_layers, {})
+            if len(known) > MOST_REMEMBERED:
+                known.clear()
+            if new := [pair for pair in dict.fromkeys(pairs) if pair not in known]:
+                known.update(zip(new, self._compute(new, shared_layers).tolist(), strict=True))
+            return [known[pair] for pair in pairs]
 
     def _tokens(self, pairs: list[tuple[str, str]], most: int) -> list[list[int]]:
         sides = map(list, zip(*pairs, strict=True))
         return self._tokenizer(*sides, truncation=True, max_length=most, split_special_tokens=True)["input_ids"]
 
-    def _compute(self, pairs: list[tuple[str, str]]) -> np.ndarray:
-        encoded = self._tokens(pairs, LONGEST)
-        # Few distinct shapes, because the matrix library compiles a kernel for each one.
-        lengths = np.array([-(-len(tokens) // LENGTH_STEP) * LENGTH_STEP for tokens in encoded])
-        order = np.argsort(-lengths, kind="stable")
+    def _compute(self, pairs: list[tuple[str, str]], shared_layers: int) -> np.ndarray:
+        encoded = self._tokens(pairs, LONGEST - len(self._stand_in) * bool(shared_layers))
+        order = sorted(range(len(pairs)), key=lambda place: (len(pairs[place][0]), pairs[place][0]))
+        numbers = np.cumsum([len(encoded[place]) for place in order]) // TOKENS_PER_BATCH.get(self._device.type, 1024)
         found = np.empty(len(pairs))
-        while len(order):
-            length = lengths[order[0]]
-            rows = max(1, TOKENS_PER_BATCH.get(self._device.type, 1024) // length)
-            if self._in_integers:
-                # Padding changes the last bits, so a pair's own length has to decide it.
-                rows = min(rows, np.count_nonzero(lengths[order] == length))
-            batch, order = np.split(order, [rows])
-            tokens = np.full((len(batch), length), self._tokenizer.pad_token_id)
-            for row, position in enumerate(batch):
-                tokens[row, : len(encoded[position])] = encoded[position]
-            ids = torch.from_numpy(tokens).to(self._device)
-            logits = self._network.logits(ids, (ids != self._tokenizer.pad_token_id).long())
-            found[batch] = logits.softmax(-1)[:, self._entailed].cpu().numpy()
+        for batch in np.split(np.array(order), np.flatnonzero(np.diff(numbers)) + 1):
+            found[batch] = self._batch([encoded[place] for place in batch], shared_layers)
         return found
+
+    def _batch(self, encoded: list[list[int]], shared_layers: int) -> np.ndarray:
+        lower, upper = Layout(self._device), Layout(self._device)
+        shared: dict[tuple[int, ...], list[int]] = {}
+        for tokens in encoded:
+            premise = tuple(tokens[: tokens.index(self._tokenizer.sep_token_id) + 1])
+            if shared_layers and premise not in shared:
+                # The marks before and after a premise gather what the whole pair says, so each pair keeps its own.
+                shared[premise] = lower.add([*premise, *self._stand_in])[1 : len(premise) - 1]
+            upper.add(lower.add(tokens, shared.get(premise, ())))
+        logits = self._network.logits(lower, upper, shared_layers)
+        return logits.softmax(-1)[:, self._entailed].cpu().numpy()
 
 
 @cache

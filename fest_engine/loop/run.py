@@ -73,7 +73,8 @@ class Run:
     @cached_property
     def judge(self) -> Judge:
         choice = self.job.judge
-        choice.model = choice.model or self.bank.get("embedded_judge")
+        if not choice.model:
+            choice.model, choice.shared_layers = self.bank.get("embedded_judge"), self.bank.get("shared_layers", 0)
         judge = make_judge(choice, self.bank.schema.language, self.endpoint)
         check_same_judge(choice, judge)
         return judge

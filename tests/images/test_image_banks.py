@@ -61,7 +61,7 @@ def test_a_statement_goes_to_the_image_the_caption_or_both(looked_at, monkeypatc
     read = []
 
     class Reader:
-        def probabilities(self, pairs):
+        def probabilities(self, pairs, shared_layers):
             read.extend(pairs)
             return [0.9] * len(pairs)
 

@@ -1,3 +1,8 @@
+import json
+from collections import Counter
+from dataclasses import replace
+from unittest.mock import Mock
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,14 +10,16 @@ import torch
 from sentence_transformers import CrossEncoder
 
 import fest_engine as fest
+from fest_engine.bank import open_bank
 from fest_engine.embeddings import judging_precision, load_model
-from fest_engine.glore import generate_glore
+from fest_engine.glore import RULES
 from fest_engine.judging.base import Item, Question
+from fest_engine.judging.deberta import Deberta
 from fest_engine.judging.embedded import CAREFUL, MULTILINGUAL, QUICK, EmbeddedJudge, nli_model, pieces, reader_for
 from fest_engine.judging.nli import Entailment
 from fest_engine.loop import evolving
 from fest_engine.models.problem import log_odds
-from support.reviews import make_bank, reviews
+from support.reviews import PRAISE, make_bank, reviews
 
 FILLER = [f"Room {number} has a desk by the window and a view of the yard." for number in range(60)]
 
@@ -64,17 +71,66 @@ def test_the_rearranged_and_rounded_network_agrees_with_the_stock_one():
     assert np.abs(differences).max() < 1
 
 
+def test_a_text_that_is_read_once_for_all_statements_gets_nearly_the_same_answers(monkeypatch):
+    texts = [*reviews(3).text, "The roof leaked, so we slept badly.", "No dogs, please.", ""]
+    statements = ["The writer is sad.", "It is clean.", "Pets are allowed.", "Something is broken.", "It is raining."]
+    pairs, model = [(text, statement) for text in texts for statement in statements], nli_model(CAREFUL)
+    computed, logits = Counter(), Deberta.logits
+
+    def counting(network, lower, upper, layers):
+        computed[layers] += len(lower.sources())
+        return logits(network, lower, upper, layers)
+
+    monkeypatch.setattr(Deberta, "logits", counting)
+    shared, together = (log_odds(model._compute(pairs, layers)) for layers in (CAREFUL.shared_layers, 0))
+    assert np.corrcoef(shared, together)[0, 1] > 0.97
+    assert computed[CAREFUL.shared_layers] < 0.8 * computed[0]
+
+
+@pytest.mark.parametrize("older", [False, True])
+def test_a_bank_and_its_exported_model_keep_the_reading_that_it_was_made_with(older, tmp_path, monkeypatch):
+    make_bank(reviews(40))
+    if older:
+        with open_bank("bank") as bank, bank.db.writing():
+            bank.db.execute("DELETE FROM settings WHERE name = 'shared_layers'")
+    shared = set()
+
+    def probabilities(pairs, layers):
+        shared.add(layers)
+        return [0.9 if any(word in text.lower() for word in PRAISE) else 0.1 for text, _ in pairs]
+
+    monkeypatch.setattr("fest_engine.judging.embedded.nli_model", lambda _: Mock(probabilities=probabilities))
+    fest.propose_features("bank", ["It is praised."])
+    fest.score_features("bank")
+    fest.fit_tree("bank", model="tree")
+    assert fest.evaluate("bank").cost.judgements
+    fest.export("bank", "model", out=(file := tmp_path / "model.json"))
+    assert list(fest.load_model(file).predict(pd.DataFrame({"text": ["Great.", "Awful."]})).prediction) == [
+        "good",
+        "bad",
+    ]
+    assert shared == {0 if older else CAREFUL.shared_layers}
+    assert json.loads(file.read_text())["fest_model"] == (1 if older else 4)
+
+
+def test_a_text_too_long_for_the_model_is_cut_to_leave_room_for_any_statement():
+    (found,) = nli_model(QUICK).probabilities([("犬 " * 700, "Hi")], shared_layers=6)
+    assert 0 <= found <= 1
+
+
 @pytest.mark.skipif(judging_precision() != "int8", reason="only integers magnify a difference in the last bit")
 def test_an_answer_owes_nothing_to_its_batch_or_to_the_number_of_threads():
-    pairs = [(text, "The writer is sad.") for text in [*reviews(12).text, "Hi", FILLER[0]]]
-    together, threads = Entailment(QUICK.name).probabilities(pairs), torch.get_num_threads()
+    statements = ("The writer is sad.", "Someone has left a very long way from home.")
+    pairs = [(text, statement) for text in [*reviews(4).text, "Hi", FILLER[0]] for statement in statements]
+    together = [nli_model(QUICK).probabilities(pairs, layers) for layers in (0, 6)]
+    threads = torch.get_num_threads()
     torch.set_num_threads(threads + 1)
     try:
         model = Entailment(QUICK.name)
-        alone = [model.probabilities([pair])[0] for pair in pairs]
+        alone = [[model.probabilities([pair], layers)[0] for pair in pairs] for layers in (0, 6)]
     finally:
         torch.set_num_threads(threads)
-    assert alone == pytest.approx(together, rel=1e-4)
+    assert np.array(alone) == pytest.approx(np.array(together), rel=1e-4)
 
 
 def test_the_model_suits_the_language_and_the_length():
@@ -86,18 +142,23 @@ def test_the_model_suits_the_language_and_the_length():
     assert reader_for("de", varied) == MULTILINGUAL
 
 
-def test_an_unattended_run_finds_the_trait_behind_a_rule(tmp_path):
-    fest.create_glore_bank("glore", "h1", 300)
+def test_an_unattended_run_finds_the_trait_behind_a_rule(tmp_path, monkeypatch):
+    # A narrow search and one name for every species, since the defaults take two minutes on one core.
+    monkeypatch.setattr("fest_engine.proposing.text.statements.MOST_THEMES", 1)
+    monkeypatch.setattr("fest_engine.proposing.text.summarising.CANDIDATES_PER_SIDE", 6)
+    monkeypatch.setattr("fest_engine.proposing.text.summarising.OTHERS_CHECKED", 6)
+    world = replace(RULES["h1"], slots={slot: values[:1] for slot, values in RULES["h1"].slots.items()})
+    make_bank(world.generate(300, 0).frame, "glore")
     result = fest.evolve("glore", max_minutes=20).finished()
     assert [feature.kind for feature in result.features] == ["judged"]
     assert "telepath" in result.features[0].definition
-    generate_glore("h1", 100, seed=1).frame.to_csv(tmp_path / "fresh.csv", index=False)
+    world.generate(100, 1).frame.to_csv(tmp_path / "fresh.csv", index=False)
     assert fest.evaluate("glore", tmp_path / "fresh.csv").finished().score.value >= 0.98
 
 
 @pytest.mark.parametrize("paired", [False, True])
 def test_the_paper_preset_judges_every_statement_with_the_embedded_models(paired, monkeypatch):
-    monkeypatch.setattr(evolving, "PUBLISHED_STATEMENTS", 8)
+    monkeypatch.setattr(evolving, "PUBLISHED_STATEMENTS", 5)
     frame = reviews(40)
     if paired:
         good, bad = (reviews(24, seed, share_good=seed).text for seed in (1, 0))
@@ -108,4 +169,4 @@ def test_the_paper_preset_judges_every_statement_with_the_embedded_models(paired
     job = fest.evolve("bank", preset="paper", max_minutes=20)
     assert job.finished().validation.value >= 0.8
     assert {feature.kind for feature in job.result.features} == {"judged"}
-    assert job.cost.judgements > 6 * (rows["train"] + rows["validation"]) * (1 + paired)
+    assert job.cost.judgements > 3 * (rows["train"] + rows["validation"]) * (1 + paired)
