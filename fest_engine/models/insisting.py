@@ -32,7 +32,9 @@ def choose_edited_model(problem: Problem, kind: ModelKind, seed: int, overrides:
             if feature.pinned and feature.id not in model.features and np.ptp(problem.filled[:, position]):
                 (_add_lead if problem.schema.pair else _add_split)(problem, model, position, paths)
                 model = model.refit(problem)
-    stability = {feature: share for feature, share in chosen.stability.items() if feature in model.features}
+    # Every fold's scorecard has to take a pinned feature, so its being there shows nothing.
+    forced = {feature.id for feature in problem.features if feature.pinned and kind == "scorecard"}
+    stability = {name: share for name, share in chosen.stability.items() if name in {*model.features} - forced}
     return chosen._replace(model=model, stability=stability)
 
 

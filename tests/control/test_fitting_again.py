@@ -70,6 +70,15 @@ def test_a_model_of_another_judge_is_not_scored_with_this_ones_answers(judge, mo
     assert again.change is None and "with another judge" in again.summary
 
 
+def test_a_feature_that_every_fold_had_to_take_has_no_stability(bank):
+    pinned = bank("binary", "scorecard").features[0]
+    edit("pin", feature=pinned.id)
+    fest.propose_features("b", expressions=["width + age"])
+    fest.score_features("b")
+    stability = {feature.id: feature.stability for feature in refit(model="scorecard").features}
+    assert stability.pop(pinned.id) is None and None not in stability.values() and stability
+
+
 def test_a_feature_that_no_fold_chose_is_warned_of(card):
     assert "Warning" not in card.summary
     version = fest.get_model("b")
