@@ -19,6 +19,9 @@ from fest_engine.models.problem import log_odds
 from fest_engine.proposing.text.knowledge import knowledge
 from harness import load_set, print_header, print_row
 
+# They take turns, since a shared machine's speed drifts within a run.
+TURNS = 20
+
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
@@ -45,16 +48,20 @@ def main():
         found = peer(texts, statements, hypothesis_template="{}", multi_label=True, batch_size=given.features)
         return np.array([[one["scores"][one["labels"].index(statement)] for statement in statements] for one in found])
 
-    def timed(judge, count):
-        started = time.perf_counter()
-        answers = judge(rows.text[:count].tolist())
-        return log_odds(answers), answers.size / (time.perf_counter() - started)
-
     shared = given.peer_texts or len(rows) // 10
-    found = {"FEST": timed(ours, len(rows)), "pipeline": timed(theirs, shared)}
-    model = LogisticRegression(C=0.1).fit(found["FEST"][0][shared:], rows.label[shared:])
+    contenders = {"FEST": (ours, len(rows)), "pipeline": (theirs, shared)}
+    answered, seconds = {name: [] for name in contenders}, dict.fromkeys(contenders, 0.0)
+    turns = min(TURNS, shared)
+    for turn in range(turns):
+        for name, (judge, count) in contenders.items():
+            started = time.perf_counter()
+            answered[name].append(judge(rows.text[count * turn // turns : count * (turn + 1) // turns].tolist()))
+            seconds[name] += time.perf_counter() - started
+    odds = {name: log_odds(np.vstack(parts)) for name, parts in answered.items()}
+    model = LogisticRegression(C=0.1).fit(odds["FEST"][shared:], rows.label[shared:])
     print_header("judge", "texts", "answers a second", f"accuracy on {shared} texts")
-    for name, (answers, rate) in found.items():
+    for name, answers in odds.items():
+        rate = answers.size / seconds[name]
         print_row(name, len(answers), f"{rate:.1f}", model.score(answers[:shared], rows.label[:shared]))
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+import fest_engine as fest
 from fest_engine.errors import InputError
 from fest_engine.glore import RULES, generate_glore
 
@@ -87,3 +88,8 @@ def test_bad_arguments_name_the_remedy(arguments, remedy):
 def test_importing_loads_no_model_library():
     code = "import sys, fest_engine.glore; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_a_rule_becomes_a_bank_of_as_many_texts():
+    made = fest.create_glore_bank("glore", "h1", 60)
+    assert sum(made.rows.values()) == 60 and made.columns == {"text": "text"}

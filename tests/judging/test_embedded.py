@@ -105,10 +105,8 @@ def test_a_bank_and_its_exported_model_keep_the_reading_that_it_was_made_with(ol
     fest.fit_tree("bank", model="tree")
     assert fest.evaluate("bank").cost.judgements
     fest.export("bank", "model", out=(file := tmp_path / "model.json"))
-    assert list(fest.load_model(file).predict(pd.DataFrame({"text": ["Great.", "Awful."]})).prediction) == [
-        "good",
-        "bad",
-    ]
+    predicted = fest.load_model(file).predict(pd.DataFrame({"text": ["Great.", "Awful."]}))
+    assert list(predicted.prediction) == ["good", "bad"]
     assert shared == {0 if older else CAREFUL.shared_layers}
     assert json.loads(file.read_text())["fest_model"] == (1 if older else 4)
 
