@@ -1,6 +1,5 @@
 import json
 from collections import Counter
-from dataclasses import replace
 from unittest.mock import Mock
 
 import numpy as np
@@ -12,7 +11,7 @@ from sentence_transformers import CrossEncoder
 import fest_engine as fest
 from fest_engine.bank import open_bank
 from fest_engine.embeddings import judging_precision, load_model
-from fest_engine.glore import RULES
+from fest_engine.glore import generate_glore
 from fest_engine.judging.base import Item, Question
 from fest_engine.judging.deberta import Deberta
 from fest_engine.judging.embedded import CAREFUL, MULTILINGUAL, QUICK, EmbeddedJudge, nli_model, pieces, reader_for
@@ -140,17 +139,12 @@ def test_the_model_suits_the_language_and_the_length():
     assert reader_for("de", varied) == MULTILINGUAL
 
 
-def test_an_unattended_run_finds_the_trait_behind_a_rule(tmp_path, monkeypatch):
-    # A narrow search and one name for every species, since the defaults take two minutes on one core.
-    monkeypatch.setattr("fest_engine.proposing.text.statements.MOST_THEMES", 1)
-    monkeypatch.setattr("fest_engine.proposing.text.summarising.CANDIDATES_PER_SIDE", 6)
-    monkeypatch.setattr("fest_engine.proposing.text.summarising.OTHERS_CHECKED", 6)
-    world = replace(RULES["h1"], slots={slot: values[:1] for slot, values in RULES["h1"].slots.items()})
-    make_bank(world.generate(300, 0).frame, "glore")
+def test_an_unattended_run_finds_the_trait_behind_a_rule(tmp_path):
+    fest.create_glore_bank("glore", "h1", 300)
     result = fest.evolve("glore", max_minutes=20).finished()
     assert [feature.kind for feature in result.features] == ["judged"]
     assert "telepath" in result.features[0].definition
-    world.generate(100, 1).frame.to_csv(tmp_path / "fresh.csv", index=False)
+    generate_glore("h1", 100, seed=1).frame.to_csv(tmp_path / "fresh.csv", index=False)
     assert fest.evaluate("glore", tmp_path / "fresh.csv").finished().score.value >= 0.98
 
 
