@@ -139,7 +139,9 @@ def test_the_model_suits_the_language_and_the_length():
     assert reader_for("de", varied) == MULTILINGUAL
 
 
-def test_an_unattended_run_finds_the_trait_behind_a_rule(tmp_path):
+def test_an_unattended_run_finds_the_trait_behind_a_rule(tmp_path, monkeypatch):
+    # With shared layers, the outcome on so few rows differs between builds of PyTorch.
+    monkeypatch.setattr("fest_engine.judging.embedded.CAREFUL", CAREFUL._replace(shared_layers=0))
     fest.create_glore_bank("glore", "h1", 300)
     result = fest.evolve("glore", max_minutes=20).finished()
     assert [feature.kind for feature in result.features] == ["judged"]
