@@ -17,6 +17,8 @@ WORD = re.compile(rf"{_UNSPACED_WORD}|{_LETTER}+(?:[{MARKS}]+{_LETTER}*|'{_LETTE
 _PLAIN_WORD = re.compile(r"[a-z0-9]++(?:'[a-z0-9]++)*+")
 # "name: value" starts a line of its own, as a row's columns do.
 _RUNS_ON = re.compile(r"(?<=,)[ \t]*\n\s*|(?<=\w)[ \t]*\n(?=[a-z]|I\b)(?![^\n:]{1,40}: )")
+# Texts are made of stock sentences, as forms and listings are, if more than this share of their sentences recur.
+STOCK_SHARE = 0.6
 
 
 def words(text: str) -> list[str]:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
-from fest_engine.data.sentences import sentences, skeleton, unwrapped_sentences
+from fest_engine.data.sentences import STOCK_SHARE, sentences, skeleton, unwrapped_sentences
 from fest_engine.embeddings import embed, embedder_name, judging_precision, precision
 from fest_engine.judging.base import Answer, Item, Question
 from fest_engine.judging.vision import (
@@ -61,8 +62,12 @@ ABOUT_THE_WHOLE = re.compile(
 def reader_for(language: str, samples: Sequence[str]) -> Reader:
     if language != "en":
         return MULTILINGUAL
-    distinct = {skeleton(sentence): len(sentence) for sample in samples for sentence in sentences(sample)}
-    return QUICK if sum(distinct.values()) > LONG_SAMPLE * len(samples) else CAREFUL
+    found = [sentence for sample in samples for sentence in sentences(sample)]
+    if sum({skeleton(sentence): len(sentence) for sentence in found}.values()) > LONG_SAMPLE * len(samples):
+        return QUICK
+    # Stock sentences are judged only once anyway, and the miner has checked its wordings on them without sharing.
+    recurring = sum(uses for uses in Counter(map(skeleton, found)).values() if uses > 1)
+    return CAREFUL._replace(shared_layers=0) if recurring > STOCK_SHARE * len(found) else CAREFUL
 
 
 def nli_model(reader: Reader) -> Entailment:

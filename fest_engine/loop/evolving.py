@@ -14,6 +14,7 @@ from fest_engine.loop.presets import PUBLISHED_STATEMENTS
 from fest_engine.loop.proposing import propose, uses_llm
 from fest_engine.loop.racing import Race
 from fest_engine.loop.run import DEFAULT_MINUTES, Run
+from fest_engine.models.problem import is_probability
 from fest_engine.models.selection import clearly_better
 from fest_engine.models.version import Version
 
@@ -109,7 +110,8 @@ def _round(run: Run, number: int, model: ModelChoice, *, judging: bool = True) -
         book["stale"] = 0 if improved or not number else book.get("stale", 0) + 1
         assert current
         book["highest"] = max(book.get("highest", []), [current.validation.value, current.number])
-        if current.validation.value >= run.preset.good_enough and (number or run.preset.published):
+        settled = run.preset.published or (number and not _memorises(current))
+        if current.validation.value >= run.preset.good_enough and settled:
             book["stop"] = f"the validation score reached {current.validation.value:.3f}"
         elif version:
             prune(bank, run.preset)
@@ -135,6 +137,17 @@ def _round(run: Run, number: int, model: ModelChoice, *, judging: bool = True) -
             cost=spent,
         )
     return book.get("stop")
+
+
+def _memorises(version: Version) -> bool:
+    """Whether a tree picks out a band of a statement's answers, which marks a phrasing that the statement misses."""
+    predictor = version.final
+    return predictor.model.kind == "tree" and any(
+        is_probability(predictor.features[condition.feature], predictor.data)
+        and np.isfinite([condition.above, condition.at_most]).all()
+        for rule in predictor.model.rules()
+        for condition in rule.conditions
+    )
 
 
 def _search(run: Run, number: int, model: ModelChoice, was_active: set[str], *, judging: bool) -> Version | None:

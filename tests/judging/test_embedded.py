@@ -136,12 +136,11 @@ def test_the_model_suits_the_language_and_the_length():
     ]
     assert reader_for("en", ["A short one."]) == CAREFUL
     assert reader_for("en", varied) == QUICK
+    assert reader_for("en", generate_glore("h1", 60).frame.text.tolist()) == CAREFUL._replace(shared_layers=0)
     assert reader_for("de", varied) == MULTILINGUAL
 
 
-def test_an_unattended_run_finds_the_trait_behind_a_rule(tmp_path, monkeypatch):
-    # With shared layers, the outcome on so few rows differs between builds of PyTorch.
-    monkeypatch.setattr("fest_engine.judging.embedded.CAREFUL", CAREFUL._replace(shared_layers=0))
+def test_an_unattended_run_finds_the_trait_behind_a_rule(tmp_path):
     fest.create_glore_bank("glore", "h1", 300)
     result = fest.evolve("glore", max_minutes=20).finished()
     assert [feature.kind for feature in result.features] == ["judged"]
@@ -152,7 +151,7 @@ def test_an_unattended_run_finds_the_trait_behind_a_rule(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("paired", [False, True])
 def test_the_paper_preset_judges_every_statement_with_the_embedded_models(paired, monkeypatch):
-    monkeypatch.setattr(evolving, "PUBLISHED_STATEMENTS", 5)
+    monkeypatch.setattr(evolving, "PUBLISHED_STATEMENTS", 8)
     frame = reviews(40)
     if paired:
         good, bad = (reviews(24, seed, share_good=seed).text for seed in (1, 0))
@@ -163,4 +162,4 @@ def test_the_paper_preset_judges_every_statement_with_the_embedded_models(paired
     job = fest.evolve("bank", preset="paper", max_minutes=20)
     assert job.finished().validation.value >= 0.8
     assert {feature.kind for feature in job.result.features} == {"judged"}
-    assert job.cost.judgements > 3 * (rows["train"] + rows["validation"]) * (1 + paired)
+    assert job.cost.judgements > 6 * (rows["train"] + rows["validation"]) * (1 + paired)

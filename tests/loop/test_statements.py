@@ -1,5 +1,7 @@
 """How a judge's answers become a feature's value, with a scripted judge that gives set probabilities."""
 
+from unittest.mock import Mock
+
 import pandas as pd
 import pytest
 
@@ -92,3 +94,19 @@ def test_a_statement_that_is_never_true_needs_more_than_a_weak_link_to_the_label
 def test_a_feeling_is_reworded_but_an_action_is_not():
     assert other_wordings("The writer is lonely.") == ["The writer feels lonely."]
     assert other_wordings("The writer is selling something.") == []
+
+
+@pytest.mark.parametrize(("amazing", "reason"), [(0.9, "reached 1.000"), (0.002, "did not improve")])
+def test_a_perfect_score_ends_the_search_unless_a_band_of_answers_picks_out_a_phrasing(amazing, reason, monkeypatch):
+    chances = dict.fromkeys(PRAISE, 0.9) | {"amazing": amazing, "poor": 0.0002, "awful": 0.0002}
+
+    def probabilities(pairs, _):
+        return [next((chances[word] for word in chances if word in text.lower()), 0.02) for text, _ in pairs]
+
+    monkeypatch.setattr("fest_engine.judging.embedded.nli_model", lambda _: Mock(probabilities=probabilities))
+    monkeypatch.setattr("fest_engine.loop.evolving.propose", Mock())
+    make_bank(reviews())
+    fest.propose_features("bank", ["It is praised."])
+    result = fest.evolve("bank", model="tree").finished()
+    assert result.validation.value == 1
+    assert reason in result.stopped_because

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fest_engine.data.sentences import sentences, skeleton
+from fest_engine.data.sentences import STOCK_SHARE, sentences, skeleton
 from fest_engine.proposing.text.corpus import Corpus
 from fest_engine.proposing.text.generalising import without_named_subject
 
@@ -51,7 +51,7 @@ class Recurring:
 
     @property
     def is_most_of_the_text(self) -> bool:
-        return self.share > 0.6 and not self._corpus.brief.schema.pair
+        return self.share > STOCK_SHARE and not self._corpus.brief.schema.pair
 
     @property
     def is_put_together(self) -> bool:
