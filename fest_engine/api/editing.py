@@ -101,7 +101,7 @@ def _edit(run: Run, request: dict[str, Any], seen: int) -> Edited:
         change = validation_change(run, before, after) if before and after else None
         with bank.db.writing():
             if after:
-                after = after if after.number else save_version(bank, after, "caller")
+                after = after if after.number else save_version(bank, after, "caller", by_edit=True)
                 bank.use_version(after.number)
                 if asked.action == "roll_back":
                     bank.use_options(after.options)

@@ -147,7 +147,7 @@ def _judge(run: Run, problem: Problem, used: list[str]) -> JudgeChoice | None:
     return None
 
 
-def save_version(bank: Bank, version: Version, actor: str, *, use: bool = True) -> Version:
+def save_version(bank: Bank, version: Version, actor: str, *, use: bool = True, by_edit: bool = False) -> Version:
     with bank.db.writing():
         version = bank.add_version(version)
         if use:
@@ -161,13 +161,16 @@ def save_version(bank: Bank, version: Version, actor: str, *, use: bool = True) 
             validation=version.validation.model_dump(),
             importances=importances,
             in_use=use,
+            by_edit=by_edit,
         )
     return version
 
 
 def prune(bank: Bank, preset: Preset) -> list[Feature]:
     """Drop the features whose mean importance over the last few fits is low."""
-    fits = bank.history.events(action="fitted", last=preset.importance_rounds)
+    # An edit brings no new evidence against a feature, and a later ban may need it as a stand-in.
+    fits = [fit for fit in bank.history.events(action="fitted") if not fit.detail.get("by_edit")]
+    fits = fits[-preset.importance_rounds :]
     in_use = () if preset.published else bank.fitted().final.features
     dropped = []
     with bank.db.writing():

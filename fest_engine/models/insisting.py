@@ -33,8 +33,8 @@ def choose_edited_model(problem: Problem, kind: ModelKind, seed: int, overrides:
                 (_add_lead if problem.schema.pair else _add_split)(problem, model, position, paths)
                 model = model.refit(problem)
     # Every fold's scorecard has to take a pinned feature, so its being there shows nothing.
-    forced = {feature.id for feature in problem.features if feature.pinned and kind == "scorecard"}
-    stability = {name: share for name, share in chosen.stability.items() if name in {*model.features} - forced}
+    free = {*model.features} - {feature.id for feature in problem.features if feature.pinned and kind == "scorecard"}
+    stability = {name: share for name, share in chosen.stability.items() if name in free}
     return chosen._replace(model=model, stability=stability)
 
 

@@ -106,6 +106,16 @@ def test_one_faulty_proposal_leaves_the_bank_as_it_was():
     assert statuses() == {}
 
 
+def test_edits_do_not_count_as_fits_against_an_unused_feature():
+    make_bank(reviews())
+    weaker = count_of(PRAISE[:3])
+    step_through(expressions=[weaker])
+    step_through(expressions=[count_of(PRAISE)])
+    fest.edit_bank("bank", "pin", feature="f2"), fest.edit_bank("bank", "first_split", feature="f2")
+    fest.fit_tree("bank")
+    assert statuses()[weaker] == "active"
+
+
 def test_a_feature_that_stays_unimportant_is_pruned_and_the_history_says_why():
     make_bank(reviews())
     weaker = count_of(PRAISE[:3])
