@@ -7,7 +7,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from typing import Any, TextIO
 
 import numpy as np
@@ -27,6 +27,8 @@ TOTALS = {
     "total geral", "totale", "totale complessivo", "totaal", "eindtotaal", "suma", "итого",
     "合計", "総計", "合计", "总计",
 }  # fmt: skip
+MOST_FOOTER_ROWS = 10
+PHRASE = re.compile(r"[^\W\d]{2}[.,:]?\s+\w")
 ROW_COUNT = re.compile(r"\(\d+ rows?( affected)?\)")
 
 # A table copied from a chat comes between these.
@@ -89,7 +91,7 @@ def _dialect(sample: str) -> dict[str, Any]:
 
 
 def tables_in(rows: Iterable[Row], source: str, notes: list[str]) -> Iterator[pa.Table]:
-    """The rows under the header, a batch at a time, without titles, empty rows or a closing total."""
+    """The rows under the header, a batch at a time, without titles, empty rows, a closing total or a footer."""
     filled = (row for row in rows if row and (row[0].strip() or "".join(row).strip()) and row not in FENCES)
     head = list(islice(filled, SAMPLE_ROWS))
     if not head:
@@ -108,6 +110,11 @@ def tables_in(rows: Iterable[Row], source: str, notes: list[str]) -> Iterator[pa
     batch = list(islice(body, size))
     while batch:
         following = list(islice(body, size))
+        if len(following) <= MOST_FOOTER_ROWS:
+            batch, following = batch + following, []
+        if not following and width > 2 and (footer := _footer(batch)):
+            notes.append(f"Skipped {len(footer)} footer row(s) under the table, starting with {footer[0][0][:60]!r}.")
+            del batch[-len(footer) :]
         if not following and _is_total(batch):
             notes.append(f"Skipped the last row, {batch.pop()[0].strip()!r}.")
         for at, row in enumerate(batch):
@@ -142,6 +149,15 @@ def _header_position(head: list[Row]) -> int:
         if len(places) >= 2 and len(places) > 0.75 * (reach + 1):
             return position
     return 0
+
+
+def _footer(batch: list[Row]) -> list[Row]:
+    """Closing rows with only a first cell. Under a column that holds phrases itself, they could be samples."""
+    lone = list(takewhile(lambda row: not "".join(row[1:]).strip(), reversed(batch)))[::-1]
+    if not 0 < len(lone) <= min(MOST_FOOTER_ROWS, len(batch) // 2) or not PHRASE.search(lone[0][0]):
+        return []
+    above = batch[: -len(lone)]
+    return [] if any(PHRASE.search(row[0]) for row in above[: len(above) - _is_total(above)]) else lone
 
 
 def _is_total(batch: list[Row]) -> bool:
