@@ -29,6 +29,7 @@ STRONG_CUE_RIDGE = 0.5
 # Under so heavy a ridge one feature cannot say all that it knows, so look-alikes join it and their noise cancels.
 HEAVY_RIDGE = 50.0
 WEAK_CUE_NATS = 0.5
+SAME_COLUMN = 0.9999
 # The ridge already holds back what luck gave a mined feature.
 WEAK_CUE_CHARGE = 0.1
 # Features are picked from many on these same rows, so some gain this much by luck, even in cross-validation. Such a
@@ -130,6 +131,7 @@ def _choose(problem: Problem, least_gain: float, ridge: float, costs: np.ndarray
     own_costs, credits = np.array([(piece.cost, piece.credit) for piece in pieces]).T
     directions = np.array([problem.limits.directions.get(feature.id, 0) for feature in problem.features])[positions]
     pinned = np.array([feature.pinned for feature in problem.features])[positions]
+    yes_no = np.array([feature.yes_no for feature in problem.features])[positions]
     said = np.zeros(len(problem.features), bool)
     taken: list[int] = []
     chosen: list[tuple[float, Piece]] = []
@@ -158,6 +160,9 @@ def _choose(problem: Problem, least_gain: float, ridge: float, costs: np.ndarray
             break
         taken.append(best)
         said |= [reads_the_same(feature, problem.features[positions[best]]) for feature in problem.features]
+        if yes_no[best]:
+            # Such as "is a man" beside "is a woman", which a heavy ridge would take both of.
+            said[positions[yes_no & (np.abs(columns @ columns[best]) > SAME_COLUMN * columns.shape[1])]] = True
         total += earned[best]
         chosen.append((float(gains[best]), pieces[best]))
         cuts.setdefault(pieces[best].position, set()).update(pieces[best].cuts)

@@ -9,6 +9,10 @@ import pandas as pd
 import pytest
 
 import fest_engine as fest
+from fest_engine.bank import open_bank
+from fest_engine.judging.asking import Asker
+from fest_engine.loop.rows import WorkingRows
+from fest_engine.models.scorecard_fitting import fit_weak_cue_scorecards
 from fest_engine.views.outline import Outline
 from support.control import predicted
 from support.reviews import make_bank
@@ -108,3 +112,16 @@ def test_long_lists_of_values_fit_in_a_result_and_a_branch_names_only_those_that
             check(child, named or possible)
 
     check(Outline(fest.get_model("b")).branches[0], set(frame.zip))
+
+
+def test_a_scorecard_does_not_hold_a_feature_beside_its_opposite():
+    random = np.random.default_rng(0)
+    sex = random.choice(["female", "male"], 400)
+    frame = pd.DataFrame({"sex": sex, "label": np.where((sex == "male") ^ (random.random(400) < 0.2), "yes", "no")})
+    fest.create_bank("b", frame.assign(age=random.random(400)), fest.data_options(label="label"))
+    fest.propose_features("b", expressions=['sex == "female"', 'sex == "male"'])
+    fest.score_features("b")
+    with open_bank("b") as bank:
+        both = [feature for feature in bank.features.having() if "sex" in feature.definition]
+        problem = WorkingRows(bank, Asker(None)).problem(both, np.arange(200))
+    assert len(both) == 2 and len(fit_weak_cue_scorecards(problem, [3.0])[0].features) == 1
