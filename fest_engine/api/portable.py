@@ -122,7 +122,7 @@ class PortableModel:
             judge = make_judge(choice, self.predictor.data.language, lambda: Endpoint(settings, cap))
         except KeyError:
             raise ConfigurationError(f"This FEST has no judge {choice.model[:100]!r}. Upgrade FEST.") from None
-        check_same_judge(choice, judge)
+        check_same_judge(choice, judge, settings)
         return judge
 
 

@@ -14,6 +14,7 @@ from fest_engine.models.metrics import Score
 from fest_engine.models.version import Version
 from fest_engine.models.wording import Wording
 from fest_engine.shortening import shorten
+from fest_engine.views.cautions import DATA_CHANGED
 
 MOST_RULES = 50
 MOST_FEATURES = 30
@@ -134,6 +135,7 @@ def fit_report(bank: Bank, version: Version, *, unfinished: str = "") -> ModelRe
     report, counts = model_report(version, unfinished=unfinished), bank.samples.counts()
     if bank.schema.target == "numeric":
         report.summary += _stray_remark(bank, version)
+    report.summary += _foreign_cuts_remark(bank, version)
     if version.last_sample != bank.samples.last_number():
         report.summary += " It has not seen the rows that were added last."
         return report
@@ -147,6 +149,19 @@ def fit_report(bank: Bank, version: Version, *, unfinished: str = "") -> ModelRe
     return report
 
 
+def _foreign_cuts_remark(bank: Bank, version: Version) -> str:
+    """A set rule keeps its cuts, whichever judge answers."""
+    if not (judge := version.final.judge):
+        return ""
+    events, foreign = bank.history.events(action="edited"), []
+    for edit in bank.edits.in_force():
+        if edit.overrides and any(bank.features.get(name).kind == "judged" for name in edit.needs):
+            made_with = bank.version(events[edit.number - 1].detail["version"]).final.judge
+            foreign += [edit.id] if made_with and not made_with.answers_like(judge) else []
+    remark = " The rules set by {} keep cuts from another judge's answers, which can ruin the score. Undo them."
+    return remark.format(", ".join(foreign)) * bool(foreign)
+
+
 def _stray_remark(bank: Bank, version: Version) -> str:
     numbers, target = bank.samples.draw("validation", version.validation.rows)
     if not (strays := ", ".join(map(sample_id, numbers[pulled_in(target) != target]))):
@@ -157,7 +172,9 @@ def _stray_remark(bank: Bank, version: Version) -> str:
 def get_rules(bank: str) -> ModelReport:
     """The bank's model in full."""
     with open_bank(bank) as opened:
-        return model_report(opened.fitted(), whole=True)
+        report = model_report(version := opened.fitted(), whole=True)
+        report.summary += f" {DATA_CHANGED}" * opened.edits.data_came_after(version)
+        return report
 
 
 def get_model(bank: str) -> Version:

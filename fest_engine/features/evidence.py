@@ -8,6 +8,7 @@ from fest_engine.features.expressions.tokens import tokens_of
 from fest_engine.features.expressions.tree import Call, Column, walk
 from fest_engine.features.feature import Feature
 from fest_engine.features.sheet import Sheet
+from fest_engine.models.ranges import number
 
 
 def evidence(sheet: Sheet, feature: Feature, row: int, side: int) -> str:
@@ -18,7 +19,7 @@ def evidence(sheet: Sheet, feature: Feature, row: int, side: int) -> str:
     for node in walk(parse(feature.definition, sheet.schema.readable).tree):
         if isinstance(node, Column) and node.kind not in ("text", "image"):
             cell = sheet.views[side][node.name].iloc[row]
-            shown = "empty" if pd.isna(cell) or cell == "" else f"{cell:.6g}" if node.kind == "number" else cell
+            shown = "empty" if pd.isna(cell) or cell == "" else number(cell) if node.kind == "number" else cell
             found.append(f"{node.name} = {shown}")
         elif isinstance(node, Call) and node.function.parameters == WORD_LIST:
             column = node.arguments[0]

@@ -58,13 +58,18 @@ def _telling(measures: dict[str, np.ndarray], labels: np.ndarray) -> str:
     return ", ".join(found)
 
 
-def framing_warning(features: dict[str, Feature], importances: dict[str, float]) -> str:
-    """A sentence to follow a model's summary, if it mostly reads the framing."""
+def framing_features(features: dict[str, Feature], importances: dict[str, float]) -> list[str]:
+    """Those that read the framing, if the model mostly rests on them."""
     calls = tuple(f"{name}(" for name in FRAMING)
     found = [
         key for key, feature in features.items() if feature.kind == "measured" and feature.definition.startswith(calls)
     ]
-    if sum(importances.get(key, 0) for key in found) < LEANS_ON:
+    return found if sum(importances.get(key, 0) for key in found) >= LEANS_ON else []
+
+
+def framing_warning(features: dict[str, Feature], importances: dict[str, float]) -> str:
+    """A sentence to follow a model's summary."""
+    if not (found := framing_features(features, importances)):
         return ""
     named = "; ".join(f"{key}, {features[key].definition[:60]}" for key in found)
     return (

@@ -23,6 +23,10 @@ class JudgeChoice(BaseModel):
     identity: str = ""
     """Set in a saved model: the judge whose answers its cuts were learned on."""
 
+    def answers_like(self, other: JudgeChoice) -> bool:
+        """Whether one's cuts suit the other's answers. The embedded judge's vary only a little between machines."""
+        return self.kind == other.kind == "embedded" or self.identity == other.identity
+
 
 def configured_judge(settings: Settings) -> JudgeChoice:
     if settings.judge == "embedded" or (settings.judge == "auto" and not settings.llm_model):
@@ -35,8 +39,15 @@ def configured_judge(settings: Settings) -> JudgeChoice:
     return JudgeChoice(kind="decisions" if uses_decisions(settings) else "chat", model=model)
 
 
-def check_same_judge(choice: JudgeChoice, judge: Judge) -> None:
-    if choice.kind != "embedded" and choice.identity and choice.identity != judge.identity:
+def check_same_judge(choice: JudgeChoice, judge: Judge, settings: Settings) -> None:
+    if choice.kind == "embedded" or not choice.identity:
+        return
+    if settings.judge == "embedded":
+        raise ConfigurationError(
+            f"The model was fitted with the judge {choice.identity}, but FEST_JUDGE is embedded, so nothing was sent. "
+            "Unset FEST_JUDGE, or fit again."
+        )
+    if choice.identity != judge.identity:
         raise ConfigurationError(
             f"The model was fitted with the judge {choice.identity}, but the settings now give {judge.identity}. "
             "Point OPENAI_BASE_URL at the same endpoint, or fit again."

@@ -76,8 +76,12 @@ class Run:
         if not choice.model:
             choice.model, choice.shared_layers = self.bank.get("embedded_judge"), self.bank.get("shared_layers", 0)
         judge = make_judge(choice, self.bank.schema.language, self.endpoint)
-        check_same_judge(choice, judge)
+        check_same_judge(choice, judge, self.settings)
         return judge
+
+    def has_judge_of(self, version: Version) -> bool:
+        """Otherwise its cuts were learned on other answers, and this run's would misrepresent it."""
+        return not version.final.judge or version.final.judge.identity == self.judge.identity
 
     def version_in_use(self) -> Version:
         """The one in use when this job's turn came, which may have been fitted while it waited. Its judge answers."""

@@ -39,10 +39,13 @@ class Score(BaseModel):
     """How many groups or different rows those are, where that is fewer."""
     verdict: Literal["signal", "no signal", "too few rows to tell"]
 
+    @property
+    def is_faint(self) -> bool:
+        return self.verdict == "signal" and self.low <= self.baseline
+
     def __str__(self) -> str:
-        faint = self.verdict == "signal" and self.low <= self.baseline
-        verdict: str = "signal, but so faint that this score could be chance" if faint else self.verdict
-        if faint and self.high < self.baseline:
+        verdict: str = "signal, but so faint that this score could be chance" if self.is_faint else self.verdict
+        if self.is_faint and self.high < self.baseline:
             verdict = "below the baseline, although its confidence shows a signal"
         cases = {None: "", 1: ", all of one group"}.get(self.cases, f" of {self.cases} independent cases")
         return (

@@ -79,6 +79,15 @@ def overridden(predictor: Predictor, overrides: Sequence[Override]) -> Predictor
     return predictor.model_copy(update={"model": model})
 
 
+def overridden_rules(model: Model, overrides: Sequence[Override]) -> list[bool]:
+    """For each of the model's rules, whether its outcome or its points were set."""
+    if isinstance(model, Tree):
+        paths = [override.path for override in overrides if isinstance(override, LeafOverride)]
+        return [path in paths for _, path in leaves(model.root)]
+    bands = {(override.term.feature, override.band) for override in overrides if isinstance(override, BandOverride)}
+    return [(term.feature, band) in bands for term in model.terms for band in range(len(term.points))]
+
+
 def _giving(value: list[float], outcome: float, decision: Decision) -> list[float]:
     if len(value) == 1:
         if outcome:

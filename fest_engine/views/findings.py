@@ -55,8 +55,11 @@ class Checks:
         self._rows, self._target = np.flatnonzero(seen), rows.validation_target[seen]
         self._predicted = outline.version.held_out.predict(self._sheet).predicted[seen]
 
-    def confusion(self) -> tuple[list[str], list[list[int]]]:
-        """Labels, and the counts of each true class (rows) by predicted class. Rare classes share the last place."""
+    def confusion(self) -> tuple[list[str], list[list[int]], int]:
+        """Labels, the counts of each true class (rows) by predicted class, and the mistakes in the last cell.
+
+        Rare classes share the last place, so one that is taken for another lands on the diagonal.
+        """
         classes, target = self._schema.classes, self._target.astype(int)
         listed = np.sort(np.argsort(-np.bincount(target, minlength=len(classes)), kind="stable")[:MOST_CLASSES])
         labels = [classes[place] for place in listed] + ["all others"] * (len(classes) > MOST_CLASSES)
@@ -64,7 +67,7 @@ class Checks:
         places[listed] = np.arange(len(listed))
         counts = np.zeros((len(labels), len(labels)), int)
         np.add.at(counts, (places[target], places[self._predicted.astype(int)]), 1)
-        return labels, counts.tolist()
+        return labels, counts.tolist(), int(counts.trace() - (target == self._predicted).sum())
 
     def dots(self) -> list[tuple[float, float]]:
         """For a number: the true value and the predicted one."""

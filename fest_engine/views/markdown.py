@@ -26,6 +26,7 @@ def rules_markdown(outline: Outline) -> str:
     parts = [
         f"# {escaped(outline.title)}",
         f"A {outline.kind}, version {version.number}. Validation {version.validation}.",
+        *(f"**{caution.heading}** {escaped(caution.detail)}" for caution in outline.cautions),
         "## Rules",
         escaped(outline.how_to_read),
         _table(["Rule", "When", "Then", "Support", "Checked"], rules),

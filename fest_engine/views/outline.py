@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
+from fest_engine.bank import Bank
 from fest_engine.data.schema import Schema
 from fest_engine.features.feature import Feature
 from fest_engine.features.statements import poles
 from fest_engine.models.line import line_remark
+from fest_engine.models.overrides import Override, overridden_rules
 from fest_engine.models.ranges import rounded
 from fest_engine.models.rule import Condition, Rule
 from fest_engine.models.scorecard import Scorecard
 from fest_engine.models.tree import Node
 from fest_engine.models.version import RuleRecord, Version
 from fest_engine.models.wording import Wording
+from fest_engine.views.cautions import Caution, cautions
 
 # Blue and orange come first because they stay apart for colour-blind readers.
 PALETTE = ("#3b7dd8", "#e07b1a", "#1a9e77", "#c65aa5", "#8a6fe0", "#b59a12", "#dc4f52", "#1fa3b8", "#9c6b4a", "#6f9b2e")
@@ -38,11 +41,12 @@ class Outcome:
     record: RuleRecord
     checked: str
     """How it fares on validation rows."""
+    overridden: bool
 
     @property
     def support(self) -> str:
         sure = "" if self.confidence is None else f"{percent(self.confidence)} sure · "
-        return sure + counted(self.record.training_rows, "training row")
+        return ("set by an edit · " if self.overridden else sure) + counted(self.record.training_rows, "training row")
 
 
 @dataclass
@@ -70,13 +74,20 @@ class Branch:
 
 
 class Outline:
-    def __init__(self, version: Version) -> None:
-        self.version, self.predictor = version, version.final
+    def __init__(self, version: Version, overrides: Sequence[Override] = (), cautions: Sequence[Caution] = ()) -> None:
+        self.version, self.predictor, self.cautions = version, version.final, cautions
+        self._overridden = overridden_rules(self.predictor.model, overrides)
         self.wording = Wording(self.predictor)
         self.kind, self.schema = self.predictor.model.kind, self.predictor.data
         values = [rule.value[0] for rule in self.wording.rules]
         self._least, self._most = min(values, default=0), max(values, default=0)
         self.outcomes = [self._outcome(place, rule) for place, rule in enumerate(self.wording.rules)]
+
+    @classmethod
+    def of(cls, bank: Bank) -> Outline:
+        version, edits = bank.fitted(), bank.edits.made()
+        overrides = [override for number in version.edits for override in edits[number].overrides]
+        return cls(version, overrides, cautions(bank, version))
 
     @property
     def title(self) -> str:
@@ -132,8 +143,10 @@ class Outline:
             then, colour, bar, confidence = f"rated {percent(value)}", _sign_colour(value - 0.5), value, None
         else:
             colour = class_colour(self.schema.classes.index(then)) if then in self.schema.classes else NEUTRAL
-        checked = _checked(record, self.schema, self.kind)
-        return Outcome(f"r{place + 1}", self.wording.when(rule), then, colour, bar, confidence, record, checked)
+        when, checked = self.wording.when(rule), _checked(record, self.schema, self.kind)
+        if (overridden := self._overridden[place]) and confidence is not None:
+            bar = None
+        return Outcome(f"r{place + 1}", when, then, colour, bar, confidence, record, checked, overridden)
 
 
 def class_colour(position: int) -> str:

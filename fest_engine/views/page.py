@@ -10,6 +10,7 @@ from fest_engine.bank import Bank
 from fest_engine.bank.history import SEALED_ROWS
 from fest_engine.judging.asking import Asker
 from fest_engine.models.metrics import METRIC_NAMES, Score
+from fest_engine.models.ranges import number
 from fest_engine.views.findings import Checks, rounds
 from fest_engine.views.outline import Outline, counted, percent
 from fest_engine.views.samples import rule_samples
@@ -43,11 +44,15 @@ class Scale:
         return [step * n for n in range(math.ceil(self.low / step - 1e-9), math.floor(self.high / step + 1e-9) + 1)]
 
 
+def _tick(value: float) -> str:
+    return f"{number(value / 1e6)}M" if abs(value) >= 1e6 else number(value)
+
+
 _templates = Environment(
     loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
 )
 _templates.globals.update(Scale=Scale, METRIC_NAMES=METRIC_NAMES)
-_templates.filters.update(percent=percent, counted=counted)
+_templates.filters.update(percent=percent, counted=counted, tick=_tick)
 
 
 def view_html(bank: Bank, outline: Outline, asker: Asker, *, samples: bool) -> str:
@@ -77,7 +82,6 @@ def _view(bank: Bank, outline: Outline, asker: Asker, most_samples: int) -> dict
     latest = next((found for found in reversed(on_files) if found["version"] == outline.version.number), None)
     return {
         "on_file": latest and (latest["on"], Score(**latest["score"])),
-        "data_changed": bank.edits.data_came_after(outline.version),
         "bank": bank.name,
         "outline": outline,
         "tested": Score(**own[-1]["score"]) if own else None,

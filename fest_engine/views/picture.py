@@ -13,6 +13,7 @@ MOST_LEAVES_SIDE_BY_SIDE = 5
 LEAF_WIDTH, INDENT, ANSWER_WIDTH = 216, 30, 150
 LONGEST_TITLE = 240
 MOST_ANSWER_LINES = 5
+WARNING = "#b3261e"
 CARD = tint(NEUTRAL, 0.1)
 NO_FONT = "A box stands for a character that FEST found no font for. The SVG and the report show it."
 
@@ -29,6 +30,8 @@ def picture(outline: Outline, format: Literal["png", "svg"]) -> bytes:
     title = outline.title[:LONGEST_TITLE] + "…" * (len(outline.title) > LONGEST_TITLE)
     y = canvas.text(MARGIN, MARGIN, wrap(title, inner, 17, True), 17, bold=True)
     y = canvas.text(MARGIN, y + 4, wrap(f"Validation {outline.version.validation}.", inner, 11.5), 11.5, FAINT)
+    for caution in outline.cautions:
+        y = canvas.text(MARGIN, y + 6, wrap(str(caution), inner, 11.5, True), 11.5, WARNING, True)
     y = draw(canvas, branches, y + 22, width)
     if outline.how_to_read:
         y = canvas.text(MARGIN, y + GAP, wrap(outline.how_to_read, inner, SIZE), SIZE)

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
@@ -12,11 +13,15 @@ import pandas as pd
 from fest_engine.bank import Bank
 from fest_engine.data.images import load_image, visible
 from fest_engine.data.schema import ColumnKind
+from fest_engine.data.sentences import WORD
 from fest_engine.errors import InputError
 from fest_engine.features.expressions import parse
+from fest_engine.features.expressions.families.searches import WORD_LIST
+from fest_engine.features.expressions.tokens import tokenise
 from fest_engine.features.expressions.tree import Call, walk
 from fest_engine.features.sheet import Sheet
 from fest_engine.judging.asking import Asker
+from fest_engine.models.ranges import number
 from fest_engine.models.rule import Rule
 from fest_engine.roots import real_path
 from fest_engine.views.outline import Outline, class_colour
@@ -25,6 +30,7 @@ LONGEST_EXCERPT = 600
 CONTEXT = 80
 THUMBNAIL_PIXELS = 128
 MOST_CELLS = 8
+NO_IMAGE = "image not found, or outside FEST_ROOTS"
 
 Span = tuple[str, bool]
 """A stretch of text, and whether it is evidence."""
@@ -66,9 +72,9 @@ def rule_samples(bank: Bank, outline: Outline, asker: Asker, most: int) -> dict[
                 cells.append(Cell(name, excerpt(value, _marks(outline, sheet, rule, row, side, name, value)), True))
             elif kind == "image":
                 thumbnail = _thumbnail(value)
-                cells.append(Cell(name, [] if thumbnail else [("image not found", False)], thumbnail=thumbnail))
+                cells.append(Cell(name, [] if thumbnail else [(NO_IMAGE, False)], thumbnail=thumbnail))
             else:
-                spelled = f"{value:.6g}" if kind == "number" else str(value).removesuffix(" 00:00:00")
+                spelled = number(value) if kind == "number" else str(value).removesuffix(" 00:00:00")
                 cells.append(Cell(name, [(spelled[:CONTEXT], False)]))
         colour = "" if schema.target == "numeric" else class_colour(int(target[row]))
         return ShownSample(frame.index[row], schema.spell(target[row]), colour, cells)
@@ -97,43 +103,40 @@ def _marks(outline: Outline, sheet: Sheet, rule: Rule, row: int, side: int, colu
                 0.5 if outline.schema.pair else min(0.5, condition.above)
             )
             if said_yes and (outline.schema.pair or np.isfinite(condition.above)):
-                _mark(marked, text, sheet.evidence.get((feature.id, side, row), ""), whole_words=False)
+                _mark_string(marked, text, sheet.evidence.get((feature.id, side, row), ""))
         elif column in feature.columns or set(feature.columns) - outline.schema.columns.keys():
-            for sought, whole_words in _sought(feature.definition, tuple(outline.schema.readable.items())):
-                _mark(marked, text, sought, whole_words=whole_words)
+            phrases, strings = _sought(feature.definition, tuple(outline.schema.readable.items()))
+            if phrases:
+                _mark_phrases(marked, text, phrases)
+            for string in strings:
+                _mark_string(marked, text, string)
     return marked
 
 
 @lru_cache(maxsize=64)
-def _sought(definition: str, columns: tuple[tuple[str, ColumnKind], ...]) -> list[tuple[str, bool]]:
-    """What an expression looks for in a text, and whether as whole words."""
-    return [
-        (sought, call.function.repeats)
-        for call in walk(parse(definition, dict(columns)).tree)
-        if isinstance(call, Call) and call.function.parameters[:1] == ("text",)
-        for entry in call.texts
-        for sought in (entry if call.function.name == "count_chars" else [entry])
-    ]
+def _sought(definition: str, columns: tuple[tuple[str, ColumnKind], ...]) -> tuple[list[str], list[str]]:
+    """What an expression looks for in a text: the entries of word lists, and exact strings."""
+    phrases, strings = list[str](), list[str]()
+    for call in walk(parse(definition, dict(columns)).tree):
+        if isinstance(call, Call) and call.function.parameters == WORD_LIST:
+            phrases += map(call.normalised, range(1, len(call.texts) + 1))
+        elif isinstance(call, Call) and call.function.parameters[:1] == ("text",):
+            strings += "".join(call.texts) if call.function.name == "count_chars" else call.texts
+    return phrases, strings
 
 
-def _mark(marked: np.ndarray, text: str, sought: str, *, whole_words: bool) -> None:
-    prefix = whole_words and sought.endswith("*")
-    if whole_words:
-        # The dotted capital is the one letter that lowering makes longer.
-        text, sought = (part.replace("İ", "i").lower() for part in (text, sought.removesuffix("*")))
-    start = -1
-    while sought and (start := text.find(sought, start + 1)) >= 0:
-        end = start + len(sought)
-        while prefix and text[end : end + 1].isalnum():
-            end += 1
-        before, after = text[max(0, start - 2) : start][::-1], "" if prefix else text[end : end + 2]
-        if not whole_words or not (_goes_on(before) or _goes_on(after)):
-            marked[start:end] = True
+def _mark_string(marked: np.ndarray, text: str, string: str) -> None:
+    for found in re.finditer(re.escape(string), text):
+        marked[found.start() : found.end()] = True
 
 
-def _goes_on(beside: str) -> bool:
-    """Whether these two characters, read away from a match, belong to its word. The "I" of "I'm" is not counted."""
-    return beside.lstrip("'’")[:1].isalnum()
+def _mark_phrases(marked: np.ndarray, text: str, phrases: list[str]) -> None:
+    # The dotted capital is the one letter that lowering makes longer.
+    spans = [word.span() for word in WORD.finditer(text.replace("İ", "i").lower().replace("’", "'"))]
+    tokens = tokenise([text])
+    for phrase in phrases:
+        for place in tokens.find(phrase):
+            marked[spans[place][0] : spans[place + phrase.count(" ")][1]] = True
 
 
 def excerpt(text: str, marked: np.ndarray) -> list[Span]:

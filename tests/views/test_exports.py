@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from PIL import Image, ImageFont
@@ -20,6 +20,7 @@ from fest_engine.api.exporting import SUFFIXES
 from fest_engine.bank import open_bank
 from fest_engine.bank.jobs import Job
 from fest_engine.cli import main
+from fest_engine.features.expressions.tokens import tokenise
 from fest_engine.judging.choice import JudgeChoice
 from fest_engine.loop.fitting import fit_as_published, save_version
 from fest_engine.loop.run import Run
@@ -28,7 +29,7 @@ from fest_engine.views.canvas import Canvas
 from fest_engine.views.fonts import text_width, wrap
 from fest_engine.views.outline import Outline
 from fest_engine.views.picture import NO_FONT, picture
-from fest_engine.views.samples import LONGEST_EXCERPT, excerpt
+from fest_engine.views.samples import LONGEST_EXCERPT, _mark_phrases, excerpt
 from support.serving import query
 from support.shapes import MARKUP, Shape, classes, fit, shapes, table, texts
 
@@ -105,6 +106,31 @@ def test_the_confusion_matrix_adds_up_to_the_validation_score(bank):
     assert (counts[0] + counts[3]) / score.rows == pytest.approx(score.value, abs=1e-4)
 
 
+def test_a_rare_class_taken_for_another_is_not_shown_as_right(monkeypatch, quick_fits):
+    monkeypatch.setattr("fest_engine.views.findings.MOST_CLASSES", 1)
+    x, rare = np.random.default_rng(0).random((2, 400))
+    frame = pd.DataFrame({"x": x, "label": np.where(x < 0.5, "common", np.where(rare < 0.5, "b", "c"))})
+    fit("rare", Shape(frame, ["x"]), "tree")
+    report, score = fest.render("rare", "report").decode(), fest.get_rules("rare").validation
+    common, others = (int(re.search(cell, report)[1]) for cell in (r'--share:\d+%">(\d+)<', r"(\d+) right, \d+ wrong"))
+    assert (common + others) / score.rows == pytest.approx(score.value, abs=1e-4)
+
+
+def test_every_view_warns_of_a_leak_while_it_is_read_and_of_new_rows(quick_fits):
+    def warned(words):
+        views = [fest.render("leak", format).decode() for format in ("rules", "svg")] + [fest.render_view("leak")]
+        return {words in view for view in views}
+
+    x, noise = np.random.default_rng(0).random((2, 330))
+    frame = pd.DataFrame({"x": x, "score": x + noise, "label": np.where(x + noise > 1, "yes", "no")})
+    fit("leak", Shape(frame[:300], ["x"]), "tree")
+    assert warned("A possible leak.") == {True} and warned("Rows or labels have changed") == {False}
+    fest.edit_bank("leak", "ban", column="score")
+    fest.add_data("leak", frame[300:])
+    assert warned("A possible leak.") == {False} and warned("Rows or labels have changed") == {True}
+    assert "Rows or labels have changed" in fest.get_rules("leak").summary
+
+
 def test_the_report_follows_the_fits_and_the_test_score(bank):
     name = bank("binary-tree")
     score = fest.evaluate(name).finished().score
@@ -125,6 +151,8 @@ def test_an_overruled_rule_is_exported_as_overruled_and_the_report_says_so(bank)
     report = fest.render(name, "report").decode()
     assert unescape(re.search(r'id="r1".*?<b>(.*?)</b>', report, re.DOTALL)[1]) == other
     assert "1 edit in force" in report
+    for shown in (report, fest.render(name, "rules").decode(), fest.render(name, "svg").decode()):
+        assert shown.count("set by an edit") == 1
 
 
 def test_the_published_way_with_pairs_is_shown_as_ratings(bank):
@@ -152,6 +180,15 @@ def test_a_word_list_marks_whole_words_and_prefixes():
     frame.loc[frame.label == "worried", "text"] += " İ am Worrying, unworried: my myth, MY's"
     fit("words", Shape(frame, ['count(text, "worr*", "my")']), "tree")
     assert set(re.findall("<mark>(.*?)</mark>", fest.render_view("words"))) == {"Worrying", "my"}
+
+
+@given(st.lists(st.sampled_from(["Well", "made", "好", "吃", "İ", "ก", "’s", " ", "-", "_", "\u0301"])).map("".join))
+@example("很好吃 Well-made")
+def test_a_phrase_is_marked_wherever_a_word_list_counts_it(text):
+    for phrase in ("well made", "好 吃", "mad*"):
+        _mark_phrases(marked := np.zeros(len(text), bool), text, [phrase])
+        found = tokenise(["".join(letter if on else " " for letter, on in zip(text, marked, strict=True))])
+        assert len(found.find(phrase)) == len(tokenise([text]).find(phrase)) == len(found.ids) / len(phrase.split())
 
 
 def test_a_long_text_is_cut_around_its_evidence():
