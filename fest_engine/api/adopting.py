@@ -21,8 +21,7 @@ def adopt(run: Run, fitted: Version, model: ModelChoice) -> Adoption:
     bank, before = run.bank, run.bank.current()
     if not before:
         return Adoption(save_version(bank, fitted, "caller"))
-    # Its cuts were learned on the other judge's answers, so this one's would misrepresent it.
-    if before.final.judge and before.final.judge.identity != run.judge.identity:
+    if not run.has_judge_of(before):
         remark = f" Version {before.number} had {before.validation.value:.3f}, with another judge."
         return Adoption(save_version(bank, fitted, "caller"), remark=remark)
     change = validation_change(run, before, fitted)

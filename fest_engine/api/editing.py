@@ -16,7 +16,7 @@ from fest_engine.data.cells import spell
 from fest_engine.editing.applying import all_or_nothing, go_back, make_edit, withdraw_edit
 from fest_engine.editing.drafting import is_a_column, judged_feature, named
 from fest_engine.editing.requests import ARGUMENTS, Action, Request, answer_choices
-from fest_engine.errors import InputError
+from fest_engine.errors import ConfigurationError, InputError
 from fest_engine.features.feature import Feature
 from fest_engine.loop.fitting import save_version
 from fest_engine.loop.run import Run
@@ -26,6 +26,7 @@ from fest_engine.shortening import shorten
 MOST_CHANGES = 12
 LONGEST_MODEL = 12_000
 MOST_EDITS_LISTED = 12
+NOT_COMPARED = "The two versions were not compared, since one of them needs another judge."
 
 
 class Edited(BaseModel):
@@ -72,6 +73,8 @@ def edit_bank(
     with open_bank(bank) as opened:
         current = opened.current()
         seen, judge = (current.number, current.final.judge) if current else (0, None)
+        if action == "roll_back":
+            judge = opened.version(request.version).final.judge or judge
         return JobReport[Edited](**run_job(opened, _edit, wait, judge, request=request.model_dump(), seen=seen))
 
 
@@ -98,7 +101,7 @@ def _edit(run: Run, request: dict[str, Any], seen: int) -> Edited:
             after: Version | None = go_back(run, asked.version)
         else:
             edit, after = withdraw_edit(run, asked.edit) if asked.action == "undo" else make_edit(run, asked)
-        change = validation_change(run, before, after) if before and after else None
+        change = _change(run, before, after) if before and after else None
         with bank.db.writing():
             if after:
                 after = after if after.number else save_version(bank, after, "caller", by_edit=True)
@@ -123,6 +126,16 @@ def _edit(run: Run, request: dict[str, Any], seen: int) -> Edited:
     if asked.action == "answer":
         result.spot_check = spot_check(run, bank.features.get(asked.feature))
     return result
+
+
+def _change(run: Run, before: Version, after: Version) -> ValidationChange | None:
+    """None where one judge cannot answer for both. That must not stand in the way of going back to a stored version."""
+    if before.final.judge and after.final.judge and not before.final.judge.answers_like(after.final.judge):
+        return None
+    try:
+        return validation_change(run, before, after)
+    except ConfigurationError:
+        return None
 
 
 def _only_in(version: Version | None, other: Version | None) -> list[str]:
@@ -161,7 +174,8 @@ def _record(
         action, what = "undone", f"Undid {edit.id}: {edit.summary}."
     elif edit:
         action, what, detail = "edited", f"Made {edit.id}: {edit.summary}.", {"edit": edit.model_dump(mode="json")}
-    summary = f"{what} {change or 'There is no model yet; it will hold for the first one.'}"
+    uncompared = after and f"Its validation score is {after.validation.value:.3f}. {NOT_COMPARED}"
+    summary = f"{what} {change or uncompared or 'There is no model yet; it will hold for the first one.'}"
     scored = zip((before, after), (change.before, change.after), strict=True) if change else ()
     if stale := [one for one, now in scored if one and now != one.validation.value]:
         had = " and ".join(dict.fromkeys(f"version {one.number} had {one.validation.value:.3f}" for one in stale))

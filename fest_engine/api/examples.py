@@ -80,11 +80,11 @@ def get_examples(bank: str, pairs: int = 8, page: int = 1) -> Examples:
     if not 1 <= pairs <= MOST_PAIRS or page < 1:
         raise InputError(f"Ask for 1 to {MOST_PAIRS} pairs, and a page from 1 up.")
     with open_bank(bank) as opened:
-        schema, version = opened.schema, opened.current()
+        predictor = version.held_out if (version := opened.current()) else None
+        rows = WorkingRows(opened, stored_answers(opened, predictor), ROWS_LOOKED_AT)
+        schema = rows.open_schema
         if pictured := len(schema.named("image")):
             pairs = min(pairs, max(1, MOST_IMAGES // (2 if schema.pair else 2 * pictured)))
-        predictor = version.held_out if version else None
-        rows = WorkingRows(opened, stored_answers(opened, predictor), ROWS_LOOKED_AT)
         summaries = column_summaries(Table(schema, rows.train.views[0], rows.target))
         room = CHARACTERS_OF_SAMPLES - sum(map(len, summaries))
         errors, wrong, predicted = None, {}, {}

@@ -33,7 +33,7 @@ def search_with_agents(run: Run) -> str:
     """Leave the bank with the winning features and a tree fitted on them, and say how the search ended."""
     nodes, model = search_tree(run.bank, run.job.number), run.bank.options().downstream
     frame, target = run.bank.samples.drawn("train", FEEDBACK_ROWS)
-    table = Table(run.bank.edits.bans().hidden_from(run.bank.schema), frame, target)
+    table = Table(run.rows.open_schema, frame, target)
 
     @cache
     def scored(features: tuple[str, ...]) -> Feedback:

@@ -4,6 +4,7 @@ from itertools import zip_longest
 
 import numpy as np
 
+from fest_engine.data.schema import Schema
 from fest_engine.features.statements import items, whole_sample
 from fest_engine.loop.rows import WorkingRows
 from fest_engine.proposing.base import Contrast, Example
@@ -23,7 +24,8 @@ def contrasts(rows: WorkingRows, batch: range, errors: np.ndarray | None) -> lis
         others = sorted(by_error[len(worst) :])
         pairs = [pair for both in zip_longest(worst, others) for pair in both if pair]
     chosen = [pairs[place % len(pairs)] for place in batch[: len(pairs)]]
-    return [_contrast(rows, better, worse) for better, worse in chosen]
+    schema = rows.open_schema
+    return [_contrast(rows, schema, better, worse) for better, worse in chosen]
 
 
 def _pair_up(rows: WorkingRows, order: np.ndarray) -> list[tuple[int, int]]:
@@ -47,9 +49,7 @@ def _pair_up(rows: WorkingRows, order: np.ndarray) -> list[tuple[int, int]]:
     return pairs
 
 
-def _contrast(rows: WorkingRows, better: int, worse: int) -> Contrast:
-    schema = rows.schema
-
+def _contrast(rows: WorkingRows, schema: Schema, better: int, worse: int) -> Contrast:
     def example(row: int, side: int, label: str) -> Example:
         view = rows.train.views[side].iloc[[row]]
         (item,) = items(schema, view, whole_sample(schema) if schema.pair else list(schema.columns))

@@ -211,6 +211,7 @@ def _outdated(run: Run, version: Version, current: Version) -> bool:
         run.bank.edits.came_after(current)
         or current.options != run.bank.options()
         or not current.choice_losses
+        or not run.has_judge_of(current)
         or current.last_sample != version.last_sample
         or wanted not in ("auto", current.final.model.kind)
         or not active >= set(current.final.features)

@@ -62,16 +62,19 @@ def enforce_bans(run: Run) -> None:
     values = pd.DataFrame(sheet.matrix(banned + active))
     # Ranks find a rescaled copy, such as its logarithm; values find one whose near-zero answers differ.
     agreement = np.fmax(*(values.corr(method, FEWEST_ROWS_COMPARED).abs() for method in ("pearson", "spearman")))
+    # Banned before it was scored, or under another judge.
+    unjudged = [feature for place, feature in enumerate(banned) if values[place].count() < FEWEST_ROWS_COMPARED]
     for feature, found in zip(active, agreement.fillna(0).to_numpy()[len(banned) :, : len(banned)], strict=True):
         alike = [other for other, agrees in zip(banned, found, strict=True) if agrees >= ROUGHLY_ALIKE]
         if found.max() >= NEAR_DUPLICATE:
             twin = banned[found.argmax()].id
             bank.edits.ban(feature, "fest", f"its values follow the banned {twin} ({found.max():.2f})", into=twin)
-        elif same := _meaning_the_same(feature, alike, bank.schema.language):
+        elif same := _synonyms(bank, feature, alike, loosely=True) + _synonyms(bank, feature, unjudged, loosely=False):
             bank.edits.ban(feature, "fest", f"it says much the same as the banned {same[0].id}", into=same[0].id)
 
 
-def _meaning_the_same(feature: Feature, others: list[Feature], language: str) -> list[Feature]:
+def _synonyms(bank: Bank, feature: Feature, others: list[Feature], *, loosely: bool) -> list[Feature]:
     others = [other for other in others if other.kind == feature.kind == "judged"]
-    found = same_meanings([feature.definition], [other.definition for other in others], language, loosely=True)
+    statements = [other.definition for other in others]
+    found = same_meanings([feature.definition], statements, bank.schema.language, loosely=loosely)
     return [others[place] for _, place in found]

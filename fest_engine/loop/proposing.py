@@ -66,7 +66,7 @@ def add_proposals(bank: Bank, training_rows: Callable[[], Rows], proposals: Sequ
 
 def add_columns(run: Run) -> None:
     """A table's own columns compete with whatever a caller proposes."""
-    schema, rows = run.bank.edits.bans().hidden_from(run.bank.schema), run.rows
+    schema, rows = run.rows.open_schema, run.rows
     columns = column_features(schema, rows.train.views[0], outcomes(rows.target, schema))
     add_proposals(run.bank, lambda: rows.train.rows[0], columns, "miner")
 
@@ -107,7 +107,7 @@ def propose(run: Run, round_number: int, statements: int) -> Added:
     residual = outcomes(rows.target[:count], rows.schema) - rows.scores(predictor, count)
     errors = np.abs(residual).sum(1) if predictor else None
     brief = Brief(
-        schema=run.bank.edits.bans().hidden_from(rows.schema),
+        schema=rows.open_schema,
         views=[view[:count] for view in rows.train.views],
         target=rows.target[:count],
         residual=residual,

@@ -7,6 +7,7 @@ import numpy as np
 
 from fest_engine.bank import Bank
 from fest_engine.bank.samples import Draw
+from fest_engine.data.schema import Schema
 from fest_engine.data.strays import pulled_in
 from fest_engine.features.feature import Feature
 from fest_engine.features.sheet import Sheet
@@ -30,6 +31,11 @@ class WorkingRows:
     def __init__(self, bank: Bank, asker: Asker, most: int = MOST_TRAINING_ROWS) -> None:
         self._bank, self._asker, self._most = bank, asker, most
         self.schema = bank.schema
+
+    @property
+    def open_schema(self) -> Schema:
+        """Without the banned columns, which no proposer may see."""
+        return self._bank.edits.bans().hidden_from(self.schema)
 
     @cached_property
     def _training(self) -> Draw:
