@@ -43,7 +43,7 @@ class _Fest(BaseEstimator):
     model : "tree", "scorecard", or "auto" for a tree unless a scorecard is clearly better.
     statements, expressions : judged and measured features to start from.
     search : whether to look for more features. Without it, those given are scored and fitted; given none, the
-        numeric columns are.
+        table's columns are.
     max_features, max_leaves : the size of the model.
     max_minutes, max_tokens : the budget of one fit. `max_tokens` also caps each prediction.
     random_state : seeds the split into training and validation rows, and the search.
@@ -105,8 +105,9 @@ class _Fest(BaseEstimator):
         options = fest.DataOptions(
             label=label, task=self.task, target=self._target(y), keep=list(frame), kinds=kinds, seal=False, seed=seed
         )
+        frame[label] = y
         with _as_value_errors(), temporary_home():
-            fest.create_bank("fit", frame.assign(**{label: y}), options)
+            fest.create_bank("fit", frame, options)
             try:
                 self._learn("fit", [quote_column(name) for name, kind in kinds.items() if kind == "number"], seed)
             except KeyboardInterrupt:
@@ -121,7 +122,10 @@ class _Fest(BaseEstimator):
 
     def _learn(self, bank: str, numeric_columns: list[str], seed: int) -> None:
         limits = fest.ModelOptions(max_features=self.max_features, max_leaves=self.max_leaves)
-        budget: dict[str, Any] = {"max_minutes": self.max_minutes, "max_tokens": self.max_tokens}
+        budget: dict[str, Any] = {
+            "max_minutes": float(self.max_minutes),
+            "max_tokens": self.max_tokens and int(self.max_tokens),
+        }
         given: dict[str, Any] = {"statements": list(self.statements), "expressions": list(self.expressions)}
         if self.search:
             fest.evolve(bank, model=self.model, seed=seed, options=limits, **budget, **given)
@@ -133,7 +137,7 @@ class _Fest(BaseEstimator):
         else:
             for start in range(0, len(numeric_columns), MOST_PROPOSALS):
                 fest.propose_features(bank, expressions=numeric_columns[start : start + MOST_PROPOSALS])
-        fest.score_features(bank, **budget)
+        fest.score_features(bank, with_columns=not any(given.values()), **budget)
         fest.fit_tree(bank, model=self.model, options=limits, allow_constant=True)
 
     def _target(self, y: np.ndarray) -> Literal["auto", "classes", "numeric"]:
@@ -160,7 +164,9 @@ class _Fest(BaseEstimator):
             X = pd.DataFrame(validate_data(self, X, reset=reset, dtype=None, ensure_all_finite="allow-nan"))
         names = getattr(self, "feature_names_in_", [f"x{place}" for place in range(X.shape[1])])
         frame = X.infer_objects().set_axis(list(names), axis=1).reset_index(drop=True)
-        return frame.assign(**{name: frame[name].dt.total_seconds() for name in frame.select_dtypes("timedelta")})
+        for name in frame.select_dtypes("timedelta"):
+            frame[name] = frame[name].dt.total_seconds()
+        return frame
 
     @contextmanager
     def _reading(self, X: Any) -> Iterator[Sheet]:

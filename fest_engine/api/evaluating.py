@@ -136,7 +136,7 @@ def _evaluate(run: Run, path: str | None, **_: object) -> Evaluation:
             )
         sheet, target = run.outside_sheet(frame[~overlap.fitted]), target[~overlap.fitted]
         copied = schema.has_copies or repeats_are_copies(sheet.frame, target, schema)
-        sheet.cases = cases_of(groups[~overlap.fitted], sheet.frame if copied else None)
+        sheet.cases = cases_of(groups[~overlap.fitted], sheet.frame if copied else None, schema)
     else:
         (numbers, target), remarks = rows_to_test(bank, version)
         remarks += f" {KNOWN_SIDES}" * schema.sides_recur

@@ -1,6 +1,7 @@
 """A model as one JSON file, which predicts without its bank."""
 
 import json
+import logging
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -28,6 +29,8 @@ from fest_engine.models.version import Version
 from fest_engine.models.wording import Wording
 from fest_engine.roots import real_path
 from fest_engine.settings import load_settings
+
+logger = logging.getLogger(__name__)
 
 FILE_FORMAT = 4
 """A file has the lowest format that holds it. The second can keep length out of a pair's ties, the third stop a
@@ -97,13 +100,15 @@ class PortableModel:
         source, target, rows = real_path(path), real_path(out), 0
         check_free(target, overwrite)
         schema = self.predictor.needed
-        missing = MissingImages(schema)
+        missing, unknown = MissingImages(schema), 0
         with table_writer(target) as write:
             for raw in read_chunks(source, ROWS_PER_CHUNK["slow" if self.predictor.judge else "quick"]):
                 missing.look_at(frame := typed_frame(raw, schema))
-                write(beside(raw, label_typed(self.predictor, frame, self._asker), schema))
-                rows += len(raw)
+                write(beside(raw, labelled := label_typed(self.predictor, frame, self._asker), schema))
+                rows, unknown = rows + len(raw), unknown + int(labelled["unknown"].ne("").sum())
             missing.refuse_all_missing()
+        if unknown:
+            logger.warning("%d row(s) lack a value that the model needed: see the column `unknown`.", unknown)
         return rows
 
     @property

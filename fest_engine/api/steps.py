@@ -96,12 +96,20 @@ def dedup_features(bank: str, *, wait: Wait = FOREVER) -> JobReport[Deduplicated
 
 
 def score_features(
-    bank: str, *, max_minutes: float = DEFAULT_MINUTES, max_tokens: int | None = None, wait: Wait = FOREVER
+    bank: str,
+    *,
+    max_minutes: float = DEFAULT_MINUTES,
+    max_tokens: int | None = None,
+    with_columns: bool = True,
+    wait: Wait = FOREVER,
 ) -> JobReport[Scored]:
+    """`with_columns`, a table's own columns compete with the features that were proposed."""
     _check_budget(max_minutes, max_tokens)
     with open_bank(bank) as opened:
         _need_features(opened)
-        return JobReport[Scored](**run_job(opened, _score, wait, max_minutes=max_minutes, max_tokens=max_tokens))
+        return JobReport[Scored](
+            **run_job(opened, _score, wait, max_minutes=max_minutes, max_tokens=max_tokens, with_columns=with_columns)
+        )
 
 
 def fit_tree(
@@ -177,9 +185,10 @@ def _dedup(run: Run) -> Deduplicated:
 
 
 @job_step
-def _score(run: Run, **_: object) -> Scored:
+def _score(run: Run, with_columns: bool = True, **_: object) -> Scored:
     guidelines, race = verdicts.weigh(run), Race(run)
-    proposing.add_columns(run)
+    if with_columns:
+        proposing.add_columns(run)
     standings = race.score(run.allowance()) or race.review()
     standings.sort(key=lambda standing: (standing.outcome != "kept", -abs(standing.strength)))
     listed, rest = standings[:MOST_LISTED], standings[MOST_LISTED:]

@@ -18,8 +18,8 @@ from fest_engine.api.worker import job_step, owner_lock
 from fest_engine.bank import Bank, bank_path, open_bank
 from fest_engine.bank.samples import sample_id
 from fest_engine.data import limits
-from fest_engine.data.cells import columns_of, listed
-from fest_engine.data.dataset import given_splits, readable_images
+from fest_engine.data.cells import listed
+from fest_engine.data.dataset import later_splits, readable_images
 from fest_engine.data.duplicates import input_keys
 from fest_engine.data.groups import in_groups, later_groups
 from fest_engine.data.kinds import CONSTANT, EMPTY
@@ -72,8 +72,7 @@ def _add_data(run: Run, source: str | list[dict[str, Any]]) -> DataAdded:
         notes.append(unlabelled_note(unlabelled, schema))
     if not (usable := ~np.isnan(target) & readable_images(frame, schema, notes)).any():
         raise InputError(f"No usable row of {origin} has a label. Fill in {schema.label!r}, or call predict.")
-    column = bank.get("options", {}).get("split")
-    chosen = given_splits(columns_of(raw)[column])[usable] if column in raw else np.full(usable.sum(), "")
+    chosen = later_splits(raw, schema)[usable]
     frame, target = bank.lookup.as_stored(frame[usable]), target[usable]
     groups = later_groups(raw, schema, required=True)[usable]
     fingerprint = hashlib.sha256(input_keys(frame, schema).tobytes() + target.tobytes()).hexdigest()
@@ -104,7 +103,8 @@ def _add_data(run: Run, source: str | list[dict[str, Any]]) -> DataAdded:
     counts, splits, keys = bank.samples.counts(), chosen, bank.lookup.keys_of(frame, groups)
     if len(frame):
         held = Held(bank.lookup.kin_of(keys), counts, variety, bank.samples.first_held_out_date())
-        splits = np.where(chosen == "", assign_new(held, frame, groups, evaluated, schema, bank.last_version()), chosen)
+        splits, overlap = assign_new(held, frame, groups, chosen, evaluated, schema, bank.last_version())
+        notes += overlap
         if schema.id_column and (returning := int(in_groups(groups, held.kin.groups).sum())):
             notes.append(
                 f"{returning:,} new row(s) have the {schema.id_column!r} of earlier rows. Both are kept, in one split."

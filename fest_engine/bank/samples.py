@@ -48,7 +48,7 @@ class SampleStore:
         # A fixed random place for each row makes any prefix a fair sample that survives the adding of rows.
         draws = np.random.default_rng([seed, self.last_number(), OWN_STREAM]).random(len(frame))
         dates = {name: frame[name].dt.strftime("%Y-%m-%dT%H:%M:%S") for name in self._schema.named("date")}
-        names, cells = list(frame.columns), frame.assign(**dates).to_numpy(dtype=object, copy=True)
+        names, cells = list(frame.columns), pd.DataFrame(dict(frame.items()) | dates).to_numpy(dtype=object, copy=True)
         cells[pd.isna(cells)] = None
         rows = (json.dumps(dict(zip(names, row, strict=True)), ensure_ascii=False) for row in cells.tolist())
         labels = map(self._schema.spell, target)

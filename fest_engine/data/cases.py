@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from fest_engine.data.duplicates import ENOUGH_TEXTS, is_commonplace, row_keys, sharing_any
+from fest_engine.data.duplicates import ENOUGH_TEXTS, in_one_order, is_commonplace, row_keys, sharing_any
 from fest_engine.data.schema import Schema
 
 # Under this many rows a case, intervals are too narrow by less than a tenth.
@@ -15,8 +15,13 @@ ROOM_TO_DIFFER = 1000
 
 
 def repeats_are_copies(frame: pd.DataFrame, target: np.ndarray, schema: Schema) -> bool:
-    """Whether many rows repeat, label and all, where chance would not: as after oversampling or a join."""
-    particular = ~is_commonplace(keys := row_keys(frame))
+    """Whether many rows repeat, label and all, where chance would not: as after oversampling or a join.
+
+    A pair that is there both ways round counts too.
+    """
+    if schema.pair:
+        target = np.where(frame[schema.pair[0]] < frame[schema.pair[1]], target, 1 - target)
+    particular = ~is_commonplace(keys := row_keys(in_one_order(frame, schema)))
     frame, target, (codes, distinct) = frame[particular], target[particular], pd.factorize(keys[particular])
     if len(distinct) < ENOUGH_TEXTS or len(frame) < NOTICEABLE_SIZE * len(distinct):
         return False
@@ -28,14 +33,14 @@ def repeats_are_copies(frame: pd.DataFrame, target: np.ndarray, schema: Schema) 
     return schema.judgeable or bool(finely_measured and np.log(sizes).sum() > np.log(ROOM_TO_DIFFER * len(distinct)))
 
 
-def cases_of(groups: np.ndarray, copied: pd.DataFrame | None) -> np.ndarray | None:
+def cases_of(groups: np.ndarray, copied: pd.DataFrame | None, schema: Schema) -> np.ndarray | None:
     """A number from 0 for each row, equal within a case. None where the rows are as good as independent.
 
     `copied` holds their cells, if equal rows are one case.
     """
     if not len(groups):
         return None
-    cases = sharing_any(groups) if copied is None else sharing_any(groups, row_keys(copied))
+    cases = sharing_any(groups) if copied is None else sharing_any(groups, row_keys(in_one_order(copied, schema)))
     return cases if usual_size(cases) >= NOTICEABLE_SIZE else None
 
 

@@ -114,6 +114,11 @@ def find_column(wanted: str, names: Iterable[str], role: str, otherwise: str = "
     raise InputError(f"The {role} {wanted!r} is not in the data.{hint} The columns are {listed(loose)}.{otherwise}")
 
 
+def optional_column(name: str | None, columns: dict[str, Column]) -> Column | None:
+    is_there = name and squeeze(name) in map(squeeze, columns)
+    return columns[find_column(name, columns, "column")] if name and is_there else None
+
+
 def find_columns(needed: Iterable[str], names: Iterable[str]) -> dict[str, str]:
     """An error names all that are missing, so that one attempt is enough to learn of them."""
     inexact = [name for name in needed if name not in names]

@@ -10,7 +10,7 @@ import pandas as pd
 
 from fest_engine.data import limits, pairs
 from fest_engine.data.cases import repeats_are_copies
-from fest_engine.data.cells import Column, columns_of, listed
+from fest_engine.data.cells import Column, columns_of, listed, optional_column
 from fest_engine.data.duplicates import related_rows, sharing_any
 from fest_engine.data.folders import PATH, SPLIT_NAMES
 from fest_engine.data.groups import choose_id, keys_of
@@ -19,15 +19,15 @@ from fest_engine.data.kinds import infer_kind, why_useless
 from fest_engine.data.language import detect_language
 from fest_engine.data.leaks import find_leaks
 from fest_engine.data.options import DataOptions
-from fest_engine.data.schema import IMAGE, TEXT, Schema
+from fest_engine.data.schema import GIVES_SPLIT, IMAGE, TEXT, Schema
 from fest_engine.data.spellings import Reader
-from fest_engine.data.splits import TEST, TRAIN, VALIDATION, split_rows, strata_of
+from fest_engine.data.splits import TEST, TRAIN, VALIDATION, overlap_notes, split_rows, strata_of
 from fest_engine.data.strays import stray_notes
 from fest_engine.data.task import find_label, read_task, unlabelled_note, with_winners_mixed
 from fest_engine.data.values import habit_of, image_folder, typed_values
 from fest_engine.errors import InputError
 
-__all__ = ["DataOptions", "Dataset", "given_splits", "prepare", "readable_images"]
+__all__ = ["DataOptions", "Dataset", "later_splits", "prepare", "readable_images"]
 
 COPIES = "Many rows are copies, as after oversampling. Copies stay in one split, and intervals allow for them."
 GUESSES = {
@@ -94,6 +94,8 @@ def prepare(raw: pd.DataFrame, options: DataOptions, base: Path | None = None) -
     habits = {name: habit_of(columns[name], kind, frame[name], reader) for name, kind in schema.columns.items()}
     if schema.target == "numeric":
         habits[label] = habit_of(columns[label], "number", target, reader)
+    if grouped_by and grouped_by not in schema.columns:
+        habits[grouped_by] = habit_of(columns[grouped_by], "category", groups, reader)
     schema.habits = {name: habit for name, habit in habits.items() if habit}
     if reader.guessed:
         notes.append(f"Read values such as 1.234 in {listed(reader.guessed)} as {GUESSES[reader.has_semicolons]}.")
@@ -146,7 +148,7 @@ def _inputs(
     if options.group:
         skipped[options.group] = "it is the group, whose rows stay in one split"
     if options.split:
-        skipped[options.split] = "it gives each row's split"
+        skipped[options.split] = GIVES_SPLIT
     if options.pair:
         skipped = {name: "only the pair's two columns are compared" for name in columns if name not in options.pair} | {
             name: reason for name, reason in skipped.items() if name not in options.pair
@@ -186,6 +188,12 @@ def given_splits(column: Column) -> np.ndarray:
     return given
 
 
+def later_splits(raw: pd.DataFrame, schema: Schema) -> np.ndarray:
+    """The split that later data gives each row, or else ""."""
+    column = optional_column(schema.split_column, columns_of(raw))
+    return given_splits(column) if column else np.full(len(raw), "")
+
+
 def _split(
     frame: pd.DataFrame,
     target: np.ndarray,
@@ -217,11 +225,7 @@ def _split(
         raise InputError("All the training rows have one label. Add contrast examples, in more groups or dates.")
     if unseen := [name for at, name in enumerate(schema.classes) if at not in target[splits == TRAIN]]:
         notes.append(f"No training row is {listed(unseen)}, so that cannot be predicted. Add examples.")
-    if shared := int(np.isin(units[splits == TEST], units[splits != TEST]).sum()):
-        notes.append(
-            f"{shared:,} test row(s) have a near-duplicate or their group in another split, as given. That can flatter "
-            "the test score; without the split column, FEST keeps such rows together."
-        )
+    notes += overlap_notes(units, splits)
     return splits
 
 

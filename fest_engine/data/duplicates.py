@@ -73,10 +73,7 @@ class Units(NamedTuple):
 def related_rows(frame: pd.DataFrame, groups: np.ndarray, schema: Schema, excerpt: Excerpt | None = None) -> Units:
     rows, images, inputs = len(frame), schema.named("image"), _contents(frame, schema)
     firm = [_equal(groups)]
-    if schema.pair:
-        first, second = (inputs[side] for side in schema.pair)
-        inputs = pd.DataFrame({0: first.where(first < second, second), 1: second.where(first < second, first)})
-    identical = row_keys(inputs)
+    identical = row_keys(inputs := in_one_order(inputs, schema))
     variety = excerpt.whole if excerpt else Variety(rows, len(np.unique(identical)))
     if variety.is_distinctive(schema):
         links = _equal(identical)
@@ -104,6 +101,14 @@ def related_rows(frame: pd.DataFrame, groups: np.ndarray, schema: Schema, excerp
             chained |= excerpt.straddling(units)
         weakest[:] = [links[:, ~chained[links[0]]] for links in weakest]
     return Units(_components(firm + copies, rows), _components(firm + copies + similar, rows))
+
+
+def in_one_order(frame: pd.DataFrame, schema: Schema) -> pd.DataFrame:
+    """The same for a pair and its mirror image."""
+    if not schema.pair:
+        return frame
+    first, second = (frame[side] for side in schema.pair)
+    return pd.concat([first.where(first < second, second), second.where(first < second, first)], axis=1)
 
 
 def is_commonplace(keys: np.ndarray, excerpt: Excerpt | None = None) -> np.ndarray:

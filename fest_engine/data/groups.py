@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from fest_engine.data.cells import Column, columns_of, find_column, replace, squeeze
+from fest_engine.data.cells import Column, columns_of, find_column, optional_column, replace
+from fest_engine.data.habits import as_usual
 from fest_engine.data.kinds import KEY_NAME, PERSON_NAME, REPEATING
 from fest_engine.data.matching import MOST_STOCK_WORDS
 from fest_engine.data.schema import Schema
@@ -74,9 +75,13 @@ def _is_shared(sizes: pd.Series) -> bool:
 def later_groups(raw: pd.DataFrame, schema: Schema, *, required: bool) -> np.ndarray:
     """Each row's group in later data. Only a group that the user named can be `required`."""
     name, columns = schema.group or schema.id_column, columns_of(raw)
-    if name and ((required and schema.group) or squeeze(name) in map(squeeze, columns)):
-        return keys_of(columns[find_column(name, columns, "group column")])
-    return np.full(len(raw), "", object)
+    if required and schema.group:
+        find_column(schema.group, columns, "group column")
+    if not (name and (column := optional_column(name, columns))):
+        return np.full(len(raw), "", object)
+    if schema.columns.get(name, "category") == "category" and (habit := schema.habits.get(name)):
+        column = Column(name, as_usual(column.cells, habit), column.rows)
+    return keys_of(column)
 
 
 def in_groups(groups: np.ndarray, others: np.ndarray) -> np.ndarray:

@@ -14,6 +14,7 @@ Split = Literal["train", "validation", "test"]
 
 TEXT = "text"
 IMAGE = "image"
+GIVES_SPLIT = "it gives each row's split"
 
 
 class Schema(BaseModel):
@@ -48,6 +49,10 @@ class Schema(BaseModel):
 
     def named(self, kind: ColumnKind) -> list[str]:
         return [name for name, its_kind in self.columns.items() if its_kind == kind]
+
+    @property
+    def split_column(self) -> str | None:
+        return next((name for name, reason in self.ignored.items() if reason == GIVES_SPLIT), None)
 
     @property
     def judgeable(self) -> bool:

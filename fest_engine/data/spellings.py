@@ -31,6 +31,8 @@ _PERCENT = r"%\)?\s*$"
 _EXPONENT = r"([eE][-+]?\d+)?"
 _WITH_POINT = rf"^[-+]?((\d+|[1-9]\d{{0,2}}(,\d{{2,3}})*,\d{{3}})(\.\d*)?|\.\d+){_EXPONENT}$"
 _WITH_COMMA = rf"^[-+]?((\d+|[1-9]\d{{0,2}}(\.\d{{3}})+)(,\d+)?|,\d+){_EXPONENT}$"
+# How a number that was never text is spelled, which 1.200 is not.
+_TYPED = rf"{MISSING}|^-?\d+(\.0|\.\d*[1-9])?{_EXPONENT}$"
 
 _YEAR_LAST = r"^(\d{1,2})[-/.](\d{1,2})[-/.](\d{4}|\d{2})\b"
 _YEAR_FIRST = r"^(\d{4})[-/.](\d{1,2})[-/.](\d{1,2})"
@@ -196,6 +198,8 @@ class Reader:
 
     def _decimal_comma(self, column: Column, habit: str) -> bool | None:
         """None where nothing says."""
+        if not self._is_text and matches(column.cells, _TYPED).all():
+            return False
         if (shown := self._answer(DECIMAL_COMMA, column)) is not None:
             return shown
         if habit in THOUSANDS:

@@ -49,20 +49,28 @@ def split_rows(
 
 
 def assign_new(
-    held: Held, new: pd.DataFrame, groups: np.ndarray, evaluated: np.ndarray, schema: Schema, seed: int
-) -> np.ndarray:
-    """Splits for rows added later. Each joins its duplicates or its group; the rest restore the usual shares.
+    held: Held,
+    new: pd.DataFrame,
+    groups: np.ndarray,
+    given: np.ndarray,
+    evaluated: np.ndarray,
+    schema: Schema,
+    seed: int,
+) -> tuple[np.ndarray, list[str]]:
+    """Splits for rows added later, and notes. A row with none `given` joins its duplicates or its group; the rest
+    restore the usual shares.
 
     `evaluated` rows have been looked at, so they are not chosen for the test split. Dated rows differ in both ways:
     the latest of each addition are held out whatever came before, or every score would be about the past.
     """
-    splits, added = np.append(held.kin.splits, np.full(len(new), "", object)), slice(len(held.kin.splits), None)
+    splits, added = np.append(held.kin.splits, given.astype(object)), slice(len(held.kin.splits), None)
     unmet = np.setdiff1d(input_keys(new, schema), input_keys(held.kin.frame, schema))
     whole = Variety(held.variety.rows + len(new), held.variety.distinct + len(unmet))
     related = relate_new(held.kin, whole, new, groups, schema)
     # A copy of a test row may also resemble a training row.
     for units in related:
         _follow_relatives(splits, units, (TRAIN, VALIDATION, TEST))
+    notes = overlap_notes(related.wide[splits != ""], splits[splits != ""]) if (given != "").any() else []
     splits, units = splits[added], related.wide[added]
     dates = new[schema.date].to_numpy() if schema.date in new else None
     recent = np.ones(len(new), bool)
@@ -82,7 +90,16 @@ def assign_new(
         quotas = {name: quota - int((splits == name).sum())}
         _fill(dealt, units, np.zeros(len(new)), dates, quotas, seed, never_empty=False)
         splits[dealt == name] = name
-    return np.where(splits == "", TRAIN, splits).astype(str)
+    return np.where(splits == "", TRAIN, splits).astype(str), notes
+
+
+def overlap_notes(units: np.ndarray, splits: np.ndarray) -> list[str]:
+    shared = int(np.isin(units[splits == TEST], units[splits != TEST]).sum())
+    note = (
+        f"{shared:,} test row(s) have a near-duplicate or their group in another split, as given. That can flatter "
+        "the test score; without the split column, FEST keeps such rows together."
+    )
+    return [note] * bool(shared)
 
 
 def strata_of(target: np.ndarray, schema: Schema) -> np.ndarray:

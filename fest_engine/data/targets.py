@@ -125,9 +125,11 @@ def _class_named(wanted: str, names: list[str]) -> str | None:
     return next((name for name in names if label_key(name) == label_key(wanted)), wanted if is_entry else None)
 
 
-def _positive(counts: dict[str, int]) -> str:
-    def rank(name: str) -> tuple[int, int, str]:
-        key = label_key(name)
-        return (key in YES) - (key in NO or bool(NEGATION.match(key))), -counts[name], key
+def yesness(name: str) -> int:
+    """1 for a class that is named like a yes, -1 like a no, and otherwise 0."""
+    key = label_key(name)
+    return (key in YES) - (key in NO or bool(NEGATION.match(key)))
 
-    return max(counts, key=rank)
+
+def _positive(counts: dict[str, int]) -> str:
+    return max(counts, key=lambda name: (yesness(name), -counts[name], label_key(name)))

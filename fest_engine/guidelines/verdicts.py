@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from fest_engine.bank import Bank
 from fest_engine.data.schema import Schema
+from fest_engine.data.targets import yesness
 from fest_engine.errors import InputError
 from fest_engine.features.admission import admit
 from fest_engine.features.expressions import Rows
@@ -54,7 +55,10 @@ def features_of(checks: list[Check], schema: Schema, rows: Rows) -> list[Feature
 
 def remember(bank: Bank, checks: list[Check]) -> None:
     """A guideline that is given again replaces its earlier checks."""
-    if bank.schema.target == "multiclass":
+    schema = bank.schema
+    # Then the rarer class was taken, and every verdict could be the wrong way round.
+    guessed = schema.target == "binary" and not schema.pair and len({*map(yesness, schema.classes)}) == 1
+    if schema.target == "multiclass" or (guessed and not bank.get("options", {}).get("positive")):
         raise InputError(
             "Guidelines need one class that is meant to follow them. Make the bank again, with that class as positive."
         )
@@ -140,7 +144,8 @@ def _verdict(check: Check, effect: Effect, values: np.ndarray, target: np.ndarra
         return "cannot test", f"every one of {known.sum()} rows {alike} it"
     agreement = effect.strength if check.wanted else -effect.strength
     why = f"following it has a correlation of {agreement:+.2f} with {effect.correlation_with}"
-    if schema.target == "binary" and not schema.pair:
+    # Where all are on one side of the limit, only the amounts differ.
+    if schema.target == "binary" and not schema.pair and np.ptp(followed[known]):
         groups = ((schema.classes[kind][:40], followed[known & (target == kind)]) for kind in (1, 0))
         why = "followed by " + ", ".join(f"{group.sum():.0f} of {len(group)} {name}" for name, group in groups)
     if effect.p_value < SIGNIFICANT:

@@ -62,4 +62,4 @@ def _without(frame: pd.DataFrame, suspects: list[str], texts: list[str]) -> pd.D
         changed[name] = (
             frame[name].str[:0] if frame[name].dtype == "str" else frame[name].mask(np.ones(len(frame), bool))
         )
-    return frame.assign(**changed)
+    return pd.DataFrame(dict(frame.items()) | changed)

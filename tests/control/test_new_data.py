@@ -186,3 +186,25 @@ def test_deleting_removes_every_file_of_the_bank_and_no_other(bank, home):
         fest.delete_bank("b")
     bank_path("b").write_text("damaged" * 100)
     assert "b.db" in fest.delete_bank("b").files
+
+
+def customers(first, count, seed):
+    random = np.random.default_rng(seed)
+    codes = [f"0{1000 + (first + row) // 2}" for row in range(count)]
+    return pd.DataFrame({"customer": codes, "x": random.random(count), "label": random.choice(["a", "b"], count)})
+
+
+def test_added_rows_obey_a_split_column_that_nobody_named_and_are_told_of_a_shared_group():
+    make_bank(customers(0, 100, 0).assign(split=["train"] * 60 + ["val"] * 20 + ["test"] * 20), group="customer")
+    done = fest.add_data("bank", customers(200, 30, 1).assign(Split="test")).finished()
+    assert done.added == {"test": 30} and "another split" not in str(done.notes)
+    done = fest.add_data("bank", customers(80, 10, 2).assign(split="train")).finished()
+    assert done.added == {"train": 10} and "10 test row(s) have a near-duplicate or their group" in str(done.notes)
+
+
+def test_a_group_that_has_lost_its_leading_zero_stays_in_its_split():
+    before = make_bank(customers(0, 200, 0), "b", group="customer").rows
+    later = customers(0, 200, 1).astype({"customer": int})
+    assert fest.add_data("b", later).finished().added == before
+    found = splits()
+    assert all(found[f"s{row}"] == found[f"s{row + 200}"] for row in range(1, 201))

@@ -187,3 +187,9 @@ def test_a_parquet_files_keys_survive(tmp_path):
 def test_a_closing_line_is_no_row(tmp_path, last, skipped):
     (tmp_path / "rows.csv").write_text(f"name,x\nA,1\nB,2\n{last}\n")
     assert len(read_table(tmp_path / "rows.csv")) == 3 - skipped
+
+
+@pytest.mark.parametrize("second", [2.345, None])
+def test_a_typed_number_keeps_its_point_whatever_another_column_holds(second):
+    rows = table_from_rows([{"x": 1.234, "tags": "1,2"}, {"x": second, "tags": "4"}])
+    assert typed_frame(rows, schema_from(["1.5", "2.25"]))["x"][0] == 1.234

@@ -87,3 +87,12 @@ def test_wrong_input_is_a_value_error(options, labels, message):
 def test_a_wide_table_is_fitted_without_a_search(quick_fits):
     values = np.random.default_rng(0).normal(size=(200, 230))
     assert FestClassifier(search=False).fit(values, values[:, -1] > 0).score(values, values[:, -1] > 0) > 0.9
+
+
+def test_without_a_search_only_the_given_features_are_used(quick_fits):
+    frame = pd.DataFrame(np.random.default_rng(0).random((120, 2)), columns=["self", "noise"])
+    given = {"search": False, "model": "tree", "max_minutes": np.int64(1)}
+    assert FestClassifier(**given).fit(frame, frame.self > 0.5).score(frame, frame.self > 0.5) > 0.9
+    with pytest.warns(NoSignalWarning):
+        fitted = FestClassifier(expressions=["noise"], **given).fit(frame, frame.self > 0.5)
+    assert "self" not in [feature.definition for feature in fitted.report_.features]

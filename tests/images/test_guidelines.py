@@ -12,6 +12,7 @@ from fest_engine.cli import app
 from fest_engine.data.schema import Schema
 from fest_engine.guidelines.rewording import checks_for
 from support.drawings import TEAL, posts
+from support.reviews import make_bank, reviews
 
 POSTS = Schema(label="label", target="binary", columns={"text": "text", "image": "image"})
 GUIDE = f"""# Our style
@@ -138,7 +139,7 @@ def test_verdicts_turn_round_with_the_positive_class(folder):
 
 
 def test_a_faulty_check_leaves_no_guideline_behind(folder):
-    fest.create_bank("b", folder, fest.data_options())
+    fest.create_bank("b", folder, fest.data_options(positive="ours"))
     with pytest.raises(fest.InputError, match="Nothing was added"):
         fest.propose_features("b", guidelines=["No emoji.", "Be brief => wrds(text) < 9"])
     assert len(fest.propose_features("b", guidelines=["No links."]).finished().guidelines) == 1
@@ -184,3 +185,12 @@ def test_the_example_goes_from_a_guide_to_advice(tmp_path):
     findings, _, advice = run.stdout.partition("Advice")
     assert "contradicted: Use an emoji" in findings and "is off_brand" in findings, run.stderr
     assert "No gradients." in advice and "emoji" not in advice
+
+
+def test_guidelines_are_refused_where_the_class_that_follows_them_could_only_be_guessed():
+    frame = reviews(60).replace({"label": {"good": "ours", "bad": "rival"}})
+    make_bank(frame)
+    with pytest.raises(fest.InputError, match="as positive"):
+        fest.propose_features("bank", guidelines=["No exclamation marks."])
+    make_bank(frame, "named", positive="ours")
+    assert fest.propose_features("named", guidelines=["No exclamation marks."]).finished().guidelines

@@ -15,6 +15,7 @@ from fest_engine.models.audit import effects
 from fest_engine.models.dependence import wilson
 from fest_engine.models.metrics import score
 from support.control import predicted
+from support.reviews import reviews
 from support.serving import query
 
 SCHEMA = Schema(label="label", target="binary", classes=["no", "yes"], columns={"x": "number"})
@@ -138,3 +139,14 @@ def test_a_groups_own_column_is_a_suspect_only_if_it_decides_across_groups(numer
     frame["label"] += rng.normal(0, 0.01, 2400).round(4) if numeric else ""
     found = prepare(frame.astype(str), fest.data_options(label="label", group="person")).suspects
     assert set(found) - {"x"} == set() and (numeric or found == ["x"])
+
+
+def test_a_pair_that_is_there_both_ways_round_counts_once():
+    a, b = (reviews(100, seed).text for seed in (1, 2))
+    once = pd.DataFrame({"a": a, "b": b, "label": np.where(a.str.len() > b.str.len(), "a", "b")})
+    mirrored = pd.DataFrame({"a": b, "b": a, "label": once.label.map({"a": "b", "b": "a"})})
+    fest.create_bank("b", pd.concat([once, mirrored]), fest.data_options(label="label", pair=("a", "b")))
+    fest.propose_features("b", expressions=["words(text)"])
+    fest.score_features("b")
+    found = fest.fit_tree("b", model="tree").finished().validation
+    assert found.cases == found.rows / 2
