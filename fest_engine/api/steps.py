@@ -1,6 +1,7 @@
 """The loop's steps, one by one or all together."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,8 @@ from fest_engine.api.spending import estimate_spending
 from fest_engine.api.worker import job_step
 from fest_engine.bank import Bank, open_bank
 from fest_engine.bank.jobs import Cost
-from fest_engine.errors import InputError
+from fest_engine.editing.applying import check_room
+from fest_engine.errors import FestError, InputError
 from fest_engine.features.feature import Feature, Proposal
 from fest_engine.guidelines import verdicts
 from fest_engine.guidelines.rewording import checks_for
@@ -197,8 +199,8 @@ def _score(run: Run, with_columns: bool = True, **_: object) -> Scored:
 
 @job_step
 def _fit(run: Run, model: ModelChoice, options: dict[str, Any] | None = None) -> Fitted:
-    _set_options(run, options)
-    before, adoption = run.bank.current(), adopt(run, fitting.fit(run, model), model)
+    with _using_options(run, options):
+        before, adoption = run.bank.current(), adopt(run, fitting.fit(run, model), model)
     dropped = fitting.prune(run.bank, run.preset)
     report = fit_report(run.bank, adoption.in_use)
     report.summary = " ".join([report.summary + adoption.remark, *run.asker.notes()])
@@ -222,8 +224,8 @@ def _fit(run: Run, model: ModelChoice, options: dict[str, Any] | None = None) ->
 
 @job_step
 def _evolve(run: Run, model: ModelChoice, options: dict[str, Any] | None = None, **_: object) -> Fitted:
-    _set_options(run, options)
-    guidelines, reason = verdicts.weigh(run), evolving.evolve(run, model)
+    with _using_options(run, options):
+        guidelines, reason = verdicts.weigh(run), evolving.evolve(run, model)
     unfinished = evolving.unfinished(run)
     report = fit_report(run.bank, run.bank.fitted(), unfinished=unfinished)
     report.summary = " ".join([report.summary, *run.asker.notes()])
@@ -309,11 +311,24 @@ def _checked(bank: Bank, options: ModelOptions | None) -> dict[str, Any]:
     return given
 
 
-def _set_options(run: Run, given: dict[str, Any] | None) -> None:
-    """When the job's turn comes, so that they hold for no job ahead of it and no roll-back undoes them."""
+@contextmanager
+def _using_options(run: Run, given: dict[str, Any] | None) -> Iterator[None]:
+    """Set when the job's turn comes, so that they hold for no job ahead of it and no roll-back undoes them.
+
+    A refused fit takes them back, or the next edit would be blamed for their effect.
+    """
+    before = run.bank.options()
     if given and not run.job.checkpoint.get("options_set"):
         with run.bank.db.writing():
             run.bank.use_options(run.bank.options().changed_by(ModelOptions(**given)))
             run.bank.history.record("caller", "options", **given)
             run.job.checkpoint["options_set"] = True
             run.save()
+    try:
+        if given:
+            check_room(run)
+        yield
+    except FestError:
+        if (current := run.bank.current()) and current.options != run.bank.options():
+            run.bank.use_options(before)
+        raise

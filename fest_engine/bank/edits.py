@@ -96,8 +96,12 @@ class EditStore:
         return version.edits != self.numbers() or self.data_came_after(version)
 
     def data_came_after(self, version: Version) -> bool:
+        """After its rules were learned, which may have been for an earlier version."""
+        return self.data_came_since(version.learned_as or version.number)
+
+    def data_came_since(self, number: int) -> bool:
         added = self._bank.history.events(action="added data", last=1)
-        return bool(added and added[0].detail["last_version"] >= version.number)
+        return bool(added and added[0].detail["last_version"] >= number)
 
     def put_in_force(self, edits: Sequence[Edit]) -> None:
         """Make these the edits in force, and bring everything that follows from them into line."""
@@ -119,6 +123,9 @@ class EditStore:
             self.apply_bans()
             self._constrain(edits)
             touched = {sample: was for edit in leaving + entering for sample, (was, _) in edit.labels.items()}
+            # add_data may have corrected a label since an edit noted what it was.
+            for event in bank.history.events(action="added data") if touched else ():
+                touched |= {int(key): now for key, (_, now) in event.detail["labels"].items() if int(key) in touched}
             corrected = {sample: now for edit in edits for sample, (_, now) in edit.labels.items()}
             bank.samples.relabel({sample: corrected.get(sample, was) for sample, was in touched.items()})
             bank.answers.set_corrections(

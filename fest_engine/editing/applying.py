@@ -14,6 +14,7 @@ from fest_engine.loop.obeying import enforce_bans, required_kind, ties_may_go_by
 from fest_engine.loop.run import Run
 from fest_engine.loop.versions import build_version, held_out_predictor
 from fest_engine.models.overrides import overridden
+from fest_engine.models.problem import Limits
 from fest_engine.models.tree import Tree
 from fest_engine.models.version import Version
 
@@ -49,7 +50,7 @@ def make_edit(run: Run, request: Request) -> tuple[Edit, Version | None]:
     gone |= {edit.feature} if edit.kind == "ban" and edit.feature else set()
     edit.withdrew = [old.number for at, old in enumerate(earlier, 1) if contradicts(edit, old, earlier[at:], gone)]
     bank.edits.put_in_force([*(old for old in earlier if old.number not in edit.withdrew), edit])
-    _check_room(run)
+    check_room(run)
     enforce_bans(run)
     if not (current := bank.current()):
         return edit, None
@@ -57,7 +58,10 @@ def make_edit(run: Run, request: Request) -> tuple[Edit, Version | None]:
         return edit, _overriding(run, current, edit)
     if edit.labels and _too_few_to_search_again(run, current, edit):
         return edit, _estimated_again(run, current)
-    return edit, current.model_copy(update={"number": 0}) if _obeys(run, current, edit) else refit(run, current)
+    if _obeys(run, current, edit):
+        return edit, current.model_copy(update={"number": 0})
+    _check_first_split(run, fitted := refit(run, current))
+    return edit, fitted
 
 
 def withdraw_edit(run: Run, identifier: str) -> tuple[Edit, Version | None]:
@@ -68,6 +72,11 @@ def withdraw_edit(run: Run, identifier: str) -> tuple[Edit, Version | None]:
         known = ", ".join(edit.id for edit in in_force[-30:]) or "none"
         raise InputError(f"There is no such edit to undo (in force: {known}). To go back to a version, use roll_back.")
     edit, made = chosen[-1], bank.edits.made()
+    for later in in_force[in_force.index(edit) + 1 :]:
+        if later.replacements.keys() & edit.replacements.values():
+            raise InputError(
+                f"{later.id} changed a feature that {edit.id} made. Undo {later.id} first, then make it again."
+            )
     revived = edit.withdrew if edit is in_force[-1] else []
     numbers = sorted({*bank.edits.numbers(), *revived} - {edit.number})
     bank.edits.put_in_force([made[number] for number in numbers])
@@ -76,7 +85,7 @@ def withdraw_edit(run: Run, identifier: str) -> tuple[Edit, Version | None]:
     event = bank.history.events(action="edited")[edit.number - 1].detail
     if event["version"] == current.number and event["version_before"]:
         earlier = bank.version(event["version_before"])
-        if earlier.edits == numbers and not bank.edits.data_came_after(earlier):
+        if earlier.edits == numbers and not bank.edits.data_came_since(current.number):
             return edit, go_back(run, earlier.number)
     return edit, refit(run, current)
 
@@ -133,10 +142,22 @@ def _overriding(run: Run, current: Version, edit: Edit) -> Version:
     scored = build_version(run.bank, rows, held_out, problem)
     figures = {name: getattr(scored, name) for name in FIGURES}
     models = {"held_out": held_out, "final": overridden(current.final, edit.overrides)}
-    return current.model_copy(update=figures | models | {"number": 0, "choice_losses": []})
+    return current.model_copy(
+        update=figures | models | {"number": 0, "choice_losses": [], "learned_as": current.learned_as or current.number}
+    )
 
 
-def _check_room(run: Run) -> None:
+def _check_first_split(run: Run, version: Version) -> None:
+    """A split that goes against its feature's direction is pruned away."""
+    limits, model = Limits.model_validate(run.bank.get("limits", {})), version.final.model
+    if (first := limits.first_split) in limits.directions and isinstance(model, Tree) and model.root.feature != first:
+        raise InputError(
+            f"In the data, {first} goes against its direction, so it cannot be the first split too. "
+            "Undo the earlier of the two edits, or leave this one out."
+        )
+
+
+def check_room(run: Run) -> None:
     limits, current = run.bank.options(), run.bank.current()
     room = limits.features
     if current and (required_kind(run.bank) or current.final.model.kind) == "tree":

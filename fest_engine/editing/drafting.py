@@ -46,6 +46,8 @@ def is_a_column(feature: Feature) -> bool:
 def judged_feature(bank: Bank, identifier: str) -> Feature:
     if (feature := bank.features.get(identifier)).kind != "judged":
         raise InputError(f"{named(feature)} is computed exactly, so it has no answers. Reword it to change it.")
+    if column := bank.edits.bans().hides(feature, bank.schema):
+        raise InputError(f"{named(feature)} reads the banned column {column!r}. Choose a feature that is in use.")
     return feature
 
 
@@ -120,12 +122,13 @@ def _without(run: Run, feature: Feature, bans: Bans) -> Feature | None:
     )
     if proposal.judged:
         rest = [column for column in feature.columns if column not in bans.columns]
-        if not bans.columns or len(rest) != 1 or feature.columns != whole_sample(schema):
+        if not (bans.columns and rest) or feature.columns != whole_sample(run.rows.open_schema):
             return None
-        proposal.column = rest[0]
+        proposal.column = None if rest[1:] else rest[0]
     elif (proposal := bans.trimmed(proposal, schema)).definition == feature.definition:
         return None
-    added = add_proposals(run.bank, lambda: run.rows.train.rows[0], [proposal], "fest")
+    about = bans.hidden_from(run.rows.open_schema) if proposal.judged and not proposal.column else None
+    added = add_proposals(run.bank, lambda: run.rows.train.rows[0], [proposal], "fest", about)
     allowed = (found for found in added.new + added.known if not bans.broken_by(found, schema))
     return next((found for found in allowed if found.status not in ("banned", "active")), None)
 

@@ -39,10 +39,15 @@ class Bans(BaseModel):
         columns = {name: kind for name, kind in schema.columns.items() if name not in self.columns}
         return schema.model_copy(update={"columns": columns})
 
+    def hides(self, feature: Feature, schema: Schema) -> str | None:
+        """A banned column that the feature reads."""
+        read = _real_columns(feature.columns, schema) if self.columns else []
+        return next((name for name in read if name in self.columns), None)
+
     def broken_by(self, feature: Feature, schema: Schema) -> str | None:
         """Why the feature is not allowed, if it is not."""
-        if self.columns and (read := [name for name in _real_columns(feature.columns, schema) if name in self.columns]):
-            return f"it reads the banned column {read[0]!r}"
+        if read := self.hides(feature, schema):
+            return f"it reads the banned column {read!r}"
         for name, own in self.directed.items() if feature.kind == "formula" else ():
             # A rewording of the column's feature takes the direction over.
             harmless = feature.definition in (one := quote_column(name), f"missing({one})") or feature.parent == own

@@ -1,5 +1,6 @@
 """Whether the training rows bear each guideline out."""
 
+from itertools import compress
 from typing import Literal
 
 import numpy as np
@@ -10,8 +11,10 @@ from fest_engine.data.schema import Schema
 from fest_engine.data.targets import yesness
 from fest_engine.errors import InputError
 from fest_engine.features.admission import admit
+from fest_engine.features.bans import Bans
 from fest_engine.features.expressions import Rows
 from fest_engine.features.feature import Feature
+from fest_engine.features.statements import RELATION
 from fest_engine.guidelines.check import Check
 from fest_engine.guidelines.measuring import LONGEST_LIST
 from fest_engine.guidelines.rewording import MOST_CHECKS
@@ -27,6 +30,7 @@ ROWS_AT_ONCE = 20
 JUDGING_SHARE, LONGEST_SHARE = 0.3, 0.5
 FEWEST_ROWS = 30
 SIGNIFICANT = 0.05
+NO_BANS, BANNED = Bans(), "it reads a banned column"
 
 
 class GuidelineVerdict(BaseModel):
@@ -43,12 +47,14 @@ class GuidelineVerdict(BaseModel):
         )
 
 
-def features_of(checks: list[Check], schema: Schema, rows: Rows) -> list[Feature | None]:
-    """Each check as a feature of its own, whatever a race or a ban has done to its twin in a bank."""
+def features_of(checks: list[Check], schema: Schema, rows: Rows, bans: Bans = NO_BANS) -> list[Feature | None]:
+    """Each check as a feature of its own, whatever has become of its twin in a bank. None reads a banned column."""
 
-    def feature(check: Check) -> Feature:
-        admitted, meaning = admit(check.proposal, schema, lambda: rows, LONGEST_LIST)
-        return admitted.model_copy(update={"id": f"guideline {meaning}"})
+    def feature(check: Check) -> Feature | None:
+        about_all = check.judged and not check.column and not RELATION.fullmatch(check.definition)
+        seen = bans.hidden_from(schema) if about_all else schema
+        admitted, meaning = admit(check.proposal, seen, lambda: rows, LONGEST_LIST)
+        return None if bans.hides(admitted, schema) else admitted.model_copy(update={"id": f"guideline {meaning}"})
 
     return [feature(check) if check.definition else None for check in checks]
 
@@ -75,7 +81,7 @@ def remembered(bank: Bank) -> list[Check]:
 
 def unscored(bank: Bank) -> list[GuidelineVerdict]:
     checks = remembered(bank)
-    features = features_of(checks, bank.schema, WorkingRows(bank, Asker(None)).train.rows[0])
+    features = features_of(checks, bank.schema, WorkingRows(bank, Asker(None)).train.rows[0], bank.edits.bans())
     return [
         GuidelineVerdict.of(check, feature, "not scored yet" if feature else "cannot test", check.why_not)
         for check, feature in zip(checks, features, strict=True)
@@ -87,7 +93,7 @@ def weigh(run: Run) -> list[GuidelineVerdict]:
     if not (checks := remembered(run.bank)):
         return []
     rows, schema = run.rows, run.bank.schema
-    features = features_of(checks, schema, rows.train.rows[0])
+    features = features_of(checks, schema, rows.train.rows[0], run.bank.edits.bans())
     testable = list(filter(None, features))
     statements = sum(feature.kind == "judged" for feature in testable)
     chosen = np.arange(_row_count(run, statements))
@@ -99,12 +105,12 @@ def weigh(run: Run) -> list[GuidelineVerdict]:
             chosen = chosen[:count]
             break
     values, target = rows.train.known(testable)[chosen], rows.target[chosen]
-    found = _effects(
-        schema, [check for check in checks if check.definition], testable, values, target, rows.cases(chosen)
-    )
+    found = _effects(schema, list(compress(checks, features)), testable, values, target, rows.cases(chosen))
     tested, verdicts = iter(zip(found, values.T, strict=True)), []
     for check, feature in zip(checks, features, strict=True):
-        verdict = _verdict(check, *next(tested), target, schema) if feature else ("cannot test", check.why_not)
+        verdict = (
+            _verdict(check, *next(tested), target, schema) if feature else ("cannot test", check.why_not or BANNED)
+        )
         verdicts.append(GuidelineVerdict.of(check, feature, *verdict))
     return verdicts
 

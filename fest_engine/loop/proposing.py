@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fest_engine.bank import Bank
+from fest_engine.data.schema import Schema
 from fest_engine.errors import InputError
 from fest_engine.features.admission import TITLED, admit
 from fest_engine.features.expressions import Rows
@@ -27,10 +28,19 @@ class Added(NamedTuple):
     """Already in the bank, as they were before this call."""
 
 
-def add_proposals(bank: Bank, training_rows: Callable[[], Rows], proposals: Sequence[Proposal], proposer: str) -> Added:
-    """A person's or an assistant's proposals are taken all or none. A program's faulty ones are left out."""
+def add_proposals(
+    bank: Bank,
+    training_rows: Callable[[], Rows],
+    proposals: Sequence[Proposal],
+    proposer: str,
+    open_schema: Schema | None = None,
+) -> Added:
+    """A person's or an assistant's proposals are taken all or none. A program's faulty ones are left out.
+
+    `open_schema` is for a ban that is not in force yet.
+    """
     admitted, bans = [], bank.edits.bans()
-    open_schema = bans.hidden_from(bank.schema)
+    open_schema = open_schema or bans.hidden_from(bank.schema)
     longest = bank.options().longest_word_list
     for proposal in proposals:
         try:

@@ -44,6 +44,8 @@ class Version(BaseModel):
     rules: list[RuleRecord]
     importances: dict[str, float]
     stability: dict[str, float] = {}
+    learned_as: int = 0
+    """Where this only sets rules of an earlier version: that one's number."""
     suspects: str = ""
     """Names what nearly decides the label, and gives the score without it."""
     training_rows: int

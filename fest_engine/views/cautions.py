@@ -18,7 +18,7 @@ class Caution(NamedTuple):
 
 DATA_CHANGED = Caution(
     "Rows or labels have changed since this model was fitted.",
-    "Its validation score is from before that. Fit it again for current figures.",
+    "Fit it again for current rules and figures.",
 )
 NO_SIGNAL = Caution("No signal.", "On unseen rows this model does no better than guessing. Do not rely on its rules.")
 TOO_FEW_ROWS = Caution("Too few rows to tell", "whether these rules hold. Add more labelled rows.")

@@ -1,0 +1,96 @@
+"""Edits beside each other, beside new data and beside a fit's options."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import fest_engine as fest
+from support.control import edit, ids, refit
+from support.reviews import PRAISE, count_of, make_bank, reviews
+from support.scripted_server import ScriptedServer
+
+pytestmark = pytest.mark.usefixtures("quick_fits")
+
+
+def fit(frame, statements=(), expressions=(), **options):
+    make_bank(frame, "b", **options)
+    fest.propose_features("b", statements, expressions)
+    fest.score_features("b")
+    return refit(model="tree")
+
+
+@pytest.fixture
+def later():
+    """Fits a bank in which f1 raises the label and f2 lowers it, and gives all its rows and as many more."""
+    x, z, noise = np.random.default_rng(0).normal(size=(3, 600)).round(4)
+    frame = pd.DataFrame({"x": x, "z": z, "label": np.where(x - 0.7 * z + noise / 2 > 0, "yes", "no")})
+    fit(frame[:300], expressions=["x", "z"])
+    return frame
+
+
+def test_a_refused_fit_leaves_the_options_as_they_were(later):
+    edit("pin", feature="f1"), edit("first_split", feature="f2")
+    before = refit()
+    with pytest.raises(fest.FestError, match="needs a tree"):
+        refit(model="scorecard", options=fest.ModelOptions(target_recall=0.99))
+    with pytest.raises(fest.FestError, match="room for 1"):
+        refit(options=fest.ModelOptions(max_features=1))
+    assert refit().rules == before.rules
+
+
+def test_a_first_split_and_a_contrary_direction_are_not_both_listed_as_obeyed(later):
+    edit("first_split", feature="f2")
+    with pytest.raises(fest.FestError, match="goes against its direction"):
+        edit("direction", feature="f2", to="up")
+    assert len(edit("direction", feature="f2", to="down").edits_in_force) == 2
+
+
+def test_rolling_back_and_forth_keeps_a_label_that_add_data_corrected(later):
+    sample = ids("train")[0]
+    row = later.iloc[[int(sample[1:]) - 1]]
+    other = "no" if row.label.item() == "yes" else "yes"
+    edited = edit("label", samples={sample: other}).model.version
+    edit("undo")
+    fest.add_data("b", row.assign(label=other))
+    latest = refit().version
+    edit("roll_back", version=edited), edit("roll_back", version=latest)
+    assert fest.explain_sample("b", sample).label == other
+
+
+def test_a_rule_set_after_add_data_is_undone_exactly_and_hides_no_rows(later):
+    before = fest.get_rules("b")
+    fest.add_data("b", later)
+    edit("set_rule", rule="r1", to="yes")
+    assert "Rows or labels have changed" in fest.get_rules("b").summary
+    assert edit("undo").model.rules == before.rules
+
+
+def test_of_two_word_bans_on_one_list_the_later_is_undone_first():
+    fit(reviews(120), expressions=[count_of(PRAISE)])
+    edit("ban", words=["great"]), edit("ban", words=["perfect"])
+    with pytest.raises(fest.FestError, match="Undo e2 first"):
+        edit("undo", edit="e1")
+    edit("undo")
+    assert [feature.id for feature in edit("undo").model.features] == ["f1"]
+
+
+def test_a_banned_text_is_never_sent_again_and_statements_go_on_with_the_other_two(monkeypatch):
+    frame = reviews(120).assign(title=reviews(120, 1).text.str[:25], notes="Private! " + reviews(120, 2).text.str[:9])
+    frame["text"] += np.where(frame.label == "good", " Hooray", "")
+    with ScriptedServer() as server:
+        for name, value in server.environment().items():
+            monkeypatch.setenv(name, value)
+        fit(
+            frame.rename(columns={"text": "body"}),
+            ["It says hooray."],
+            kinds={"title": "text", "notes": "text"},
+            positive="good",
+        )
+        fest.propose_features("b", guidelines=["Be warm.", "No exclamation marks."])
+        server.requests.clear()
+        assert edit("ban", column="notes").validation.after == 1
+        verdicts = fest.score_features("b").finished().guidelines
+        with pytest.raises(fest.FestError, match="banned column"):
+            edit("spot_check", feature="f1")
+        assert server.requests and not any("Private" in request.prompt for request in server.requests)
+    assert [verdict.why == "it reads a banned column" for verdict in verdicts] == [False, True]
