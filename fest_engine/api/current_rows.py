@@ -21,7 +21,7 @@ def rows_to_test(bank: Bank, version: Version) -> tuple[Draw, str]:
     if not len(sealed.numbers):
         raise InputError("This bank has no sealed test rows. Give evaluate the path of a new labelled file.")
     # Groups and a split column decide the splits before the dates do.
-    if schema.date not in schema.columns or schema.group or schema.split_column:
+    if schema.date not in schema.columns or schema.group or bank.split_column:
         return sealed, ""
     (created,) = bank.history.events(action="created")
     learned_until = bank.samples.last_unsealed_date(sum(created.detail["rows"].values()) + 1, version.last_sample)

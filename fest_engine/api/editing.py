@@ -13,7 +13,7 @@ from fest_engine.api.worker import job_step
 from fest_engine.bank import Bank, open_bank
 from fest_engine.bank.edits import Edit
 from fest_engine.data.cells import spell
-from fest_engine.editing.applying import all_or_nothing, go_back, make_edit, withdraw_edit
+from fest_engine.editing.applying import begin_edit, go_back, make_edit, withdraw_edit
 from fest_engine.editing.drafting import is_a_column, judged_feature, named
 from fest_engine.editing.requests import ARGUMENTS, Action, Request, answer_choices
 from fest_engine.errors import ConfigurationError, InputError
@@ -95,34 +95,34 @@ def _edit(run: Run, request: dict[str, Any], seen: int) -> Edited:
         raise InputError(f"The model changed while this edit waited, so {asked.rule} is another rule now. Look again.")
     run.report("Editing")
     first_event = bank.history.events(last=1)[0].id
-    with all_or_nothing(run):
-        edit = None
-        if asked.action == "roll_back":
-            after: Version | None = go_back(run, asked.version)
-        else:
-            edit, after = withdraw_edit(run, asked.edit) if asked.action == "undo" else make_edit(run, asked)
-        change = _change(run, before, after) if before and after else None
-        with bank.db.writing():
-            if after:
-                after = after if after.number else save_version(bank, after, "caller", by_edit=True)
-                bank.use_version(after.number)
-                if asked.action == "roll_back":
-                    bank.use_options(after.options)
-            summary = _record(bank, asked, edit, before, after, change)
-            result = Edited(
-                summary=summary,
-                edit_id=edit.id if edit else None,
-                validation=change,
-                features_entered=_only_in(after, before),
-                features_left=_only_in(before, after),
-                changes=_changes(bank, edit if asked.action != "undo" else None, first_event),
-                edits_in_force=edits_in_force(bank),
-                model=model_report(after, longest=LONGEST_MODEL) if after and asked.action != "answer" else None,
-                next_step=_next_step(asked, before, after),
-            )
-            # Stored with the edit itself, so that a restart cannot make it twice.
-            run.job.checkpoint["done"] = result.model_dump(mode="json")
-            run.save()
+    begin_edit(run)
+    edit = None
+    if asked.action == "roll_back":
+        after: Version | None = go_back(run, asked.version)
+    else:
+        edit, after = withdraw_edit(run, asked.edit) if asked.action == "undo" else make_edit(run, asked)
+    change = _change(run, before, after) if before and after else None
+    with bank.db.writing():
+        if after:
+            after = after if after.number else save_version(bank, after, "caller", by_edit=True)
+            bank.use_version(after.number)
+            if asked.action == "roll_back":
+                bank.use_options(after.options)
+        summary = _record(bank, asked, edit, before, after, change)
+        result = Edited(
+            summary=summary,
+            edit_id=edit.id if edit else None,
+            validation=change,
+            features_entered=_only_in(after, before),
+            features_left=_only_in(before, after),
+            changes=_changes(bank, edit if asked.action != "undo" else None, first_event),
+            edits_in_force=edits_in_force(bank),
+            model=model_report(after, longest=LONGEST_MODEL) if after and asked.action != "answer" else None,
+            next_step=_next_step(asked, before, after),
+        )
+        # Stored with the edit itself, so that a restart cannot make it twice.
+        run.job.checkpoint["done"] = result.model_dump(mode="json")
+        run.save()
     if asked.action == "answer":
         result.spot_check = spot_check(run, bank.features.get(asked.feature))
     return result

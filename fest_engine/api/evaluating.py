@@ -129,7 +129,8 @@ def _evaluate(run: Run, path: str | None, **_: object) -> Evaluation:
         frame, target = bank.lookup.as_stored(typed_frame(raw, schema)[labelled]), target[labelled]
         (missing := MissingImages(predictor.needed, frame)).refuse_all_missing()
         groups = later_groups(raw, schema, required=False)[labelled]
-        overlap = find_overlap(bank, version.last_sample, frame, groups)
+        relocated = bank.lookup.relocate_images(frame)
+        overlap = find_overlap(bank, version.last_sample, frame, target, groups)
         if overlap.fitted.all():
             raise InputError(
                 f"The model was fitted on every row of {Path(path).name}, or on near-copies. Give it rows that are new."
@@ -156,7 +157,7 @@ def _evaluate(run: Run, path: str | None, **_: object) -> Evaluation:
     if path:
         bank.lookup.note_evaluated(frame)
         (unfamiliar := Unfamiliar(bank, predictor.needed)).look_at(raw)
-        notes = missing.notes() + unfamiliar.notes() + brief_notes(raw.attrs["notes"])
+        notes = relocated + missing.notes() + unfamiliar.notes() + brief_notes(raw.attrs["notes"])
         if empty := [name for name in predictor.needed.columns if (frame[name].isna() | frame[name].eq("")).all()]:
             notes.insert(0, f"{listed(empty)} is empty in every row, which alone can look like drift.")
         if version.validation.cases and (name := schema.group or schema.id_column) and (groups == "").all():

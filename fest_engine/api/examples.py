@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from fest_engine.bank import Bank, open_bank
+from fest_engine.data.missing_images import MissingImages
 from fest_engine.data.schema import Schema
 from fest_engine.errors import InputError
 from fest_engine.features.expressions import function_help
@@ -84,6 +85,7 @@ def get_examples(bank: str, pairs: int = 8, page: int = 1) -> Examples:
         rows = WorkingRows(opened, stored_answers(opened, predictor), ROWS_LOOKED_AT)
         schema = rows.open_schema
         if pictured := len(schema.named("image")):
+            MissingImages(schema, rows.train.frame).refuse_a_banks_loss()
             pairs = min(pairs, max(1, MOST_IMAGES // (2 if schema.pair else 2 * pictured)))
         summaries = column_summaries(Table(schema, rows.train.views[0], rows.target))
         room = CHARACTERS_OF_SAMPLES - sum(map(len, summaries))

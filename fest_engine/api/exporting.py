@@ -18,6 +18,7 @@ from fest_engine.bank import Bank, open_bank
 from fest_engine.bank.jobs import Cost
 from fest_engine.data import writing
 from fest_engine.data.files import read_chunks
+from fest_engine.data.missing_images import MissingImages
 from fest_engine.data.values import typed_frame
 from fest_engine.errors import InputError
 from fest_engine.features.sheet import Sheet
@@ -178,11 +179,15 @@ def _sheets(run: Run, predictor: Predictor, path: str | None) -> Iterator[tuple[
         predictor.needed,
     )
     if path:
+        missing = MissingImages(schema)
         for raw in read_chunks(path, size):
-            yield raw, Sheet(schema, typed_frame(raw, schema), run.asker, of_bank=False)
+            missing.look_at(frame := typed_frame(raw, schema))
+            yield raw, Sheet(schema, frame, run.asker, of_bank=False)
+        missing.refuse_all_missing()
         return
     for split in ("train", "validation"):
         frame, target = run.bank.samples.drawn(split)
+        MissingImages(schema, frame).refuse_a_banks_loss()
         labels = target if schema.target == "numeric" else list(map(schema.spell, target))
         about = pd.DataFrame({"sample": frame.index, "split": split, "label": labels}, index=frame.index)
         whole = writing.beside(frame, about, predictor.data)

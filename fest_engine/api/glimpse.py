@@ -1,6 +1,7 @@
 """Training rows with the model's predictions, at no cost in judging."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -37,8 +38,10 @@ class Glimpse:
         self._bank, self._predictor, self.target = bank, predictor, target
         self.sheet = StoredSheet(bank, numbers, stored_answers(bank, predictor))
         self.found = predictor.predict(self.sheet)
-        # Where an answer is not stored, asking the judge might give another prediction.
+        # Where an answer is not stored or an image is gone, the real prediction might be another.
         unasked = [rows for name, rows in self.found.unknown.items() if predictor.features[name].kind == "judged"]
+        for column in predictor.needed.named("image"):
+            unasked.append(np.array([bool(path) and not Path(path).is_file() for path in self.sheet.frame[column]]))
         self.usable = ~np.any([np.zeros(len(numbers), bool), *unasked], axis=0)
         self.errors = np.abs(target - self.found.predicted)
         if bank.schema.classes:

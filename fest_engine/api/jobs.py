@@ -9,6 +9,7 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel
 
+from fest_engine.api.endings import end_job
 from fest_engine.api.worker import can_run, endpoint_of, is_owned, step_name, work_on
 from fest_engine.bank import Bank, bank_names, open_bank
 from fest_engine.bank.jobs import Cost, Job, JobStatus, Progress
@@ -88,7 +89,12 @@ def cancel_job(job: str) -> JobReport[dict[str, Any]]:
     """Stop a job. Its answers and its best model so far are kept."""
     name, number = _parts(job)
     with open_bank(name) as bank:
-        bank.jobs.cancel(number, owned=is_owned(bank))
+        owned = is_owned(bank)
+        with bank.db.writing():
+            bank.jobs.cancel(number)
+            # One that has no owner, or has not started, ends here.
+            if (found := bank.jobs.get(number)) and found.status == "running" and not (owned and found.starts):
+                end_job(bank, found.model_copy(update={"status": "cancelled"}))
         return _wait(bank, number, Wait(10))
 
 

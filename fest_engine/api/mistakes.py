@@ -6,6 +6,7 @@ import numpy as np
 
 from fest_engine.api.glimpse import Glimpse, Neighbour
 from fest_engine.bank import Bank
+from fest_engine.data.missing_images import MissingImages
 from fest_engine.editing.requests import read_side
 from fest_engine.errors import InputError
 from fest_engine.models.version import Version
@@ -30,6 +31,8 @@ class Mistakes(NamedTuple):
 def find_mistakes(bank: Bank, version: Version, kind: MistakeKind, outcome: str, page: int) -> Mistakes:
     """The surest or the largest first. Validation rows are left out, or fixing these would flatter their score."""
     schema, glimpse = bank.schema, Glimpse(bank, version.final, most=version.training_rows)
+    if version.final.needed.named("image"):
+        MissingImages(schema, glimpse.sheet.frame).refuse_a_banks_loss()
     target, found = glimpse.target, glimpse.found
     wrong, which = glimpse.usable & (glimpse.errors > 0), "are predicted wrongly"
     if kind != "all" or outcome:

@@ -22,7 +22,7 @@ class Overlap(NamedTuple):
     remarks: str
 
 
-def find_overlap(bank: Bank, last_sample: int, frame: pd.DataFrame, groups: np.ndarray) -> Overlap:
+def find_overlap(bank: Bank, last_sample: int, frame: pd.DataFrame, target: np.ndarray, groups: np.ndarray) -> Overlap:
     kin = bank.lookup.kin_of(bank.lookup.keys_of(frame, groups))
     in_test, count = kin.splits == TEST, len(kin.splits)
     in_fit = ~in_test & (kin.numbers <= last_sample)
@@ -34,6 +34,9 @@ def find_overlap(bank: Bank, last_sample: int, frame: pd.DataFrame, groups: np.n
     (copies_fitted, like_fitted), (copies_sealed, like_sealed) = (
         [np.isin(units[count:], units[:count][rows]) for units in related] for rows in (in_fit, in_test)
     )
+    leading = bank.lookup.leading_copies(frame, target)
+    copies_sealed[: len(leading.numbers)] |= leading.splits == TEST
+    copies_fitted[: len(leading.numbers)] |= (leading.splits != TEST) & (leading.numbers <= last_sample)
     fitted = copies_fitted | (like_fitted & ~copies_sealed)
     resembling = int((like_sealed & ~copies_sealed & ~fitted).sum())
     sealed = int(copies_sealed.sum()) + (resembling if resembling > BY_CHANCE * (~fitted).sum() else 0)

@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from fest_engine.api.glimpse import Glimpse, Neighbour
 from fest_engine.api.mistakes import Mistake, MistakeKind, find_mistakes
 from fest_engine.api.questions import features_about, read_question
-from fest_engine.api.reports import RuleReport, rule_reports
+from fest_engine.api.reports import RuleReport, rule_reports, staleness
 from fest_engine.bank import Bank, open_bank
 from fest_engine.data.cells import listed
 from fest_engine.data.sentences import words
@@ -106,7 +106,7 @@ def query_rules(
         glimpse, notes = Glimpse(opened, predictor, also), _notes(opened, version)
         more = len(places[page * RULES_PER_PAGE :])
         return FoundRules(
-            summary=f"{len(places)} of {len(rules)} {title}.{remark} The model's validation {version.validation}.",
+            summary=f"{len(places)} of {len(rules)} {title}.{remark} {_score(opened, version)}",
             version=version.number,
             model=predictor.model.kind,
             how_to_add_up=shorten(Wording(predictor).how_to_add_up(), 1000),
@@ -119,10 +119,14 @@ def query_rules(
         )
 
 
+def _score(bank: Bank, version: Version) -> str:
+    return f"The model's validation {version.validation}.{staleness(bank, version)}"
+
+
 def _mistakes(bank: Bank, version: Version, kind: MistakeKind, outcome: str, page: int) -> FoundRules:
     found = find_mistakes(bank, version, kind, outcome, page)
     return FoundRules(
-        summary=f"{found.summary} The model's validation {version.validation}.",
+        summary=f"{found.summary} {_score(bank, version)}",
         version=version.number,
         model=version.final.model.kind,
         how_to_add_up="",

@@ -139,6 +139,7 @@ def fit_report(bank: Bank, version: Version, *, unfinished: str = "") -> ModelRe
     if version.last_sample != bank.samples.last_number():
         report.summary += " It has not seen the rows that were added last."
         return report
+    report.summary += staleness(bank, version)
     # A model that rates each side alone counts a pair as two rows.
     fitted_on = version.training_rows // (2 if version.final.per_side else 1)
     if counts["train"] > fitted_on:
@@ -147,6 +148,11 @@ def fit_report(bank: Bank, version: Version, *, unfinished: str = "") -> ModelRe
     if counts["validation"] > version.validation.rows:
         report.summary += f" The score is from a sample of the {counts['validation']:,} validation rows."
     return report
+
+
+def staleness(bank: Bank, version: Version) -> str:
+    """A sentence to follow the model's validation score, if that is out of date."""
+    return f" {DATA_CHANGED}" * bank.edits.data_came_after(version)
 
 
 def _foreign_cuts_remark(bank: Bank, version: Version) -> str:
@@ -173,7 +179,7 @@ def get_rules(bank: str) -> ModelReport:
     """The bank's model in full."""
     with open_bank(bank) as opened:
         report = model_report(version := opened.fitted(), whole=True)
-        report.summary += f" {DATA_CHANGED}" * opened.edits.data_came_after(version)
+        report.summary += staleness(opened, version)
         return report
 
 

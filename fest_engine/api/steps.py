@@ -1,7 +1,6 @@
 """The loop's steps, one by one or all together."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -16,7 +15,7 @@ from fest_engine.api.worker import job_step
 from fest_engine.bank import Bank, open_bank
 from fest_engine.bank.jobs import Cost
 from fest_engine.editing.applying import check_room
-from fest_engine.errors import FestError, InputError
+from fest_engine.errors import InputError
 from fest_engine.features.feature import Feature, Proposal
 from fest_engine.guidelines import verdicts
 from fest_engine.guidelines.rewording import checks_for
@@ -199,8 +198,8 @@ def _score(run: Run, with_columns: bool = True, **_: object) -> Scored:
 
 @job_step
 def _fit(run: Run, model: ModelChoice, options: dict[str, Any] | None = None) -> Fitted:
-    with _using_options(run, options):
-        before, adoption = run.bank.current(), adopt(run, fitting.fit(run, model), model)
+    _set_options(run, options, model)
+    before, adoption = run.bank.current(), adopt(run, fitting.fit(run, model), model)
     dropped = fitting.prune(run.bank, run.preset)
     report = fit_report(run.bank, adoption.in_use)
     report.summary = " ".join([report.summary + adoption.remark, *run.asker.notes()])
@@ -224,8 +223,8 @@ def _fit(run: Run, model: ModelChoice, options: dict[str, Any] | None = None) ->
 
 @job_step
 def _evolve(run: Run, model: ModelChoice, options: dict[str, Any] | None = None, **_: object) -> Fitted:
-    with _using_options(run, options):
-        guidelines, reason = verdicts.weigh(run), evolving.evolve(run, model)
+    _set_options(run, options, model)
+    guidelines, reason = verdicts.weigh(run), evolving.evolve(run, model)
     unfinished = evolving.unfinished(run)
     report = fit_report(run.bank, run.bank.fitted(), unfinished=unfinished)
     report.summary = " ".join([report.summary, *run.asker.notes()])
@@ -311,24 +310,12 @@ def _checked(bank: Bank, options: ModelOptions | None) -> dict[str, Any]:
     return given
 
 
-@contextmanager
-def _using_options(run: Run, given: dict[str, Any] | None) -> Iterator[None]:
-    """Set when the job's turn comes, so that they hold for no job ahead of it and no roll-back undoes them.
-
-    A refused fit takes them back, or the next edit would be blamed for their effect.
-    """
-    before = run.bank.options()
-    if given and not run.job.checkpoint.get("options_set"):
+def _set_options(run: Run, given: dict[str, Any] | None, model: ModelChoice) -> None:
+    """When the job's turn comes, so that they hold for no job ahead of it and no roll-back undoes them."""
+    if given and "options_before" not in run.job.checkpoint:
         with run.bank.db.writing():
-            run.bank.use_options(run.bank.options().changed_by(ModelOptions(**given)))
+            run.job.checkpoint["options_before"] = (before := run.bank.options()).model_dump(mode="json")
+            run.bank.use_options(before.changed_by(ModelOptions(**given)))
+            check_room(run, model)
             run.bank.history.record("caller", "options", **given)
-            run.job.checkpoint["options_set"] = True
             run.save()
-    try:
-        if given:
-            check_room(run)
-        yield
-    except FestError:
-        if (current := run.bank.current()) and current.options != run.bank.options():
-            run.bank.use_options(before)
-        raise

@@ -72,28 +72,28 @@ def _add_data(run: Run, source: str | list[dict[str, Any]]) -> DataAdded:
         notes.append(unlabelled_note(unlabelled, schema))
     if not (usable := ~np.isnan(target) & readable_images(frame, schema, notes)).any():
         raise InputError(f"No usable row of {origin} has a label. Fill in {schema.label!r}, or call predict.")
-    chosen = later_splits(raw, schema)[usable]
+    chosen = later_splits(raw, bank.split_column)[usable]
     frame, target = bank.lookup.as_stored(frame[usable]), target[usable]
     groups = later_groups(raw, schema, required=True)[usable]
     fingerprint = hashlib.sha256(input_keys(frame, schema).tobytes() + target.tobytes()).hexdigest()
 
-    if moved := bank.lookup.moved_images(frame):
-        bank.samples.set_cells(moved)
-        notes.append(
-            f"Found the images of {len(moved):,} known row(s) in a new place, where they are read from now on."
-        )
-    known, variety = bank.lookup.copies_of(frame), bank.lookup.variety()
-    matched = match_rows(known, variety, frame, target, groups, schema)
+    notes += bank.lookup.relocate_images(frame)
+    known, variety = bank.lookup.leading_copies(frame, target), bank.lookup.variety()
+    matched = np.where(np.arange(len(frame)) < len(known.numbers), np.arange(len(frame)), NEW)
+    if not len(known.numbers):
+        known = bank.lookup.copies_of(frame)
+        matched = match_rows(known, variety, frame, target, groups, schema)
     repeated = any(event.detail["fingerprint"] == fingerprint for event in bank.history.events(action="added data"))
     new = (matched == NEW) & (not repeated)
     # A label that was corrected with edit_bank stays, or loading an old export would quietly undo the correction.
     edited = {sample for edit in bank.edits.in_force() for sample in edit.labels}
-    differing = {
+    labels = {
         int(known.numbers[row]): (float(known.target[row]), float(label))
         for row, label in zip(matched, target, strict=True)
-        if row != NEW and label != known.target[row]
+        if row != NEW
     }
-    corrected = {sample: labels for sample, labels in differing.items() if sample not in edited}
+    differing = {sample: (was, now) for sample, (was, now) in labels.items() if was != now}
+    corrected = {sample: both for sample, both in differing.items() if sample not in edited}
     if kept := len(differing) - len(corrected):
         notes.append(f"Kept {kept} label(s) as corrected with edit_bank, although this data says otherwise.")
     notes += _correction_notes(bank, corrected)
@@ -114,6 +114,7 @@ def _add_data(run: Run, source: str | list[dict[str, Any]]) -> DataAdded:
     summary = (
         f"Added {len(splits):,} row(s) from {origin} and corrected {len(corrected):,} label(s); {already:,} known."
     )
+    bank.edits.note_loaded({sample: label for sample, (_, label) in labels.items()})
     if len(splits) or corrected:
         with bank.db.writing():
             bank.samples.add(frame, target, splits, groups, bank.get("options", {}).get("seed", 0))

@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
 from fest_engine import embeddings
+from fest_engine.api.endings import end_job
 from fest_engine.bank import Bank, bank_path, open_bank
 from fest_engine.bank.home import explaining_faults
 from fest_engine.bank.jobs import Job
@@ -138,9 +139,7 @@ def _run(bank: Bank, job: Job) -> None:
         job.status, job.error = "failed", _unexpected(error)
     with bank.db.writing():
         run.save()
-        bank.history.record(
-            "caller", "job", step=job.step, status=job.status, error=job.error, cost=job.cost.model_dump()
-        )
+        end_job(bank, job)
 
 
 def _start(run: Run) -> None:

@@ -14,7 +14,7 @@ from fest_engine.bank.jobs import JobStore
 from fest_engine.bank.lookup import RowLookup
 from fest_engine.bank.measurements import MeasurementStore
 from fest_engine.bank.samples import SampleStore
-from fest_engine.data.schema import Schema
+from fest_engine.data.schema import GIVES_SPLIT, Schema
 from fest_engine.errors import InputError
 from fest_engine.models.options import ModelOptions, OptionsInForce
 from fest_engine.models.version import Version
@@ -55,6 +55,12 @@ class Bank:
     def options(self) -> OptionsInForce:
         given = {name: value for name in OWN_SETTINGS if (value := self.get(name))}
         return OptionsInForce.model_validate(self.get("limits", {}) | given)
+
+    @property
+    def split_column(self) -> str | None:
+        """Named by the user, or found in the first data."""
+        found = (name for name, reason in self.schema.ignored.items() if reason == GIVES_SPLIT)
+        return next(found, self.get("options", {}).get("split"))
 
     def use_options(self, options: OptionsInForce) -> None:
         limits = options.model_dump()

@@ -103,6 +103,16 @@ class EditStore:
         added = self._bank.history.events(action="added data", last=1)
         return bool(added and added[0].detail["last_version"] >= number)
 
+    def put_back(self, numbers: list[int]) -> None:
+        if numbers != self.numbers():
+            self.put_in_force([edit for edit in map(self.made().get, numbers) if edit])
+
+    def note_loaded(self, labels: dict[int, float]) -> None:
+        """Keep what later data says of samples whose labels were ever edited, for when no such edit is in force."""
+        edited = {sample for edit in self.made().values() for sample in edit.labels}
+        if latest := {str(sample): labels[sample] for sample in edited & labels.keys()}:
+            self._bank.set("loaded_labels", self._bank.get("loaded_labels", {}) | latest)
+
     def put_in_force(self, edits: Sequence[Edit]) -> None:
         """Make these the edits in force, and bring everything that follows from them into line."""
         bank, before = self._bank, self.in_force()
@@ -123,9 +133,7 @@ class EditStore:
             self.apply_bans()
             self._constrain(edits)
             touched = {sample: was for edit in leaving + entering for sample, (was, _) in edit.labels.items()}
-            # add_data may have corrected a label since an edit noted what it was.
-            for event in bank.history.events(action="added data") if touched else ():
-                touched |= {int(key): now for key, (_, now) in event.detail["labels"].items() if int(key) in touched}
+            touched |= {int(key): label for key, label in bank.get("loaded_labels", {}).items() if int(key) in touched}
             corrected = {sample: now for edit in edits for sample, (_, now) in edit.labels.items()}
             bank.samples.relabel({sample: corrected.get(sample, was) for sample, was in touched.items()})
             bank.answers.set_corrections(

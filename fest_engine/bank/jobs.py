@@ -94,12 +94,9 @@ class JobStore:
             "UPDATE jobs SET status = ?, body = ? WHERE number = ?", [job.status, job.model_dump_json(), job.number]
         )
 
-    def cancel(self, number: int, *, owned: bool) -> None:
-        """Ask the job's owner to stop it; if it has no owner or has not started, end it here."""
-        with self._db.writing():
-            self._db.execute("UPDATE jobs SET cancel = 1 WHERE number = ?", [number])
-            if (job := self.get(number)) and job.status == "running" and not (owned and job.starts):
-                self.save(job.model_copy(update={"status": "cancelled"}))
+    def cancel(self, number: int) -> None:
+        """Ask the job's owner to stop it."""
+        self._db.execute("UPDATE jobs SET cancel = 1 WHERE number = ?", [number])
 
     def cancelling(self, number: int) -> bool:
         return bool(self._db.execute("SELECT 1 FROM jobs WHERE number = ? AND cancel", [number]).fetchone())

@@ -10,13 +10,14 @@ import pandas as pd
 from fest_engine.bank.connection import Connection
 from fest_engine.bank.samples import SampleStore
 from fest_engine.bank.software import software
-from fest_engine.data.duplicates import LONG_CHAIN, Variety, input_keys, kin_keys, row_keys
-from fest_engine.data.matching import Known
+from fest_engine.data.duplicates import LONG_CHAIN, Variety, image_keys, input_keys, kin_keys, row_keys
+from fest_engine.data.matching import SAME_VOTES, Known
 from fest_engine.data.resaved import restored, rough_keys
 from fest_engine.data.schema import Schema
 
 ROWS_AT_ONCE = 100_000
 ALL = -1
+FEWEST_LEADING = 30
 
 
 def _short(keys: np.ndarray) -> np.ndarray:
@@ -82,18 +83,34 @@ class RowLookup:
             return frame
         return restored(frame, self._having(rough_keys(frame, self._schema), LONG_CHAIN).frame, self._schema)
 
-    def moved_images(self, frame: pd.DataFrame) -> dict[int, dict[str, str]]:
-        """The new paths of each row whose images are gone, and whose very same inputs one of these rows has."""
+    def leading_copies(self, frame: pd.DataFrame, target: np.ndarray) -> Known:
+        """Where single rows repeat by chance: the bank's first rows, if these start with them all, in their order."""
+        variety, found = self.variety(), self._samples.known([])
+        shared = 0 if variety.is_distinctive(self._schema) else min(len(frame), variety.rows)
+        # A few rows settle most files.
+        for count in (FEWEST_LEADING, shared) if shared >= FEWEST_LEADING else ():
+            found = self._samples.known(list(range(1, count + 1)))
+            if (input_keys(found.frame, self._schema) != input_keys(frame[:count], self._schema)).any():
+                return self._samples.known([])
+        same = found.target == target[: len(found.target)]
+        return found if same.sum() >= SAME_VOTES["fewer"] * len(same) else self._samples.known([])
+
+    def relocate_images(self, frame: pd.DataFrame) -> list[str]:
+        """Point rows whose images are gone to the very same images among these. Gives a note, if there are any."""
         if not (columns := self._schema.named("image")):
-            return {}
+            return []
         self.variety()
         query = "SELECT key, sample FROM sample_keys WHERE key IN (SELECT value FROM json_each(?))"
-        keys = input_keys(frame, self._schema)
+        # A caption may have been edited since. But an image's own key does not say which of several columns it is in.
+        keys = input_keys(frame, self._schema) if columns[1:] else image_keys(frame[columns[0]])
         paths = dict(zip(_short(keys).tolist(), frame[columns].to_dict("records"), strict=True))
         found = {sample: paths[key] for key, sample in self._db.execute(query, [_listed(keys)])}
         stored = self._samples.numbered(list(found)).frame[columns].to_numpy()
         gone = [any(path and not Path(path).is_file() for path in row) for row in stored]
-        return {sample: found[sample] for sample in compress(found, gone)}
+        if not (moved := {sample: found[sample] for sample in compress(found, gone)}):
+            return []
+        self._samples.set_cells(moved)
+        return [f"Found the images of {len(moved):,} known row(s) in a new place, where they are read from now on."]
 
     def kin_of(self, keys: np.ndarray) -> Known:
         """Rows that may have to share a split with one of these. Related rows already share theirs, so a few do."""

@@ -188,9 +188,9 @@ def given_splits(column: Column) -> np.ndarray:
     return given
 
 
-def later_splits(raw: pd.DataFrame, schema: Schema) -> np.ndarray:
+def later_splits(raw: pd.DataFrame, name: str | None) -> np.ndarray:
     """The split that later data gives each row, or else ""."""
-    column = optional_column(schema.split_column, columns_of(raw))
+    column = optional_column(name, columns_of(raw))
     return given_splits(column) if column else np.full(len(raw), "")
 
 

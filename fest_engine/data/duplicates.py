@@ -139,8 +139,7 @@ def kin_keys(frame: pd.DataFrame, groups: np.ndarray, schema: Schema) -> np.ndar
     """Shape (rows, keys). Related rows almost always share a key, whatever frames they are in. 0 is no key."""
     images, inputs = schema.named("image"), _contents(frame, schema)
     cells = [np.asarray(groups, object), *(inputs[name].to_numpy(object) for name in schema.pair or images)]
-    keys = [np.where(column == "", 0, pd.util.hash_array(column)) for column in cells]
-    keys += [row_keys(frame)] * bool(images)
+    keys = [*map(_cell_keys, cells)] + [row_keys(frame)] * bool(images)
     hashes = INDEXED_BANDS * INDEXED_BAND
     signed = [_image_signatures(frame[name].to_numpy(), hashes) for name in images if len(frame)]
     if schema.named("text") and len(frame):
@@ -149,6 +148,15 @@ def kin_keys(frame: pd.DataFrame, groups: np.ndarray, schema: Schema) -> np.ndar
         bands = _combined(signatures.reshape(-1, INDEXED_BAND)).reshape(-1, INDEXED_BANDS) * usable[:, None]
         keys += np.split(bands, len(bands) // len(frame))
     return np.column_stack(keys)
+
+
+def image_keys(paths: pd.Series) -> np.ndarray:
+    """Among `kin_keys`, those that stand for these files' contents."""
+    return _cell_keys(paths.map(file_digest).to_numpy(object))
+
+
+def _cell_keys(cells: np.ndarray) -> np.ndarray:
+    return np.where(cells == "", 0, pd.util.hash_array(cells))
 
 
 def _contents(frame: pd.DataFrame, schema: Schema) -> pd.DataFrame:

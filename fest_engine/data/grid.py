@@ -28,7 +28,7 @@ TOTALS = {
     "合計", "総計", "合计", "总计",
 }  # fmt: skip
 MOST_FOOTER_ROWS = 10
-PHRASE = re.compile(r"[^\W\d]{2}[.,:]?\s+\w")
+PHRASE = re.compile(r"[^\W\d]{2}[.,:]?\s+[^\W\d]")
 ROW_COUNT = re.compile(r"\(\d+ rows?( affected)?\)")
 
 # A table copied from a chat comes between these.
@@ -152,12 +152,13 @@ def _header_position(head: list[Row]) -> int:
 
 
 def _footer(batch: list[Row]) -> list[Row]:
-    """Closing rows with only a first cell. Under a column that holds phrases itself, they could be samples."""
+    """Closing rows with only a first cell. Under anything but numbers, dates or codes, they could be samples."""
     lone = list(takewhile(lambda row: not "".join(row[1:]).strip(), reversed(batch)))[::-1]
     if not 0 < len(lone) <= min(MOST_FOOTER_ROWS, len(batch) // 2) or not PHRASE.search(lone[0][0]):
         return []
     above = batch[: -len(lone)]
-    return [] if any(PHRASE.search(row[0]) for row in above[: len(above) - _is_total(above)]) else lone
+    cells = [row[0] for row in above[: len(above) - _is_total(above)] if row[0]]
+    return lone if cells and all(re.search(r"\d", cell) and not PHRASE.search(cell) for cell in cells) else []
 
 
 def _is_total(batch: list[Row]) -> bool:

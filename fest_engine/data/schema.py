@@ -51,10 +51,6 @@ class Schema(BaseModel):
         return [name for name, its_kind in self.columns.items() if its_kind == kind]
 
     @property
-    def split_column(self) -> str | None:
-        return next((name for name, reason in self.ignored.items() if reason == GIVES_SPLIT), None)
-
-    @property
     def judgeable(self) -> bool:
         """Whether there is anything for a judge to read or look at."""
         return bool(self.named("text") or self.named("image"))

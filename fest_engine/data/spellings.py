@@ -163,7 +163,7 @@ class Reader:
         self._is_text = "delimiter" in attrs
         """In any other source, a plain 1.234 was a number already."""
         self.guessed: list[str] = []
-        """Columns where only the delimiter showed whether 1.234 has a decimal point."""
+        """Columns where only the kind of file showed whether 1.234 has a decimal point."""
         self._everywhere = cache(lambda ask: answers_in(columns.values(), [ask]) if known is None else known)
 
     def _answer(self, ask: Question, column: Column) -> bool | None:
@@ -229,7 +229,8 @@ class Reader:
                 commas & (decimal_comma is None),
                 "could have a decimal comma or a thousands mark. Write such values as 1234 or as 1.234.",
             )
-            if decimal_comma is not False and self._answer(DECIMAL_COMMA, column) is None:
+            shown = self._answer(DECIMAL_COMMA, column)
+            if (shown is None and decimal_comma is not False) or (shown and not decimal_comma):
                 self.guessed.append(column.name)
             point = point & ~(doubtful & bool(decimal_comma))
         spelled = pc.replace_substring(bare, ",", "")

@@ -1,8 +1,5 @@
 """Making an edit, withdrawing one and going back to a version. Each happens whole or not at all."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 import numpy as np
 
 from fest_engine.bank.edits import Edit
@@ -23,21 +20,12 @@ FEW_LABELS = 0.005
 FIGURES = ("validation", "flagging", "validation_losses", "rules", "importances")
 
 
-@contextmanager
-def all_or_nothing(run: Run) -> Iterator[None]:
-    """A refit may take minutes, which is too long for a transaction. So the edits in force are put back instead."""
-    edits = run.bank.edits
-    numbers = run.job.checkpoint.setdefault("edits", edits.numbers())
+def begin_edit(run: Run) -> None:
+    """A refit may take minutes, too long for a transaction. So a job notes the edits to put back if it does not end."""
+    numbers = run.job.checkpoint.setdefault("edits", run.bank.edits.numbers())
     run.save()
-    before = [edit for edit in map(edits.made().get, numbers) if edit]
     # They differ when the process ended in the middle of this job.
-    if numbers != edits.numbers():
-        edits.put_in_force(before)
-    try:
-        yield
-    except BaseException:
-        edits.put_in_force(before)
-        raise
+    run.bank.edits.put_back(numbers)
 
 
 def make_edit(run: Run, request: Request) -> tuple[Edit, Version | None]:
@@ -50,9 +38,9 @@ def make_edit(run: Run, request: Request) -> tuple[Edit, Version | None]:
     gone |= {edit.feature} if edit.kind == "ban" and edit.feature else set()
     edit.withdrew = [old.number for at, old in enumerate(earlier, 1) if contradicts(edit, old, earlier[at:], gone)]
     bank.edits.put_in_force([*(old for old in earlier if old.number not in edit.withdrew), edit])
-    check_room(run)
+    check_room(run, current.final.model.kind if (current := bank.current()) else "auto")
     enforce_bans(run)
-    if not (current := bank.current()):
+    if not current:
         return edit, None
     if edit.overrides:
         return edit, _overriding(run, current, edit)
@@ -60,7 +48,9 @@ def make_edit(run: Run, request: Request) -> tuple[Edit, Version | None]:
         return edit, _estimated_again(run, current)
     if _obeys(run, current, edit):
         return edit, current.model_copy(update={"number": 0})
-    _check_first_split(run, fitted := refit(run, current))
+    fitted = refit(run, current)
+    if edit.kind in ("first_split", "direction"):
+        _check_first_split(run, fitted)
     return edit, fitted
 
 
@@ -157,10 +147,10 @@ def _check_first_split(run: Run, version: Version) -> None:
         )
 
 
-def check_room(run: Run) -> None:
-    limits, current = run.bank.options(), run.bank.current()
+def check_room(run: Run, model: fitting.ModelChoice) -> None:
+    limits = run.bank.options()
     room = limits.features
-    if current and (required_kind(run.bank) or current.final.model.kind) == "tree":
+    if (required_kind(run.bank) or model) == "tree":
         room = min(room, (limits.leaves - 1) // (2 if run.bank.schema.pair else 1))
     if (pinned := sum(feature.pinned for feature in run.bank.features.having("active"))) > room:
         raise InputError(

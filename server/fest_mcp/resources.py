@@ -25,7 +25,7 @@ def register(server: MCPServer) -> None:
     @server.resource("fest://banks/{bank}/rules", mime_type=JSON)
     def rules(bank: str) -> str:
         """A bank's model: its features, its rules and its validation score."""
-        return _read(lambda: fest.model_report(fest.get_model(bank)))
+        return _read(lambda: fest.describe_bank(bank).model or fest.get_rules(bank))
 
     @server.resource("fest://banks/{bank}/history", mime_type=JSON)
     def history(bank: str) -> str:

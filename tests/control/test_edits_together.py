@@ -5,6 +5,10 @@ import pandas as pd
 import pytest
 
 import fest_engine as fest
+from fest_engine.bank import open_bank
+from fest_engine.bank.edits import Edit
+from fest_engine.bank.jobs import Cost, Job
+from fest_engine.judging.choice import JudgeChoice
 from support.control import edit, ids, refit
 from support.reviews import PRAISE, count_of, make_bank, reviews
 from support.scripted_server import ScriptedServer
@@ -55,6 +59,31 @@ def test_rolling_back_and_forth_keeps_a_label_that_add_data_corrected(later):
     latest = refit().version
     edit("roll_back", version=edited), edit("roll_back", version=latest)
     assert fest.explain_sample("b", sample).label == other
+
+
+def test_a_correction_that_later_data_repeats_outlasts_its_edit(later):
+    sample = ids("train")[0]
+    row = later.iloc[[int(sample[1:]) - 1]]
+    other = "no" if row.label.item() == "yes" else "yes"
+    edit("label", samples={sample: other})
+    fest.add_data("b", row.assign(label=other))
+    edit("roll_back", version=1)
+    assert fest.explain_sample("b", sample).label == other
+
+
+def test_cancelling_a_job_whose_process_died_takes_back_its_edit_and_options(later):
+    with open_bank("b") as bank:
+        options = bank.options()
+        checkpoint = {"edits": [], "options_before": options.model_dump(mode="json")}
+        job = bank.jobs.start_or_join(
+            Job(step="edit", arguments={}, judge=JudgeChoice(), checkpoint=checkpoint, starts=1, cost=Cost(tokens=7))
+        )
+        bank.edits.put_in_force([Edit(number=1, kind="ban", feature="f1", summary="half made")])
+        bank.use_options(options.changed_by(fest.ModelOptions(max_features=1)))
+    assert fest.cancel_job(f"b:{job.number}").status == "cancelled"
+    history = fest.get_history("b")
+    assert (history.edits_in_force, history.total_cost.tokens) == ([], 7)
+    assert {"f1", "f2"} <= {feature.id for feature in refit().features}
 
 
 def test_a_rule_set_after_add_data_is_undone_exactly_and_hides_no_rows(later):

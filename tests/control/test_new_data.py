@@ -208,3 +208,14 @@ def test_a_group_that_has_lost_its_leading_zero_stays_in_its_split():
     assert fest.add_data("b", later).finished().added == before
     found = splits()
     assert all(found[f"s{row}"] == found[f"s{row + 200}"] for row in range(1, 201))
+
+
+def test_where_most_rows_repeat_the_banks_own_file_is_known_by_its_order(tmp_path, quick_fits):
+    frame = pd.DataFrame(np.random.default_rng(0).choice(["x", "y"], (260, 3)), columns=["one", "two", "label"])
+    sealed = make_bank(frame[:200], "b").rows["test"]
+    fest.evolve("b", model="tree", max_minutes=0.01)
+    frame[:200].to_csv(tmp_path / "own.csv", index=False)
+    scored = fest.evaluate("b", tmp_path / "own.csv").finished()
+    assert (scored.score.rows, scored.times_test_rows_scored) == (sealed, 1)
+    done = fest.add_data("b", frame).finished()
+    assert (done.already_known, sum(done.added.values())) == (200, 60)

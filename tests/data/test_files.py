@@ -68,7 +68,9 @@ def test_a_reports_footer_is_skipped_unless_it_could_be_a_sample(tmp_path, foote
     table = "first,label,amount\n" + "".join(f"{{0}}{row},a,{row}\n" for row in range(6))
     read = read_table(saved(tmp_path, "codes.csv", table.format("K") + footer))
     assert len(read) == 6 and "footer row" in read.attrs["notes"][0]
-    assert len(read_table(saved(tmp_path, "texts.csv", table.format("late by ") + footer))) == 8
+    assert len(read_table(saved(tmp_path, "dates.csv", table.format("05 Jan 202") + footer))) == 6
+    for samples in (table.format("late by "), table.replace("{0}", "Paris,").replace(",a,", ",")):
+        assert len(read_table(saved(tmp_path, "samples.csv", samples + footer))) == 8
 
 
 def test_a_workbook_gives_its_largest_sheet_without_the_title(tmp_path):

@@ -1,6 +1,7 @@
 """Images that are saved again, moved or lost."""
 
 import io
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -80,3 +81,21 @@ def test_white_logos_on_nothing_can_be_seen_and_are_not_copies_of_each_other(tmp
     assert np.abs(miniature(paths[0]).astype(int) - miniature(paths[1])).max() > 200
     darkest, lightest = Image.open(io.BytesIO(fest.jpeg(paths[0], 100))).convert("L").getextrema()
     assert darkest < 50 and lightest > 240
+
+
+def test_moved_images_are_neither_mistakes_nor_new_rows(folder, tmp_path):
+    moved = folder.rename(folder.with_name("moved"))
+    matrix = partial(fest.export, format="matrix", out=tmp_path / "matrix.csv")
+    for call in (fest.get_examples, matrix, partial(fest.query_rules, mistakes="all")):
+        with pytest.raises(fest.FestError, match="no longer where they were"):
+            call("b")
+    scored = fest.evaluate("b", moved).finished()
+    assert (scored.score.rows, scored.times_test_rows_scored) == (fest.describe_bank("b").rows["test"], 1)
+
+
+def test_a_moved_image_is_found_although_its_caption_has_changed(folder):
+    moved = folder.rename(folder.with_name("moved"))
+    for caption in moved.rglob("*.txt"):
+        caption.write_text(caption.read_text("utf-8") + " #ad", "utf-8")
+    fest.add_data("b", moved)
+    assert fest.fit_tree("b").finished().features
