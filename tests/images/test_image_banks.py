@@ -97,7 +97,7 @@ def test_the_real_vision_model_sees_what_is_there_and_leaves_a_missing_image_unk
 async def test_an_assistant_sees_the_images_proposes_and_gets_a_thumbnail(tmp_path):
     Image.new("RGB", (2000, 1000), TEAL).save(draft := tmp_path / "draft.webp")
     async with Client(build_server()) as client:
-        await call(client, "create_bank", bank="b", path=str(posts(tmp_path / "posts")))
+        await call(client, "create_bank", bank="b", path=str(posts(tmp_path / "posts")), positive="ours")
         shown = await client.call_tool("get_examples", {"bank": "b"})
         examples = [example for pair in shown.structured_content["pairs"] for example in pair]
         assert [part.text for part in shown.content[1::2]] == [f"{one['id']} ({one['label']}):" for one in examples]

@@ -13,7 +13,7 @@ from fest_mcp.tools.common import Minutes, Tokens, Tools, waiting
 ModelChoice = Literal["auto", "tree", "scorecard"]
 Guidelines = Annotated[
     list[str],
-    Field(description='Style-guide rules, to seed and test. To set the check: "Be upbeat => The tone is cheerful."'),
+    Field(description='Style rules for the `positive` class. To set the check: "Be upbeat => The tone is cheerful."'),
 ]
 
 
