@@ -18,7 +18,8 @@ def end_job(bank: Bank, job: Job) -> None:
 
 def _take_back(bank: Bank, job: Job) -> None:
     current, book = bank.current(), job.checkpoint
-    if "edits" in book and "done" not in book and not (current and current.edits == bank.edits.numbers()):
+    settled = current.edits == bank.edits.numbers() if current else "done" in book
+    if "edits" in book and not settled:
         bank.edits.put_back(book["edits"])
     if "options_before" in book and not (current and current.options == bank.options()):
         bank.use_options(OptionsInForce(**book["options_before"]))

@@ -104,7 +104,7 @@ def score_features(
     with_columns: bool = True,
     wait: Wait = FOREVER,
 ) -> JobReport[Scored]:
-    """`with_columns`, a table's own columns compete with the features that were proposed."""
+    """Unless `with_columns` is off, a table's own columns compete with the features that were proposed."""
     _check_budget(max_minutes, max_tokens)
     with open_bank(bank) as opened:
         _need_features(opened)

@@ -85,15 +85,18 @@ class RowLookup:
 
     def leading_copies(self, frame: pd.DataFrame, target: np.ndarray) -> Known:
         """Where single rows repeat by chance: the bank's first rows, if these start with them all, in their order."""
-        variety, found = self.variety(), self._samples.known([])
+        variety, none = self.variety(), self._samples.known([])
         shared = 0 if variety.is_distinctive(self._schema) else min(len(frame), variety.rows)
+        keys = input_keys(frame[:shared], self._schema)
+        # Sorted rows can start alike by chance.
+        if np.count_nonzero(keys[1:] != keys[:-1]) < FEWEST_LEADING:
+            return none
         # A few rows settle most files.
-        for count in (FEWEST_LEADING, shared) if shared >= FEWEST_LEADING else ():
+        for count in (FEWEST_LEADING, shared):
             found = self._samples.known(list(range(1, count + 1)))
-            if (input_keys(found.frame, self._schema) != input_keys(frame[:count], self._schema)).any():
-                return self._samples.known([])
-        same = found.target == target[: len(found.target)]
-        return found if same.sum() >= SAME_VOTES["fewer"] * len(same) else self._samples.known([])
+            if (input_keys(found.frame, self._schema) != keys[:count]).any():
+                return none
+        return found if (found.target == target[:shared]).mean() >= SAME_VOTES["fewer"] else none
 
     def relocate_images(self, frame: pd.DataFrame) -> list[str]:
         """Point rows whose images are gone to the very same images among these. Gives a note, if there are any."""

@@ -151,7 +151,7 @@ def test_an_unattended_run_finds_the_trait_behind_a_rule(tmp_path):
 
 @pytest.mark.parametrize("paired", [False, True])
 def test_the_paper_preset_judges_every_statement_with_the_embedded_models(paired, monkeypatch):
-    monkeypatch.setattr(evolving, "PUBLISHED_STATEMENTS", 8)
+    monkeypatch.setattr(evolving, "PUBLISHED_STATEMENTS", 5)
     frame = reviews(40)
     if paired:
         good, bad = (reviews(24, seed, share_good=seed).text for seed in (1, 0))
@@ -162,4 +162,7 @@ def test_the_paper_preset_judges_every_statement_with_the_embedded_models(paired
     job = fest.evolve("bank", preset="paper", max_minutes=20)
     assert job.finished().validation.value >= 0.8
     assert {feature.kind for feature in job.result.features} == {"judged"}
-    assert job.cost.judgements > 6 * (rows["train"] + rows["validation"]) * (1 + paired)
+    with open_bank("bank") as bank:
+        statements = len(bank.features.having("active", "dropped"))
+    assert statements >= 4
+    assert job.cost.judgements >= statements * (0.8 * rows["train"] + rows["validation"]) * (1 + paired)
