@@ -19,6 +19,7 @@ _PLAIN_WORD = re.compile(r"[a-z0-9]++(?:'[a-z0-9]++)*+")
 _RUNS_ON = re.compile(r"(?<=,)[ \t]*\n\s*|(?<=\w)[ \t]*\n(?=[a-z]|I\b)(?![^\n:]{1,40}: )")
 # Texts are made of stock sentences, as forms and listings are, if more than this share of their sentences recur.
 STOCK_SHARE = 0.6
+MOST_NAMES = 3
 
 
 def words(text: str) -> list[str]:
@@ -61,5 +62,8 @@ def is_name(word: str) -> bool:
 @lru_cache(maxsize=131_072)
 def skeleton(sentence: str) -> str:
     """The same for sentences that differ only in names, numbers and their first word, which may be a name."""
-    found = WORD.findall(sentence)
-    return " ".join(word for word in found[1:] if not is_name(word)) if len(found) > 3 else sentence
+    found = WORD.findall(sentence)[1:]
+    # In a headline, or where everything is in capitals, a capital marks no name.
+    all_capitalised = sum(word[0].isupper() for word in found) > max(MOST_NAMES, len(found) / 2)
+    kept = (word for word in found if not (word[0].isdigit() if all_capitalised else is_name(word)))
+    return " ".join(kept) if len(found) > 2 else sentence

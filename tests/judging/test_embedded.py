@@ -136,6 +136,7 @@ def test_the_model_suits_the_language_and_the_length():
     ]
     assert reader_for("en", ["A short one."]) == CAREFUL
     assert reader_for("en", varied) == QUICK
+    assert reader_for("en", reviews(30).text.str.title().tolist()) == CAREFUL
     assert reader_for("en", generate_glore("h1", 60).frame.text.tolist()) == CAREFUL._replace(shared_layers=0)
     assert reader_for("de", varied) == MULTILINGUAL
 
