@@ -86,7 +86,7 @@ def export(
     if path and format != "matrix":
         raise InputError("Only the format `matrix` reads a data file. Name the file to write in `out`.")
     with open_bank(bank) as opened:
-        version = (outline := Outline.of(opened)).version
+        version = opened.fitted()
         target = real_path(out) if out else _new_file(f"{bank}-{format}", SUFFIXES[format][0])
         if target.suffix.lower() not in SUFFIXES[format]:
             endings = " or ".join(SUFFIXES[format])
@@ -99,7 +99,7 @@ def export(
                     opened, _matrix, wait, version.final.judge, max_tokens=max_tokens, overwrite=overwrite, **files
                 )
             )
-        content = _render(opened, outline, format, samples)
+        content = _render(opened, Outline.of(opened, version), format, samples)
         with writing.whole_file(target) as partial:
             partial.write_bytes(content)
         opened.history.record("caller", "exported", format=format, version=version.number)
@@ -111,13 +111,13 @@ def export(
 def render(bank: str, format: ExportFormat, *, samples: bool = True) -> bytes:
     """What `export` would write, for any format but the matrix. Text is in UTF-8."""
     with open_bank(bank) as opened:
-        return _render(opened, Outline.of(opened), format, samples)
+        return _render(opened, Outline.of(opened, opened.fitted()), format, samples)
 
 
 def render_view(bank: str, *, samples: bool = True) -> str:
     """The top of the report as an HTML fragment: the scores, and rules that open to show their samples."""
     with open_bank(bank) as opened:
-        outline = Outline.of(opened)
+        outline = Outline.of(opened, opened.fitted())
         return view_html(opened, outline, stored_answers(opened, outline.predictor), samples=samples)
 
 

@@ -1,7 +1,6 @@
 """Training rows with the model's predictions, at no cost in judging."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,6 +9,7 @@ from pydantic import BaseModel
 from fest_engine.api.examples import stored_answers
 from fest_engine.bank import Bank
 from fest_engine.bank.samples import sample_number
+from fest_engine.data.missing_images import is_gone
 from fest_engine.data.sentences import words
 from fest_engine.features.sheet import Sheet
 from fest_engine.features.statements import items
@@ -40,8 +40,7 @@ class Glimpse:
         self.found = predictor.predict(self.sheet)
         # Where an answer is not stored or an image is gone, the real prediction might be another.
         unasked = [rows for name, rows in self.found.unknown.items() if predictor.features[name].kind == "judged"]
-        for column in predictor.needed.named("image"):
-            unasked.append(np.array([bool(path) and not Path(path).is_file() for path in self.sheet.frame[column]]))
+        unasked += [np.array([*map(is_gone, self.sheet.frame[name])]) for name in predictor.needed.named("image")]
         self.usable = ~np.any([np.zeros(len(numbers), bool), *unasked], axis=0)
         self.errors = np.abs(target - self.found.predicted)
         if bank.schema.classes:

@@ -159,10 +159,11 @@ def _foreign_cuts_remark(bank: Bank, version: Version) -> str:
     """A set rule keeps its cuts, whichever judge answers."""
     if not (judge := version.final.judge):
         return ""
-    events, foreign = bank.history.events(action="edited"), []
+    foreign = []
     for edit in bank.edits.in_force():
         if edit.overrides and any(bank.features.get(name).kind == "judged" for name in edit.needs):
-            made_with = bank.version(events[edit.number - 1].detail["version"]).final.judge
+            made = bank.history.events(action="edited")[edit.number - 1]
+            made_with = bank.version(made.detail["version"]).final.judge
             foreign += [edit.id] if made_with and not made_with.answers_like(judge) else []
     remark = " The rules set by {} keep cuts from another judge's answers, which can ruin the score. Undo them."
     return remark.format(", ".join(foreign)) * bool(foreign)

@@ -17,6 +17,7 @@ from fest_engine.bank.samples import SampleStore
 from fest_engine.data.schema import GIVES_SPLIT, Schema
 from fest_engine.errors import InputError
 from fest_engine.models.options import ModelOptions, OptionsInForce
+from fest_engine.models.problem import Limits
 from fest_engine.models.version import Version
 
 # The other options are kept with the limits that edits set.
@@ -55,6 +56,9 @@ class Bank:
     def options(self) -> OptionsInForce:
         given = {name: value for name in OWN_SETTINGS if (value := self.get(name))}
         return OptionsInForce.model_validate(self.get("limits", {}) | given)
+
+    def limits(self) -> Limits:
+        return Limits.model_validate(self.get("limits", {}))
 
     @property
     def split_column(self) -> str | None:

@@ -14,7 +14,6 @@ from pydantic import BaseModel
 from fest_engine.features.bans import Bans
 from fest_engine.features.feature import Feature
 from fest_engine.models.overrides import Override
-from fest_engine.models.problem import Limits
 
 if TYPE_CHECKING:
     from fest_engine.bank.bank import Bank
@@ -175,7 +174,7 @@ class EditStore:
             self._bank.features.move(feature, "active", "caller", reason)
 
     def _constrain(self, edits: Sequence[Edit]) -> None:
-        limits = Limits.model_validate(self._bank.get("limits", {}))
+        limits = self._bank.limits()
         limits.first_split, limits.directions = None, {}
         pinned: set[str] = set()
         for edit in edits:

@@ -2,7 +2,6 @@
 
 import json
 from itertools import compress
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,6 +11,7 @@ from fest_engine.bank.samples import SampleStore
 from fest_engine.bank.software import software
 from fest_engine.data.duplicates import LONG_CHAIN, Variety, image_keys, input_keys, kin_keys, row_keys
 from fest_engine.data.matching import SAME_VOTES, Known
+from fest_engine.data.missing_images import is_gone
 from fest_engine.data.resaved import restored, rough_keys
 from fest_engine.data.schema import Schema
 
@@ -109,7 +109,7 @@ class RowLookup:
         paths = dict(zip(_short(keys).tolist(), frame[columns].to_dict("records"), strict=True))
         found = {sample: paths[key] for key, sample in self._db.execute(query, [_listed(keys)])}
         stored = self._samples.numbered(list(found)).frame[columns].to_numpy()
-        gone = [any(path and not Path(path).is_file() for path in row) for row in stored]
+        gone = [any(map(is_gone, row)) for row in stored]
         if not (moved := {sample: found[sample] for sample in compress(found, gone)}):
             return []
         self._samples.set_cells(moved)

@@ -11,6 +11,11 @@ from fest_engine.errors import InputError
 FEW, SMALL_SHARE = 2, 0.1
 
 
+def is_gone(path: str) -> bool:
+    """An empty cell names no image, so none is gone."""
+    return bool(path) and not Path(path).is_file()
+
+
 class MissingImages:
     def __init__(self, schema: Schema, *frames: pd.DataFrame) -> None:
         self._columns, self._missing, self._named = schema.named("image"), list[str](), 0
@@ -19,7 +24,7 @@ class MissingImages:
 
     def look_at(self, frame: pd.DataFrame) -> None:
         paths = [path for name in self._columns for path in frame[name] if path]
-        self._missing += [path for path in paths if not Path(path).is_file()]
+        self._missing += filter(is_gone, paths)
         self._named += len(paths)
 
     def notes(self) -> list[str]:

@@ -11,7 +11,6 @@ from fest_engine.loop.obeying import enforce_bans, required_kind, ties_may_go_by
 from fest_engine.loop.run import Run
 from fest_engine.loop.versions import build_version, held_out_predictor
 from fest_engine.models.overrides import overridden
-from fest_engine.models.problem import Limits
 from fest_engine.models.tree import Tree
 from fest_engine.models.version import Version
 
@@ -139,7 +138,7 @@ def _overriding(run: Run, current: Version, edit: Edit) -> Version:
 
 def _check_first_split(run: Run, version: Version) -> None:
     """A split that goes against its feature's direction is pruned away."""
-    limits, model = Limits.model_validate(run.bank.get("limits", {})), version.final.model
+    limits, model = run.bank.limits(), version.final.model
     if (first := limits.first_split) in limits.directions and isinstance(model, Tree) and model.root.feature != first:
         raise InputError(
             f"In the data, {first} goes against its direction, so it cannot be the first split too. "

@@ -17,7 +17,7 @@ from fest_engine.judging.asking import Asker
 from fest_engine.judging.base import Item
 from fest_engine.models.dependence import among
 from fest_engine.models.predictor import Predictor
-from fest_engine.models.problem import Limits, Problem, outcomes
+from fest_engine.models.problem import Problem, outcomes
 
 MOST_TRAINING_ROWS = 20_000
 MOST_VALIDATION_ROWS = {"judgeable": 600, "table": 5000}
@@ -82,7 +82,7 @@ class WorkingRows:
 
     def problem(self, features: Sequence[Feature], rows: np.ndarray, *, weighted: bool = True) -> Problem:
         weights = self.weights(rows) if weighted else np.ones(len(rows))
-        limits = Limits.model_validate(self._bank.get("limits", {}))
+        limits = self._bank.limits()
         truth = outcomes(self.target[rows], self.schema)
         values = self.train.matrix(features, rows)
         return Problem(self.schema, list(features), values, truth, weights, limits, self.cases(rows))

@@ -84,8 +84,8 @@ class Outline:
         self.outcomes = [self._outcome(place, rule) for place, rule in enumerate(self.wording.rules)]
 
     @classmethod
-    def of(cls, bank: Bank) -> Outline:
-        version, edits = bank.fitted(), bank.edits.made()
+    def of(cls, bank: Bank, version: Version) -> Outline:
+        edits = bank.edits.made()
         overrides = [override for number in version.edits for override in edits[number].overrides]
         return cls(version, overrides, cautions(bank, version))
 
