@@ -1,4 +1,7 @@
+import gc
 import os
+import ssl
+from functools import cache
 
 import pytest
 from hypothesis import settings
@@ -9,8 +12,30 @@ os.environ.setdefault("OMP_NUM_THREADS", "1")
 if timeout := os.environ.get("HF_HUB_ETAG_TIMEOUT"):
     os.environ["HF_HUB_ETAG_TIMEOUT"] = str(min(int(timeout), 1_000_000))
 
+# Every job that has an endpoint would read the system's certificates again, which takes longer than most such tests.
+ssl.create_default_context = cache(ssl.create_default_context)
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    # Otherwise every full collection of garbage walks through all of PyTorch's objects.
+    gc.freeze()
+
+
+@pytest.fixture(autouse=True, scope="session")
+def without_waiting_for_the_disk():
+    """That guards only against a power cut, and took a twentieth of the tests' time."""
+    from fest_engine.bank.connection import Connection
+
+    connect = Connection.__init__
+
+    def unsynced(db, path):
+        connect(db, path)
+        db.execute("PRAGMA synchronous = OFF")
+
+    Connection.__init__ = unsynced
 
 
 @pytest.fixture(autouse=True)

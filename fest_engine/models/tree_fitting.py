@@ -101,18 +101,19 @@ def _grown(problem: Problem, tree: Tree, penalty: float) -> Tree:
     # scikit-learn counts in squared error or in bits.
     hopeless = HOPELESS_SHARE * penalty * (count > MANY_ROWS) * (problem.variance if problem.numeric else 1 / np.log(2))
     for node, rows in list(tree.root.walk(problem.fetch, np.arange(count))):
-        if not node.children and len(rows) >= 2 * SMALLEST_LEAF and not _is_scattered(problem, rows):
+        if not node.children and _has_more_to_learn(problem, rows):
             leaves = max(2, round(1.5 * problem.limits.leaves * (len(rows) / count) ** 0.5))
             least = {"min_samples_leaf": SMALLEST_LEAF, "min_impurity_decrease": hopeless / problem.weights[rows].sum()}
             vars(node).update(vars(_cart(problem, rows, max_leaf_nodes=leaves, **least)))
     return tree
 
 
-def _is_scattered(problem: Problem, rows: np.ndarray) -> bool:
-    """With under two rows to each of many classes, there is nothing to learn."""
-    if problem.truth.shape[1] <= MANY_CLASSES:
+def _has_more_to_learn(problem: Problem, rows: np.ndarray) -> bool:
+    """Not from few rows, from one label, or from under two rows to each of many classes."""
+    truth = problem.truth.take(rows, axis=0)
+    if len(rows) < 2 * SMALLEST_LEAF or (truth == truth[0]).all():
         return False
-    return bool(problem.truth[rows].any(0).sum() > max(MANY_CLASSES, len(rows) / 2))
+    return bool(truth.any(0).sum() <= max(MANY_CLASSES, len(rows) / 2))
 
 
 def _polished(problem: Problem, trees: list[Tree]) -> list[Tree]:

@@ -77,7 +77,8 @@ def test_a_copied_image_is_known_and_joins_its_original_under_another_caption(tm
 
 
 def test_texts_from_one_template_still_restore_the_shares():
-    filled = [f"{texts()[0]} order {n} of {7 * n}" for n in range(2100)]
+    (template,) = texts(rows=1)
+    filled = [f"{template} order {n} of {7 * n}" for n in range(2100)]
     make_bank(table(text=filled[:2000]), "b")
     assert Counter(add(table(text=filled[2000:2020]))) == {"train": 13, "validation": 4, "test": 3}
 

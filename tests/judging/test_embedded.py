@@ -18,6 +18,7 @@ from fest_engine.judging.embedded import CAREFUL, MULTILINGUAL, QUICK, EmbeddedJ
 from fest_engine.judging.nli import Entailment
 from fest_engine.loop import evolving
 from fest_engine.models.problem import log_odds
+from fest_engine.proposing.text import summarising
 from support.reviews import PRAISE, make_bank, reviews
 
 FILLER = [f"Room {number} has a desk by the window and a view of the yard." for number in range(60)]
@@ -141,7 +142,10 @@ def test_the_model_suits_the_language_and_the_length():
     assert reader_for("de", varied) == MULTILINGUAL
 
 
-def test_an_unattended_run_finds_the_trait_behind_a_rule(tmp_path):
+def test_an_unattended_run_finds_the_trait_behind_a_rule(tmp_path, monkeypatch):
+    # Checking every wording against every sentence would take a tenth of all the tests' time.
+    monkeypatch.setattr(summarising, "CANDIDATES_PER_SIDE", 4)
+    monkeypatch.setattr(summarising, "OTHERS_CHECKED", 6)
     fest.create_glore_bank("glore", "h1", 300)
     result = fest.evolve("glore", max_minutes=20).finished()
     assert [feature.kind for feature in result.features] == ["judged"]
