@@ -12,7 +12,7 @@ from fest_engine.api.jobs import job_id
 from fest_engine.api.reports import FeatureReport, ModelReport, fit_report
 from fest_engine.bank import Bank, bank_names, bank_path, new_bank, open_bank
 from fest_engine.data.dataset import DataOptions, prepare
-from fest_engine.data.files import read_table, table_from_rows
+from fest_engine.data.files import read_table, table_from_frame, table_from_rows
 from fest_engine.data.writing import write_table
 from fest_engine.errors import FestError, InputError
 from fest_engine.features.framing import giveaway_notes
@@ -64,8 +64,7 @@ def data_options(**given: Any) -> DataOptions:
 def read_source(source: Source) -> pd.DataFrame:
     """The cells as typed, from a file, a folder, a list of rows or a data frame."""
     if isinstance(source, pd.DataFrame):
-        cells = source.astype("str").fillna("").rename(columns=str).reset_index(drop=True)
-        return cells if len(cells) else table_from_rows([])
+        return table_from_frame(source)
     return table_from_rows(source) if isinstance(source, list) else read_table(Path(source).expanduser())
 
 

@@ -5,9 +5,11 @@ from __future__ import annotations
 import difflib
 import json
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, time
+from decimal import Decimal
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -39,12 +41,27 @@ def spell(value: object) -> str:
     return str(value)
 
 
+class JsonFraction(str):
+    """As its file spells it."""
+
+
+def has_fractions(values: Sequence[Any]) -> bool:
+    """Whether any is a number, and not text, that is spelled with a point."""
+    types = set(map(type, values))
+    if types & {JsonFraction, Decimal}:
+        return True
+    floats = tuple(kind for kind in types if issubclass(kind, float | np.floating))
+    return bool(floats) and any(isinstance(value, floats) and float(value) % 1 > 0 for value in values)
+
+
 @dataclass(frozen=True)
 class Column:
     name: str
     cells: pa.Array
     rows: pd.Index
     """Each cell's place among the file's data rows, from 0."""
+    typed: bool = False
+    """It holds fractions that were never text, so its 1.234 has a decimal point."""
 
     def refuse(self, wrong: np.ndarray, problem: str) -> None:
         """Raises an error about the first wrong cell, if there is one."""
@@ -58,8 +75,9 @@ class Column:
 
 def columns_of(raw: pd.DataFrame) -> dict[str, Column]:
     rows = raw.index if pd.api.types.is_integer_dtype(raw.index) else pd.RangeIndex(len(raw))
+    typed = raw.attrs.get("typed", ())
     # pandas would deep-copy `attrs` once for every column.
-    return {str(name): Column(str(name), to_cells(values), rows) for name, values in pd.DataFrame(raw).items()}
+    return {str(name): Column(str(name), to_cells(its), rows, name in typed) for name, its in pd.DataFrame(raw).items()}
 
 
 def to_cells(values: pd.Series) -> pa.Array:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -63,7 +63,7 @@ def prepare(raw: pd.DataFrame, options: DataOptions, base: Path | None = None) -
     rows = np.flatnonzero(~np.isnan(target))
     if unlabelled := len(target) - len(rows):
         notes.append(unlabelled_note(unlabelled, schema))
-        columns = {name: Column(name, its.cells.take(rows), its.rows[rows]) for name, its in columns.items()}
+        columns = {name: replace(its, cells=its.cells.take(rows), rows=its.rows[rows]) for name, its in columns.items()}
     _check_size(target[rows], schema)
 
     frame = _inputs(columns, schema, options, reader, image_folder(raw, base))

@@ -2,7 +2,8 @@
 
 A frame's `attrs` hold `notes` for the user and `base`, the folder against which image paths resolve. Delimited text
 adds its `delimiter`, and Parquet the `types` of the columns whose cells can be turned back into them.
-`from_spreadsheet` marks a workbook, and delimited text in any encoding but plain UTF-8.
+`typed` names the columns with fractions that were numbers and not text. `from_spreadsheet` marks a workbook, and
+delimited text in any encoding but plain UTF-8.
 """
 
 from __future__ import annotations
@@ -28,14 +29,14 @@ import pyarrow.parquet as pq
 from python_calamine import CalamineError
 
 from fest_engine.data import limits
-from fest_engine.data.cells import STRING, columns_of, spell
+from fest_engine.data.cells import STRING, columns_of, has_fractions, spell
 from fest_engine.data.folders import PATH, folder_rows
 from fest_engine.data.grid import column_names, delimited_rows, dialect_of, tables_in
 from fest_engine.data.images import IMAGE_SUFFIXES
 from fest_engine.data.records import BATCH, from_records, json_tables
 from fest_engine.data.schema import IMAGE
 from fest_engine.data.spellings import Answers, answers_in, needs_answers
-from fest_engine.data.workbooks import WORKBOOKS, file_and_sheet, sheet_rows
+from fest_engine.data.workbooks import WORKBOOKS, file_and_sheet, sheet_tables
 from fest_engine.errors import InputError
 from fest_engine.roots import real_path
 
@@ -45,6 +46,7 @@ ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 UNNAMED_INDEX = "__index_level_"
 ENCODING_SAMPLE = 4_000_000
 REVERSIBLE_TYPE = re.compile(r"u?int\d+|float|double|bool|decimal.*|date32.*|timestamp\[\w+\]")
+FRACTIONAL_TYPE = re.compile("(half)?float|double|decimal")
 
 Attrs = dict[str, Any]
 
@@ -59,7 +61,7 @@ def existing(path: str | Path) -> Path:
 
 
 def read_table(path: str | Path) -> pd.DataFrame:
-    path, attrs = Path(path), Attrs(notes=[])
+    path, attrs = Path(path), Attrs(notes=[], typed=set())
     tables, rows, size = [], 0, 0
     if (file := file_and_sheet(existing(path))[0]).is_file():
         limits.check_bytes(file.stat().st_size, path.name)
@@ -87,13 +89,21 @@ def read_chunks(path: str | Path, rows: int) -> Iterator[pd.DataFrame]:
 def table_from_rows(rows: list[dict[str, Any]]) -> pd.DataFrame:
     if not rows:
         raise InputError("No rows were given. Give a list of objects, each with a value for every column.")
-    frame = from_records(rows, "The list of rows").to_pandas()
-    frame.attrs["notes"] = []
+    attrs = Attrs(notes=[], typed=set())
+    frame = from_records(rows, "The list of rows", attrs["typed"]).to_pandas()
+    frame.attrs.update(attrs)
     return frame
 
 
+def table_from_frame(given: pd.DataFrame) -> pd.DataFrame:
+    frame = given.astype("str").fillna("").rename(columns=str).reset_index(drop=True)
+    others = [(name, values) for name, values in given.items() if not isinstance(values.dtype, pd.StringDtype)]
+    frame.attrs["typed"] = {str(name) for name, values in others if has_fractions(values.tolist())}
+    return frame if len(frame) else table_from_rows([])
+
+
 def _chunks(path: Path, rows: int) -> Iterator[pd.DataFrame]:
-    attrs = Attrs(notes=[])
+    attrs = Attrs(notes=[], typed=set())
     held: list[pa.Table] = []
     start = 0
     for table in _tables(path, attrs, streamed=True):
@@ -145,21 +155,21 @@ def _tables(path: Path, attrs: Attrs, streamed: bool = False) -> Iterator[pa.Tab
 
 def _by_format(path: Path, attrs: Attrs, streamed: bool) -> Iterator[pa.Table]:
     path, sheet = file_and_sheet(path)
-    suffix, notes = Path(path.name.lower().removesuffix(".gz")).suffix, attrs["notes"]
+    suffix, notes, typed = Path(path.name.lower().removesuffix(".gz")).suffix, attrs["notes"], attrs["typed"]
     if path.is_dir():
-        yield from_records(folder_rows(path, read_post, notes), path.name)
+        yield from_records(folder_rows(path, read_post, notes), path.name, typed)
     elif suffix in IMAGE_SUFFIXES:
-        yield from_records([{PATH: path.name, IMAGE: str(path.resolve())}], path.name)
+        yield from_records([{PATH: path.name, IMAGE: str(path.resolve())}], path.name, typed)
     elif suffix in PARQUET:
         yield from _parquet(path, attrs, streamed)
     elif suffix in WORKBOOKS:
         attrs["from_spreadsheet"] = True
         with _binary(path) as stream:
-            yield from tables_in(sheet_rows(stream, path.name, sheet, notes), path.name, notes)
+            yield from sheet_tables(stream, path.name, sheet, notes, typed)
     else:
         with _text(path, notes) as text:
             if suffix in (*JSON_LINES, ".json"):
-                yield from json_tables(text, path.name, suffix in JSON_LINES, streamed)
+                yield from json_tables(text, path.name, suffix in JSON_LINES, streamed, typed)
             else:
                 dialect = dialect_of(text, path.name)
                 attrs["delimiter"], attrs["from_spreadsheet"] = dialect["delimiter"], text.encoding != "utf_8"
@@ -208,6 +218,7 @@ def _parquet(path: Path, attrs: Attrs, streamed: bool) -> Iterator[pa.Table]:
         for batch in file.iter_batches(BATCH, columns=names, use_threads=False):
             types = dict(zip(headers, batch.schema.types, strict=True))
             attrs["types"] = {name: kind for name, kind in types.items() if REVERSIBLE_TYPE.fullmatch(str(kind))}
+            attrs["typed"] = {name for name, kind in types.items() if FRACTIONAL_TYPE.match(str(kind))}
             yield pa.table([_spelled(values) for values in batch.columns], list(types))
 
 

@@ -10,17 +10,17 @@ from typing import Any, TextIO
 import pyarrow as pa
 
 from fest_engine.data import limits
-from fest_engine.data.cells import STRING, spell
+from fest_engine.data.cells import STRING, JsonFraction, has_fractions, spell
 from fest_engine.data.grid import column_names, lines_of
 from fest_engine.errors import InputError
 
 BATCH = 20_000
 
 # Numbers stay as written, so that long ids and 1.10 survive.
-_JSON = json.JSONDecoder(parse_float=str, parse_int=str, strict=False)
+_JSON = json.JSONDecoder(parse_float=JsonFraction, parse_int=str, strict=False)
 
 
-def json_tables(text: TextIO, source: str, by_line: bool, every_key: bool) -> Iterator[pa.Table]:
+def json_tables(text: TextIO, source: str, by_line: bool, every_key: bool, typed: set[str]) -> Iterator[pa.Table]:
     """A list of objects, an object that holds such a list or holds columns, or one object a line."""
     lines = list(islice(filter(str.strip, lines_of(text)), 2))
     text.seek(0)
@@ -29,7 +29,7 @@ def json_tables(text: TextIO, source: str, by_line: bool, every_key: bool) -> It
     if not ((by_line or len(lines) == 2) and lines[0].strip().startswith("{") and lines[0].strip().endswith("}")):
         document = text.read(limits.MAX_BYTES + 1)
         limits.check_bytes(len(document), source)
-        yield from_records(_records_in(_decode(document, source)), source)
+        yield from_records(_records_in(_decode(document, source)), source, typed)
         return
     if every_key:
         # A key may first appear on the last line, and the first chunk must have its column too.
@@ -37,7 +37,7 @@ def json_tables(text: TextIO, source: str, by_line: bool, every_key: bool) -> It
         yield pa.table({name: pa.array([], STRING) for name in column_names(list(keys))})
         text.seek(0)
     for batch in _line_batches(text, source):
-        yield from_records(batch, source)
+        yield from_records(batch, source, typed)
 
 
 def _line_batches(text: TextIO, source: str) -> Iterator[list[Any]]:
@@ -96,8 +96,13 @@ def _flattened(record: Mapping[str, Any], prefix: str = "") -> Iterable[tuple[st
             yield f"{prefix}{key}", value
 
 
-def from_records(records: list[Any], source: str) -> pa.Table:
-    records = list(records)
+def from_records(records: list[Any], source: str, typed: set[str]) -> pa.Table:
+    """Adds the columns that hold fractions to `typed`."""
+    records, columns = list(records), {}
     keys = _keys(records, source)
-    columns = [pa.array([spell(record.get(key, "")) for record in records], STRING) for key in keys]
-    return pa.table(columns, column_names([str(key) for key in keys]))
+    for key, name in zip(keys, column_names([str(key) for key in keys]), strict=True):
+        values = [record.get(key, "") for record in records]
+        columns[name] = pa.array([*map(spell, values)], STRING)
+        if has_fractions(values):
+            typed.add(name)
+    return pa.table(columns)

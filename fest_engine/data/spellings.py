@@ -31,8 +31,6 @@ _PERCENT = r"%\)?\s*$"
 _EXPONENT = r"([eE][-+]?\d+)?"
 _WITH_POINT = rf"^[-+]?((\d+|[1-9]\d{{0,2}}(,\d{{2,3}})*,\d{{3}})(\.\d*)?|\.\d+){_EXPONENT}$"
 _WITH_COMMA = rf"^[-+]?((\d+|[1-9]\d{{0,2}}(\.\d{{3}})+)(,\d+)?|,\d+){_EXPONENT}$"
-# How a number that was never text is spelled, which 1.200 is not.
-_TYPED = rf"{MISSING}|^-?\d+(\.0|\.\d*[1-9])?{_EXPONENT}$"
 
 _YEAR_LAST = r"^(\d{1,2})[-/.](\d{1,2})[-/.](\d{4}|\d{2})\b"
 _YEAR_FIRST = r"^(\d{4})[-/.](\d{1,2})[-/.](\d{1,2})"
@@ -160,8 +158,7 @@ class Reader:
         self._known = known = attrs.get("spellings")
         self.has_semicolons = attrs.get("delimiter") == ";"
         """Spreadsheets write them where the comma is the decimal mark."""
-        self._is_text = "delimiter" in attrs
-        """In any other source, a plain 1.234 was a number already."""
+        self._typed = attrs.get("typed", ())
         self.guessed: list[str] = []
         """Columns where only the kind of file showed whether 1.234 has a decimal point."""
         self._everywhere = cache(lambda ask: answers_in(columns.values(), [ask]) if known is None else known)
@@ -170,7 +167,9 @@ class Reader:
         own = ask.answer(column.cells) if self._known is None else self._known.get((ask.name, column.name))
         if own is not None:
             return own
-        others = {answer for (name, _), answer in self._everywhere(ask).items() if name == ask.name}
+        shown = {other: answer for (name, other), answer in self._everywhere(ask).items() if name == ask.name}
+        # A typed number's point says little about how text was written.
+        others = {answer for other, answer in shown.items() if other not in self._typed} or {*shown.values()}
         return others.pop() if len(others) == 1 else None
 
     def numbers(self, column: Column, habit: str = WHOLE_NUMBERS) -> np.ndarray:
@@ -198,7 +197,7 @@ class Reader:
 
     def _decimal_comma(self, column: Column, habit: str) -> bool | None:
         """None where nothing says."""
-        if not self._is_text and matches(column.cells, _TYPED).all():
+        if column.typed and not matches(column.cells, ",").any():
             return False
         if (shown := self._answer(DECIMAL_COMMA, column)) is not None:
             return shown
@@ -211,9 +210,9 @@ class Reader:
     def _numbers(self, column: Column, habit: str) -> np.ndarray:
         plain = plain_numbers(column.cells)
         if plain is not None and (
-            not matches(column.cells, r"^[-+]?[1-9]\d{0,2}\.\d{3}$").any()
+            column.typed
+            or not matches(column.cells, r"^[-+]?[1-9]\d{0,2}\.\d{3}$").any()
             or self._answer(DECIMAL_COMMA, column) is False
-            or (habit in THOUSANDS and not self._is_text)
         ):
             return plain
         bare = _bare(column.cells)
@@ -223,14 +222,13 @@ class Reader:
                 ~(point | comma | matches(column.cells, MISSING)),
                 f"is not a number. Correct it or leave it empty. {AS_A_CATEGORY}",
             )
-        if (doubtful := point & comma & matches(bare, "[.,]")).any():
+        if (doubtful := point & comma & matches(bare, "," if column.typed else "[.,]")).any():
             decimal_comma, commas = self._decimal_comma(column, habit), doubtful & matches(bare, ",")
             column.refuse(
                 commas & (decimal_comma is None),
                 "could have a decimal comma or a thousands mark. Write such values as 1234 or as 1.234.",
             )
-            shown = self._answer(DECIMAL_COMMA, column)
-            if (shown is None and decimal_comma is not False) or (shown and not decimal_comma):
+            if decimal_comma is not False and self._answer(DECIMAL_COMMA, column) is None:
                 self.guessed.append(column.name)
             point = point & ~(doubtful & bool(decimal_comma))
         spelled = pc.replace_substring(bare, ",", "")

@@ -8,16 +8,19 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from functools import cache
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 
 from fest_engine.data import limits
-from fest_engine.data.cells import fold, listed, spell, squeeze
+from fest_engine.data.cells import fold, has_fractions, listed, spell, squeeze
+from fest_engine.data.grid import tables_in
 from fest_engine.data.spellings import decimal_mark
 from fest_engine.errors import InputError
 
@@ -36,7 +39,16 @@ def file_and_sheet(path: Path) -> tuple[Path, str]:
     return (path.with_name(named[1]), named[2]) if named and not path.exists() else (path, "")
 
 
-def sheet_rows(stream: Any, source: str, wanted: str, notes: list[str]) -> Iterator[list[str]]:
+def sheet_tables(stream: Any, source: str, wanted: str, notes: list[str], typed: set[str]) -> Iterator[pa.Table]:
+    """Adds the columns that hold fractions to `typed`."""
+    grid = _sheet_grid(stream, source, wanted, notes)
+    fractions = [*map(has_fractions, zip(*grid, strict=True))]
+    for table in tables_in(([*map(spell, row)] for row in grid), source, notes):
+        typed.update(compress(table.column_names, fractions))
+        yield table
+
+
+def _sheet_grid(stream: Any, source: str, wanted: str, notes: list[str]) -> list[list[Any]]:
     """Of the sheet that is `wanted`, or else the largest visible one."""
     _check_size(stream, source)
     book = CalamineWorkbook.from_filelike(stream)
@@ -46,7 +58,7 @@ def sheet_rows(stream: Any, source: str, wanted: str, notes: list[str]) -> Itera
     has_merges = ".ods" not in source.lower()
     loaded = (book.get_sheet_by_name(name, load_merged_cells=has_merges) for name in names)
     if not (sheets := [sheet for sheet in loaded if sheet.height]):
-        return
+        return []
     largest = max(sheets, key=lambda sheet: sheet.height * sheet.width)
     if others := [sheet.name for sheet in sheets if sheet is not largest]:
         notes.append(
@@ -59,8 +71,7 @@ def sheet_rows(stream: Any, source: str, wanted: str, notes: list[str]) -> Itera
         if left == right and top >= first_row and 0 <= left - first_column < len(grid[0]):
             for row in grid[top - first_row : bottom - first_row + 1]:
                 row[left - first_column] = grid[top - first_row][left - first_column]
-    for row in grid:
-        yield [spell(value) for value in row]
+    return grid
 
 
 def _check_size(stream: Any, source: str) -> None:

@@ -12,8 +12,10 @@ import pytest
 
 import fest_engine as fest
 from fest_engine.data.dataset import prepare
-from fest_engine.data.files import read_chunks, read_table, table_from_rows
+from fest_engine.data.files import read_chunks, read_table, table_from_frame, table_from_rows
+from fest_engine.data.schema import Schema
 from fest_engine.data.values import encode_labels, typed_frame
+from support.serving import query
 from support.tables import make_bank
 
 
@@ -193,3 +195,22 @@ def test_a_closing_line_is_no_row(tmp_path, last, skipped):
 def test_a_typed_number_keeps_its_point_whatever_another_column_holds(second):
     rows = table_from_rows([{"x": 1.234, "tags": "1,2"}, {"x": second, "tags": "4"}])
     assert typed_frame(rows, schema_from(["1.5", "2.25"]))["x"][0] == 1.234
+
+
+@pytest.mark.parametrize("ending", ["parquet", "jsonl", "xlsx", None])
+def test_only_a_number_that_was_saved_as_text_can_have_a_point_between_thousands(tmp_path, ending):
+    frame = pd.DataFrame({"x": [Decimal("2.500"), Decimal("1.234")], "n": ["1.234", "950"], "tags": ["1,2", "4"]})
+    path = tmp_path / f"rows.{ending}"
+    if ending == "jsonl":
+        path.write_text("".join(f'{{"x": {x}, "n": "{n}", "tags": "{tags}"}}\n' for x, n, tags in frame.to_numpy()))
+    elif ending:
+        frame.to_parquet(path) if ending == "parquet" else frame.astype({"x": float}).to_excel(path, index=False)
+    schema = Schema(label="y", target="numeric", columns={"x": "number", "n": "number"})
+    read = typed_frame(read_table(path) if ending else table_from_frame(frame), schema)
+    assert read.to_dict("list") == {"x": [2.5, 1.234], "n": [1234, 950]}
+
+
+def test_added_rows_keep_their_typed_numbers():
+    make_bank(plans())
+    fest.add_data("table", plans(1).assign(size=1.234, tags="1,2"))
+    assert "1.234" in query("table", "SELECT data FROM samples ORDER BY id")[-1][0]
