@@ -15,6 +15,8 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from fest_engine.errors import ConfigurationError
 
+ProposerSetting = Literal["auto", "miner", "llm"]
+
 _home: ContextVar[Path | None] = ContextVar("home", default=None)
 
 
@@ -33,7 +35,7 @@ class Settings(BaseSettings):
     llm_model: str | None = None
     api_key: SecretStr | None = Field(None, validation_alias="OPENAI_API_KEY")
     base_url: str | None = Field(None, validation_alias="OPENAI_BASE_URL")
-    proposer: Literal["auto", "miner", "llm"] = "auto"
+    proposer: ProposerSetting = "auto"
     judge: Literal["auto", "embedded", "chat", "decisions"] = "auto"
     judge_model: str | None = None
     pairs: int | None = Field(None, ge=1, description="Contrasting pairs shown to the LLM proposer each round")

@@ -26,7 +26,7 @@ from fest_engine.shortening import shorten
 MOST_CHANGES = 12
 LONGEST_MODEL = 12_000
 MOST_EDITS_LISTED = 12
-NOT_COMPARED = "The two versions were not compared, since one of them needs another judge."
+NOT_COMPARED = "The two versions were not compared, since one of them needs another judge or a banned column."
 
 
 class Edited(BaseModel):
@@ -71,11 +71,9 @@ def edit_bank(
         raise InputError(f"`{wrong['loc'][0]}`: {wrong['msg']}. The actions are {', '.join(ARGUMENTS)}.") from None
     request.check()
     with open_bank(bank) as opened:
-        current = opened.current()
-        seen, judge = (current.number, current.final.judge) if current else (0, None)
-        if action == "roll_back":
-            judge = opened.version(request.version).final.judge or judge
-        return JobReport[Edited](**run_job(opened, _edit, wait, judge, request=request.model_dump(), seen=seen))
+        # Only a rule's id depends on the version. Any other call has to equal its repeat after a fit too.
+        seen = opened.get("version", 0) if rule else 0
+        return JobReport[Edited](**run_job(opened, _edit, wait, request=request.model_dump(), seen=seen))
 
 
 def edits_in_force(bank: Bank, most: int = MOST_EDITS_LISTED) -> list[str]:
@@ -87,8 +85,8 @@ def edits_in_force(bank: Bank, most: int = MOST_EDITS_LISTED) -> list[str]:
 @job_step
 def _edit(run: Run, request: dict[str, Any], seen: int) -> Edited:
     bank, asked, before = run.bank, Request(**request), run.bank.current()
-    if done := run.job.checkpoint.get("done"):
-        return Edited(**done)
+    wanted = bank.version(asked.version) if asked.action == "roll_back" else None
+    run.job.judge = (wanted and wanted.final.judge) or (before and before.final.judge) or run.job.judge
     if asked.action == "spot_check":
         return _spot_check(run, asked)
     if asked.rule and before and before.number != seen:
@@ -120,9 +118,7 @@ def _edit(run: Run, request: dict[str, Any], seen: int) -> Edited:
             model=model_report(after, longest=LONGEST_MODEL) if after and asked.action != "answer" else None,
             next_step=_next_step(asked, before, after),
         )
-        # Stored with the edit itself, so that a restart cannot make it twice.
-        run.job.checkpoint["done"] = result.model_dump(mode="json")
-        run.save()
+        run.finish(result)
     if asked.action == "answer":
         result.spot_check = spot_check(run, bank.features.get(asked.feature))
     return result
@@ -132,10 +128,21 @@ def _change(run: Run, before: Version, after: Version) -> ValidationChange | Non
     """None where one judge cannot answer for both. That must not stand in the way of going back to a stored version."""
     if before.final.judge and after.final.judge and not before.final.judge.answers_like(after.final.judge):
         return None
+    if _would_send_a_banned_column(run, before):
+        return None
     try:
         return validation_change(run, before, after)
     except ConfigurationError:
         return None
+
+
+def _would_send_a_banned_column(run: Run, version: Version) -> bool:
+    """Rows that were added since it was fitted have no stored answers."""
+    bank, judge = run.bank, version.final.judge
+    if not judge or judge.kind == "embedded" or version.last_sample == bank.samples.last_number():
+        return False
+    judged = (feature for feature in version.held_out.features.values() if feature.kind == "judged")
+    return any(bank.edits.bans().hides(feature, bank.schema) for feature in judged)
 
 
 def _only_in(version: Version | None, other: Version | None) -> list[str]:

@@ -8,6 +8,8 @@ from fest_engine.models.options import OptionsInForce
 def end_job(bank: Bank, job: Job) -> None:
     """Store the job with its status. One that is not done leaves no edit or option that no model obeys."""
     with bank.db.writing():
+        if "done" in job.checkpoint:
+            job.status, job.error, job.result = "done", None, job.result or job.checkpoint["done"]
         if job.status != "done":
             _take_back(bank, job)
         bank.jobs.save(job)
@@ -18,8 +20,10 @@ def end_job(bank: Bank, job: Job) -> None:
 
 def _take_back(bank: Bank, job: Job) -> None:
     current, book = bank.current(), job.checkpoint
-    settled = current.edits == bank.edits.numbers() if current else "done" in book
-    if "edits" in book and not settled:
+    if "edits" in book and not (current and current.edits == bank.edits.numbers()):
         bank.edits.put_back(book["edits"])
+    for identifier, status in book.get("statuses", {}).items():
+        if (feature := bank.features.get(identifier)).status == "active":
+            bank.features.move(feature, status, "caller", "the edit that needed it was not made")
     if "options_before" in book and not (current and current.options == bank.options()):
         bank.use_options(OptionsInForce(**book["options_before"]))

@@ -1,6 +1,7 @@
 """Why one sample gets its prediction, and what would give it another."""
 
 from collections.abc import Mapping
+from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
@@ -92,11 +93,14 @@ def explain_sample(
     """
     if (sample_id, text, row) == (None, None, None) or (text is not None and row is not None):
         raise InputError("Give a sample_id, a new text or a new row; or a sample_id with a row of changed cells.")
-    with open_bank(bank) as opened:
+    with open_bank(bank) as opened, ExitStack() as ending:
         version = opened.fitted()
         predictor, doubt = version.final, DOUBTS.get(version.validation.verdict)
         schema, wording = predictor.data, Wording(predictor)
-        sheet, label = _sheet(opened, predictor, sample_id, text, row)
+        judge = predictor.judge or JudgeChoice()
+        run = Run(opened, Job(step="explain", arguments={}, judge=judge, llm_model=load_settings().llm_model))
+        ending.callback(_record_spending, run)
+        sheet, label = _sheet(run, predictor, sample_id, text, row)
         notes = _take_answers(opened, predictor, sheet, answers or {})
         if label is not None:
             notes = _corrections(opened, predictor, sheet) | notes
@@ -134,12 +138,16 @@ def explain_sample(
         )
 
 
+def _record_spending(run: Run) -> None:
+    if (cost := run.spent()).requests:
+        run.bank.history.record("caller", "job", step="explain", status="done", error=None, cost=cost.model_dump())
+
+
 def _sheet(
-    bank: Bank, predictor: Predictor, sample_id: str | None, text: str | None, row: dict[str, Any] | None
+    run: Run, predictor: Predictor, sample_id: str | None, text: str | None, row: dict[str, Any] | None
 ) -> tuple[Sheet, str | None]:
     """The one row, and its label if it is the bank's own."""
-    job = Job(step="explain", arguments={}, judge=predictor.judge or JudgeChoice(), llm_model=load_settings().llm_model)
-    asker, schema = Run(bank, job).asker, predictor.needed
+    bank, asker, schema = run.bank, run.asker, predictor.needed
     known = None if sample_id is None else bank.samples.shown([sample_id])
     if known and text is None and row is None:
         # Loading the judge takes seconds, and most of a bank's samples have their answers already.

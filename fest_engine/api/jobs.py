@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 from pydantic import BaseModel
 
 from fest_engine.api.endings import end_job
-from fest_engine.api.worker import can_run, endpoint_of, is_owned, step_name, work_on
+from fest_engine.api.worker import SECONDS_BETWEEN_TRIES, can_run, endpoint_of, in_the_way, is_owned, step_name, work_on
 from fest_engine.bank import Bank, bank_names, open_bank
 from fest_engine.bank.jobs import Cost, Job, JobStatus, Progress
 from fest_engine.errors import ConfigurationError, FestError, InputError
@@ -20,6 +20,7 @@ from fest_engine.settings import load_settings
 
 Result = TypeVar("Result")
 LONGEST_POLL_SECONDS = 0.25
+TRIES_TO_TAKE_OVER = 4
 
 
 @dataclass(frozen=True)
@@ -66,8 +67,11 @@ def run_job(
         judge=judge or configured_judge(settings),
         llm_model=settings.llm_model,
         endpoint=endpoint_of(settings),
+        proposer=settings.proposer,
+        max_tokens=settings.max_tokens,
         roots=current_roots(),
     )
+    _refuse_to_wait_in_vain(bank, in_the_way([*bank.jobs.running(), job]))
     return outcome(bank, bank.jobs.start_or_join(job).number, wait)
 
 
@@ -122,15 +126,26 @@ def _progress(bank: Bank, job: Job) -> Progress:
     return job.progress
 
 
+def _refuse_to_wait_in_vain(bank: Bank, job: Job | None) -> None:
+    """`job` is one that only another process can run. One that stands by for it takes the lock within a few tries."""
+    if not job:
+        return
+    for _ in range(TRIES_TO_TAKE_OVER):
+        if is_owned(bank) or not bank.jobs.is_running(job.number):
+            return
+        time.sleep(SECONDS_BETWEEN_TRIES)
+    raise ConfigurationError(
+        f"The job {job_id(bank.name, job.number)} ({job.step}) was started with the endpoint {job.endpoint}, and no "
+        "process with those settings is running. Start one, or cancel the job."
+    )
+
+
 def _wait(bank: Bank, number: int, wait: Wait) -> JobReport[dict[str, Any]]:
     identifier, started = job_id(bank.name, number), time.monotonic()
     worker = None
     while (job := bank.jobs.get(number)) and job.status == "running":
-        if not can_run(job) and not is_owned(bank):
-            raise ConfigurationError(
-                f"The job {identifier} was started with the endpoint {job.endpoint}, and no process with those "
-                "settings is running. Start one, or cancel the job."
-            )
+        queue = [other for other in bank.jobs.running() if other.number <= number]
+        _refuse_to_wait_in_vain(bank, in_the_way(queue) if can_run(job) else job)
         worker = worker or work_on(bank, number)
         if worker.failure:
             raise worker.failure

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from fest_engine.api.reloads import loaded_before
 from fest_engine.bank import Bank
 from fest_engine.data.groups import in_groups
 from fest_engine.data.matching import relate_new
@@ -34,7 +35,7 @@ def find_overlap(bank: Bank, last_sample: int, frame: pd.DataFrame, target: np.n
     (copies_fitted, like_fitted), (copies_sealed, like_sealed) = (
         [np.isin(units[count:], units[:count][rows]) for units in related] for rows in (in_fit, in_test)
     )
-    leading = bank.lookup.leading_copies(frame, target)
+    leading = loaded_before(bank, frame, target)
     copies_sealed[: len(leading.numbers)] |= leading.splits == TEST
     copies_fitted[: len(leading.numbers)] |= (leading.splits != TEST) & (leading.numbers <= last_sample)
     fitted = copies_fitted | (like_fitted & ~copies_sealed)

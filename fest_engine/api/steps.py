@@ -158,9 +158,10 @@ def evolve(
         if statements or expressions or guidelines:
             with opened.db.writing():
                 # The seeds' own word lists may need it.
-                room = ModelOptions(max_list_words=given.get("max_list_words"))
-                opened.use_options(opened.options().changed_by(room))
+                before = opened.options()
+                opened.use_options(before.changed_by(ModelOptions(max_list_words=given.get("max_list_words"))))
                 _add_callers(opened, statements, expressions, guidelines, None, "a seed")
+                opened.use_options(before)
         arguments = {"model": model, "preset": preset, "max_minutes": max_minutes, "max_tokens": max_tokens}
         estimate: dict[str, Any] = {"spending_estimate": estimate_spending(bank, preset, max_tokens)}
         return JobReport[Fitted](

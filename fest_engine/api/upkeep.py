@@ -2,6 +2,7 @@
 
 import hashlib
 from collections import Counter
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -14,6 +15,7 @@ from pydantic import BaseModel
 
 from fest_engine.api.banks import Source, read_source
 from fest_engine.api.jobs import FOREVER, JobReport, Wait, cancel_job, job_id, run_job
+from fest_engine.api.reloads import loaded_before
 from fest_engine.api.worker import job_step, owner_lock
 from fest_engine.bank import Bank, bank_path, open_bank
 from fest_engine.bank.samples import sample_id
@@ -56,14 +58,18 @@ class Deleted(BaseModel):
 
 def add_data(bank: str, source: Source, *, wait: Wait = FOREVER) -> JobReport[DataAdded]:
     """Add labelled rows. A row that the bank already holds is not added again, but its label is taken."""
-    given = str(real_path(source)) if isinstance(source, str | Path) else read_source(source).to_dict("records")
+    if isinstance(source, str | Path):
+        given: dict[str, Any] = {"source": str(real_path(source))}
+    else:
+        given = {"source": (raw := read_source(source)).to_dict("records"), "typed": sorted(raw.attrs["typed"])}
     with open_bank(bank) as opened:
-        return JobReport[DataAdded](**run_job(opened, _add_data, wait, source=given))
+        return JobReport[DataAdded](**run_job(opened, _add_data, wait, **given))
 
 
 @job_step
-def _add_data(run: Run, source: str | list[dict[str, Any]]) -> DataAdded:
+def _add_data(run: Run, source: str | list[dict[str, Any]], typed: Sequence[str] = ()) -> DataAdded:
     bank, schema, raw = run.bank, run.bank.schema, labelled_as(read_source(source), run.bank.schema)
+    raw.attrs["typed"].update(typed)
     origin = Path(source).name if isinstance(source, str) else "rows given directly"
     run.report("Reading")
     frame, target, notes = typed_frame(raw, schema), encode_labels(raw, schema), list(raw.attrs.get("notes", []))
@@ -78,7 +84,7 @@ def _add_data(run: Run, source: str | list[dict[str, Any]]) -> DataAdded:
     fingerprint = hashlib.sha256(input_keys(frame, schema).tobytes() + target.tobytes()).hexdigest()
 
     notes += bank.lookup.relocate_images(frame)
-    known, variety = bank.lookup.leading_copies(frame, target), bank.lookup.variety()
+    known, variety = loaded_before(bank, frame, target), bank.lookup.variety()
     matched = np.where(np.arange(len(frame)) < len(known.numbers), np.arange(len(frame)), NEW)
     if not len(known.numbers):
         known = bank.lookup.copies_of(frame)
@@ -114,19 +120,7 @@ def _add_data(run: Run, source: str | list[dict[str, Any]]) -> DataAdded:
     summary = (
         f"Added {len(splits):,} row(s) from {origin} and corrected {len(corrected):,} label(s); {already:,} known."
     )
-    bank.edits.note_loaded({sample: label for sample, (_, label) in labels.items()})
-    if len(splits) or corrected:
-        with bank.db.writing():
-            bank.samples.add(frame, target, splits, groups, bank.get("options", {}).get("seed", 0))
-            bank.lookup.enter_keys(keys)
-            bank.samples.relabel({sample: now for sample, (_, now) in corrected.items()})
-            detail: dict[str, Any] = {
-                "fingerprint": fingerprint,
-                "last_version": bank.last_version(),
-                "labels": corrected,
-            }
-            bank.history.record("caller", "added data", summary=summary, **detail)
-    return DataAdded(
+    result = DataAdded(
         summary=summary,
         added=added,
         labels_corrected=len(corrected),
@@ -135,6 +129,21 @@ def _add_data(run: Run, source: str | list[dict[str, Any]]) -> DataAdded:
         notes=brief_notes(notes),
         next_step="The model has not changed. Call fit_tree or evolve to learn from the new rows; edits still hold.",
     )
+    with bank.db.writing():
+        bank.edits.note_loaded({sample: label for sample, (_, label) in labels.items()})
+        if len(splits) or corrected:
+            bank.samples.add(frame, target, splits, groups, bank.get("options", {}).get("seed", 0))
+            bank.lookup.enter_keys(keys)
+            bank.samples.relabel({sample: now for sample, (_, now) in corrected.items()})
+            detail: dict[str, Any] = {
+                "fingerprint": fingerprint,
+                "last_version": bank.last_version(),
+                "labels": corrected,
+                "samples": (variety.rows + 1, len(splits)),
+            }
+            bank.history.record("caller", "added data", summary=summary, **detail)
+        run.finish(result)
+    return result
 
 
 def _awakened_notes(raw: pd.DataFrame, schema: Schema) -> list[str]:

@@ -70,6 +70,14 @@ def can_run(job: Job) -> bool:
     return job.endpoint is None or job.endpoint == endpoint_of(load_settings())
 
 
+def in_the_way(queue: list[Job]) -> Job | None:
+    """An earlier change that this process cannot run. It may be half made, so the next change must not overtake it."""
+    for place, job in enumerate(queue):
+        if can_run(job):
+            return next((other for other in queue[:place] if other.changes_the_bank and job.changes_the_bank), None)
+    return None
+
+
 class Worker:
     """Runs a bank's jobs up to number `last`, or stands by for as long as another process does.
 
@@ -105,10 +113,14 @@ class Worker:
                 with suppress(Timeout), owner_lock(bank.name):
                     while job := self._next(bank):
                         _run(bank, job)
-            return not self._next(bank)
+            return not any(map(can_run, self._queue(bank)))
 
     def _next(self, bank: Bank) -> Job | None:
-        return next((job for job in bank.jobs.running() if job.number <= self.last and can_run(job)), None)
+        queue = self._queue(bank)
+        return None if in_the_way(queue) else next(filter(can_run, queue), None)
+
+    def _queue(self, bank: Bank) -> list[Job]:
+        return [job for job in bank.jobs.running() if job.number <= self.last]
 
 
 def work_on(bank: Bank, number: int) -> Worker:
@@ -127,9 +139,10 @@ def _run(bank: Bank, job: Job) -> None:
     run = Run(bank, job)
     try:
         with explaining_faults(bank.path), confined(job.roots), _showing_downloads(run):
-            _start(run)
-            job.result, job.status = _steps[job.step](run, **job.arguments).model_dump(mode="json"), "done"
-            bank.measurements.save()
+            if "done" not in job.checkpoint:
+                _start(run)
+                job.result, job.status = _steps[job.step](run, **job.arguments).model_dump(mode="json"), "done"
+                bank.measurements.save()
     except StoppedError:
         job.status = "cancelled" if run.cancelled else "failed"
         job.error = None if run.cancelled else "The time ran out. Repeat the call to go on; every answer is kept."
@@ -138,6 +151,9 @@ def _run(bank: Bank, job: Job) -> None:
     except Exception as error:
         job.status, job.error = "failed", _unexpected(error)
     with bank.db.writing():
+        if job.status != "done" and (stored := bank.jobs.get(job.number)) and "done" not in stored.checkpoint:
+            # The transaction that was to store it has failed.
+            job.checkpoint.pop("done", None)
         run.save()
         end_job(bank, job)
 

@@ -106,10 +106,12 @@ class EditStore:
         if numbers != self.numbers():
             self.put_in_force([edit for edit in map(self.made().get, numbers) if edit])
 
+    def ever_relabelled(self) -> set[int]:
+        return {sample for edit in self.made().values() for sample in edit.labels}
+
     def note_loaded(self, labels: dict[int, float]) -> None:
         """Keep what later data says of samples whose labels were ever edited, for when no such edit is in force."""
-        edited = {sample for edit in self.made().values() for sample in edit.labels}
-        if latest := {str(sample): labels[sample] for sample in edited & labels.keys()}:
+        if latest := {str(sample): labels[sample] for sample in self.ever_relabelled() & labels.keys()}:
             self._bank.set("loaded_labels", self._bank.get("loaded_labels", {}) | latest)
 
     def put_in_force(self, edits: Sequence[Edit]) -> None:

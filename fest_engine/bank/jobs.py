@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from fest_engine.bank.connection import Connection
 from fest_engine.judging.choice import JudgeChoice
+from fest_engine.settings import ProposerSetting
 
 JobStatus = Literal["running", "done", "failed", "cancelled"]
 READING_STEPS = ("evaluate", "predict", "matrix")
@@ -35,6 +36,8 @@ class Job(BaseModel):
     llm_model: str | None = None
     """With `judge`, fixed when the job is made, so that a process with other settings never sends its data away."""
     endpoint: str | None = None
+    proposer: ProposerSetting | None = None
+    max_tokens: int | None = None
     roots: list[Path] | None = None
     """The folders that its caller was confined to. They hold in whichever process runs it."""
     starts: int = 0
@@ -49,7 +52,13 @@ class Job(BaseModel):
     @property
     def request(self) -> tuple[object, ...]:
         """Equal for a call and its repeat."""
-        return self.step, self.arguments, self.judge.kind, self.llm_model, self.endpoint
+        # The others take the judge of the model that is in use when their turn comes.
+        judge = self.judge.kind if self.changes_the_bank and self.step != "edit" else None
+        return self.step, self.arguments, judge, self.llm_model, self.endpoint
+
+    @property
+    def changes_the_bank(self) -> bool:
+        return self.step not in READING_STEPS
 
 
 class JobStore:
@@ -64,7 +73,7 @@ class JobStore:
                 if other.request == job.request:
                     return other
                 # Whatever runs before this one sees the bank as it was, which is not what a later call asks about.
-                if other.step not in READING_STEPS:
+                if other.changes_the_bank:
                     break
             job.number = self._db.execute("SELECT coalesce(max(number), 0) + 1 FROM jobs").fetchone()[0]
             self._db.execute("INSERT INTO jobs VALUES (?, ?, 0, ?)", [job.number, job.status, job.model_dump_json()])

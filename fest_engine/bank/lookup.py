@@ -10,14 +10,13 @@ from fest_engine.bank.connection import Connection
 from fest_engine.bank.samples import SampleStore
 from fest_engine.bank.software import software
 from fest_engine.data.duplicates import LONG_CHAIN, Variety, image_keys, input_keys, kin_keys, row_keys
-from fest_engine.data.matching import SAME_VOTES, Known
+from fest_engine.data.matching import Known
 from fest_engine.data.missing_images import is_gone
 from fest_engine.data.resaved import restored, rough_keys
 from fest_engine.data.schema import Schema
 
 ROWS_AT_ONCE = 100_000
 ALL = -1
-FEWEST_LEADING = 30
 
 
 def _short(keys: np.ndarray) -> np.ndarray:
@@ -52,22 +51,23 @@ class RowLookup:
             indexed = self._indexed()
             query = "SELECT count(*) FROM json_each(?) WHERE value NOT IN (SELECT key FROM sample_keys)"
             fresh = self._db.execute(query, [_listed(keys[:, 0])]).fetchone()[0]
-            samples, short = indexed.rows + 1 + np.nonzero(keys)[0], _short(keys[keys != 0])
-            # In the index's own order, each of its pages is written once.
-            order = np.argsort(short)
-            entries = zip(short[order].tolist(), samples[order].tolist(), strict=True)
-            self._db.conn.executemany("INSERT OR IGNORE INTO sample_keys VALUES (?, ?)", entries)
+            self._insert(_short(keys[keys != 0]), indexed.rows + 1 + np.nonzero(keys)[0])
             state = json.dumps([software(), indexed.rows + len(keys), indexed.distinct + fresh])
             self._db.execute("INSERT OR REPLACE INTO settings VALUES ('indexed', ?)", [state])
 
     def variety(self) -> Variety:
         """Of all the rows. A bank that was made by other software is indexed here, once."""
+        earlier = []
         if not self._indexed().rows:
+            # They are all that an image which has moved can be known by.
+            earlier = self._db.execute("SELECT * FROM sample_keys").fetchall() if self._schema.named("image") else []
             self._db.execute("DELETE FROM sample_keys")
         # Samples are numbered from 1 with no gaps.
         while (indexed := self._indexed()).rows < self._samples.last_number():
             behind = self._samples.known(list(range(indexed.rows + 1, indexed.rows + 1 + ROWS_AT_ONCE)))
             self.enter(behind.frame, behind.groups)
+        if earlier:
+            self._insert(*np.transpose(earlier))
         return indexed
 
     def copies_of(self, frame: pd.DataFrame) -> Known:
@@ -83,21 +83,6 @@ class RowLookup:
             return frame
         return restored(frame, self._having(rough_keys(frame, self._schema), LONG_CHAIN).frame, self._schema)
 
-    def leading_copies(self, frame: pd.DataFrame, target: np.ndarray) -> Known:
-        """Where single rows repeat by chance: the bank's first rows, if these start with them all, in their order."""
-        variety, none = self.variety(), self._samples.known([])
-        shared = 0 if variety.is_distinctive(self._schema) else min(len(frame), variety.rows)
-        keys = input_keys(frame[:shared], self._schema)
-        # Sorted rows can start alike by chance.
-        if np.count_nonzero(keys[1:] != keys[:-1]) < FEWEST_LEADING:
-            return none
-        # A few rows settle most files.
-        for count in (FEWEST_LEADING, shared):
-            found = self._samples.known(list(range(1, count + 1)))
-            if (input_keys(found.frame, self._schema) != keys[:count]).any():
-                return none
-        return found if (found.target == target[:shared]).mean() >= SAME_VOTES["fewer"] else none
-
     def relocate_images(self, frame: pd.DataFrame) -> list[str]:
         """Point rows whose images are gone to the very same images among these. Gives a note, if there are any."""
         if not (columns := self._schema.named("image")):
@@ -110,10 +95,12 @@ class RowLookup:
         found = {sample: paths[key] for key, sample in self._db.execute(query, [_listed(keys)])}
         stored = self._samples.numbered(list(found)).frame[columns].to_numpy()
         gone = [any(map(is_gone, row)) for row in stored]
-        if not (moved := {sample: found[sample] for sample in compress(found, gone)}):
-            return []
-        self._samples.set_cells(moved)
-        return [f"Found the images of {len(moved):,} known row(s) in a new place, where they are read from now on."]
+        moved = {sample: found[sample] for sample in compress(found, gone)}
+        with self._db.writing():
+            self._samples.set_cells(moved)
+            self._enter_again(self._having(np.append(keys, row_keys(frame)), ALL))
+        note = f"Found the images of {len(moved):,} known row(s) in a new place, where they are read from now on."
+        return [note] * bool(moved)
 
     def kin_of(self, keys: np.ndarray) -> Known:
         """Rows that may have to share a split with one of these. Related rows already share theirs, so a few do."""
@@ -130,6 +117,19 @@ class RowLookup:
         marks = self._marks(frame)
         found = [key for (key,) in self._db.execute(query, [_listed(np.concatenate(marks))])]
         return np.logical_or.reduce(np.isin(_short(np.stack(marks)), found))
+
+    def _enter_again(self, rows: Known) -> None:
+        """By their images' paths and contents as they are now, so that either can change next."""
+        first = rows.frame[self._schema.named("image")[0]]
+        for keys in (input_keys(rows.frame, self._schema), row_keys(rows.frame), image_keys(first)):
+            self._insert(_short(keys), rows.numbers)
+
+    def _insert(self, short: np.ndarray, samples: np.ndarray) -> None:
+        # In the index's own order, each of its pages is written once.
+        order = np.argsort(short)
+        entries = zip(short[order].tolist(), samples[order].tolist(), strict=True)
+        with self._db.writing():
+            self._db.conn.executemany("INSERT OR IGNORE INTO sample_keys VALUES (?, ?)", entries)
 
     def _marks(self, frame: pd.DataFrame) -> list[np.ndarray]:
         """What a row is known again by: the file as a whole, and its own inputs unless they repeat by chance."""

@@ -36,6 +36,9 @@ def make_edit(run: Run, request: Request) -> tuple[Edit, Version | None]:
     gone = {f.id for f in bank.features.having("active") if edit.bans.broken_by(f, bank.schema)} | {*edit.replacements}
     gone |= {edit.feature} if edit.kind == "ban" and edit.feature else set()
     edit.withdrew = [old.number for at, old in enumerate(earlier, 1) if contradicts(edit, old, earlier[at:], gone)]
+    idle = [feature for feature in map(bank.features.get, edit.needs) if feature.status != "active"]
+    run.job.checkpoint.setdefault("statuses", {feature.id: feature.status for feature in idle})
+    run.save()
     bank.edits.put_in_force([*(old for old in earlier if old.number not in edit.withdrew), edit])
     check_room(run, current.final.model.kind if (current := bank.current()) else "auto")
     enforce_bans(run)

@@ -33,7 +33,8 @@ class StoredSheet(Sheet):
     def cases(self) -> np.ndarray | None:
         grouped = self.schema.group or self.schema.id_column
         groups = self._bank.samples.groups(self.numbers.tolist()) if grouped else np.full(len(self), "", object)
-        return cases_of(groups, self.frame if self.schema.has_copies else None, self.schema)
+        # A pair's mirror image is a new row to add_data, so it may have come since the bank was made.
+        return cases_of(groups, self.frame if self.schema.has_copies or self.schema.pair else None, self.schema)
 
     def views_of(self, rows: np.ndarray) -> list[pd.DataFrame]:
         if "frame" in vars(self) or len(rows) == len(self):

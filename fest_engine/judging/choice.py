@@ -40,14 +40,14 @@ def configured_judge(settings: Settings) -> JudgeChoice:
 
 
 def check_same_judge(choice: JudgeChoice, judge: Judge, settings: Settings) -> None:
-    if choice.kind == "embedded" or not choice.identity:
+    if choice.kind == "embedded":
         return
     if settings.judge == "embedded":
         raise ConfigurationError(
-            f"The model was fitted with the judge {choice.identity}, but FEST_JUDGE is embedded, so nothing was sent. "
-            "Unset FEST_JUDGE, or fit again."
+            f"This needs the judge {choice.identity or judge.identity}, but FEST_JUDGE is embedded, so nothing was "
+            "sent. Unset FEST_JUDGE, or fit again."
         )
-    if choice.identity != judge.identity:
+    if choice.identity and choice.identity != judge.identity:
         raise ConfigurationError(
             f"The model was fitted with the judge {choice.identity}, but the settings now give {judge.identity}. "
             "Point OPENAI_BASE_URL at the same endpoint, or fit again."

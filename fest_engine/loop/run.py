@@ -8,9 +8,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
+from pydantic import BaseModel
 
 from fest_engine.bank import Bank
-from fest_engine.bank.jobs import Job, Progress
+from fest_engine.bank.jobs import Cost, Job, Progress
 from fest_engine.data.missing_images import MissingImages
 from fest_engine.errors import ConfigurationError
 from fest_engine.features.sheet import Sheet
@@ -38,6 +39,8 @@ class Run:
     def __init__(self, bank: Bank, job: Job) -> None:
         self.bank, self.job = bank, job
         self.settings = load_settings().model_copy(update={"llm_model": job.llm_model})
+        self.settings.proposer = job.proposer or self.settings.proposer
+        self.settings.max_tokens = min(job.max_tokens or self.settings.max_tokens, self.settings.max_tokens)
         self.preset = PRESETS[job.arguments.get("preset", "default")]
         self.seed: int = job.arguments.get("seed") or 0
         self.budget: float = 60 * (job.arguments.get("max_minutes") or np.inf)
@@ -133,16 +136,25 @@ class Run:
         self.save(Progress(message=doing, fraction=min(0.99, self.elapsed / self.budget)))
 
     def save(self, progress: Progress | None = None) -> None:
-        cost, self._saved = self.job.cost, time.monotonic()
+        self._saved = time.monotonic()
         if progress:
             progress.fraction = float(np.interp(progress.fraction, (0, 1), self.stretch))
             self.job.progress = progress
-        cost.seconds = round(self.elapsed, 2)
+        self.job.cost = self.spent()
+        self.bank.jobs.save(self.job)
+
+    def spent(self) -> Cost:
+        cost = self.job.cost.model_copy(update={"seconds": round(self.elapsed, 2)})
         if self._endpoint:
             usage = self._endpoint.usage
             cost.requests, cost.tokens = self._before.requests + usage.requests, self._before.tokens + usage.tokens
             cost.dollars = None if usage.dollars is None else (self._before.dollars or 0) + usage.dollars
-        self.bank.jobs.save(self.job)
+        return cost
+
+    def finish(self, result: BaseModel) -> None:
+        """In the transaction that makes the job's change, so that a restart can neither repeat it nor deny it."""
+        self.job.checkpoint["done"] = result.model_dump(mode="json")
+        self.save()
 
     def _count(self, answered: Sequence[Question], waiting: int) -> None:
         self.job.cost.judgements += len(answered)

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import fest_engine as fest
+from fest_engine.api.worker import owner_lock
 from fest_engine.bank import open_bank
 from fest_engine.bank.edits import Edit
 from fest_engine.bank.jobs import Cost, Job
@@ -103,23 +104,67 @@ def test_of_two_word_bans_on_one_list_the_later_is_undone_first():
     assert [feature.id for feature in edit("undo").model.features] == ["f1"]
 
 
-def test_a_banned_text_is_never_sent_again_and_statements_go_on_with_the_other_two(monkeypatch):
-    frame = reviews(120).assign(title=reviews(120, 1).text.str[:25], notes="Private! " + reviews(120, 2).text.str[:9])
-    frame["text"] += np.where(frame.label == "good", " Hooray", "")
+def cheering(count):
+    frame = reviews(count)
+    return frame.assign(text=frame.text + np.where(frame.label == "good", " Hooray", ""))
+
+
+@pytest.fixture
+def judge(monkeypatch):
     with ScriptedServer() as server:
         for name, value in server.environment().items():
             monkeypatch.setenv(name, value)
-        fit(
-            frame.rename(columns={"text": "body"}),
-            ["It says hooray."],
-            kinds={"title": "text", "notes": "text"},
-            positive="good",
-        )
-        fest.propose_features("b", guidelines=["Be warm.", "No exclamation marks."])
-        server.requests.clear()
-        assert edit("ban", column="notes").validation.after == 1
-        verdicts = fest.score_features("b").finished().guidelines
-        with pytest.raises(fest.FestError, match="banned column"):
-            edit("spot_check", feature="f1")
-        assert server.requests and not any("Private" in request.prompt for request in server.requests)
+        yield server
+
+
+def test_a_ban_does_not_send_its_column_for_rows_that_came_after_the_fit(judge):
+    frame = cheering(120).assign(notes="Private! " + reviews(120, 2).text)
+    fit(frame[:80], ["It says hooray."])
+    fest.add_data("b", frame)
+    judge.requests.clear()
+    assert "not compared" in edit("ban", column="notes").summary
+    assert judge.requests and not any("Private" in request.prompt for request in judge.requests)
+
+
+def test_a_pin_that_fails_leaves_its_statement_unscored_and_an_explanation_is_paid_for(judge):
+    fit(cheering(60), ["It says hooray.", "It says awful."])
+    spent = fest.get_history("b").total_cost.tokens
+    fest.explain_sample("b", text="A great lamp.")
+    assert fest.get_history("b").total_cost.tokens > spent
+    fest.propose_features("b", ["It says poor."])
+    judge.script = lambda _: "401"
+    with pytest.raises(fest.FestError):
+        edit("pin", feature="f3")
+    assert fest.get_history("b", feature="f3").feature.status == "candidate"
+
+
+def test_queued_edits_are_made_once_and_with_the_judge_of_the_fit_ahead(judge, monkeypatch):
+    fit(cheering(60), ["It says hooray.", "It says awful."])
+    edit("pin", feature="f1")
+    monkeypatch.setenv("FEST_JUDGE", "decisions")
+    with owner_lock("b"):
+        fest.fit_tree("b", wait=fest.Wait(0))
+        queued = fest.edit_bank("b", "ban", feature="f2", wait=fest.Wait(0))
+        with open_bank("b") as bank:
+            bank.use_version(1)
+        assert fest.edit_bank("b", "ban", feature="f2", wait=fest.Wait(0)).job_id == queued.job_id
+    fest.get_job(queued.job_id).finished()
+    assert fest.get_model("b").final.judge.kind == "decisions"
+
+
+def test_a_banned_text_is_never_sent_again_and_statements_go_on_with_the_other_two(judge):
+    frame = cheering(120).assign(title=reviews(120, 1).text.str[:25], notes="Private! " + reviews(120, 2).text.str[:9])
+    fit(
+        frame.rename(columns={"text": "body"}),
+        ["It says hooray."],
+        kinds={"title": "text", "notes": "text"},
+        positive="good",
+    )
+    fest.propose_features("b", guidelines=["Be warm.", "No exclamation marks."])
+    judge.requests.clear()
+    assert edit("ban", column="notes").validation.after == 1
+    verdicts = fest.score_features("b").finished().guidelines
+    with pytest.raises(fest.FestError, match="banned column"):
+        edit("spot_check", feature="f1")
+    assert judge.requests and not any("Private" in request.prompt for request in judge.requests)
     assert [verdict.why == "it reads a banned column" for verdict in verdicts] == [False, True]

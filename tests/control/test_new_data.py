@@ -219,3 +219,24 @@ def test_where_most_rows_repeat_the_banks_own_file_is_known_by_its_order(tmp_pat
     assert (scored.score.rows, scored.times_test_rows_scored) == (sealed, 1)
     done = fest.add_data("b", frame).finished()
     assert (done.already_known, sum(done.added.values())) == (200, 60)
+
+
+def test_where_most_rows_repeat_an_added_file_is_known_too_and_edited_labels_hide_none(tmp_path, quick_fits):
+    frame = pd.DataFrame(np.random.default_rng(0).choice(["x", "y"], (300, 3)), columns=["one", "two", "label"])
+    make_bank(frame[:200], "b")
+    sealed = fest.add_data("b", frame[200:]).finished().added["test"]
+    fest.evolve("b", model="tree", max_minutes=0.01)
+    frame[200:].to_csv(tmp_path / "added.csv", index=False)
+    scored = fest.evaluate("b", tmp_path / "added.csv").finished()
+    assert (scored.score.rows, scored.times_test_rows_scored) == (sealed, 1)
+    edit("label", samples={sample: "xy"[frame.label[int(sample[1:]) - 1] == "x"] for sample in ids("train")[:20]})
+    assert fest.add_data("b", frame).finished().added == {}
+
+
+def test_a_new_week_of_the_same_roster_corrects_no_rare_label():
+    roster = pd.DataFrame(np.random.default_rng(0).choice(["x", "y"], (1000, 2)), columns=["one", "two"])
+    weeks = [roster.assign(label=np.where(roster.index % 80 == week, "fails", "works")) for week in (1, 2)]
+    make_bank(weeks[0], "b")
+    done = fest.add_data("b", weeks[1]).finished()
+    assert (done.labels_corrected, sum(done.added.values())) == (0, 1000)
+    assert fest.add_data("b", pd.concat(weeks)).finished().already_known == 2000

@@ -56,6 +56,16 @@ def test_a_bank_whose_folder_has_moved_says_so_and_add_data_finds_it_again(folde
     assert (tested.times_test_rows_scored, tested.rows_with_unknowns) == (1, 0)
 
 
+def test_images_stay_known_through_an_upgrade_and_when_moved_and_saved_again_in_turn(folder, monkeypatch):
+    monkeypatch.setattr("fest_engine.bank.lookup.software", lambda: "newer")
+    for turn in range(2):
+        folder = folder.rename(folder.with_name(f"moved {turn}"))
+        assert fest.add_data("b", folder).finished().added == {}
+        for path in folder.glob("ours/*.png"):
+            path.write_bytes(path.read_bytes() + b"\0")
+        assert fest.add_data("b", folder).finished().added == {}
+
+
 def test_missing_images_are_named_and_a_table_of_nothing_else_is_refused(folder):
     table, out, model = (folder.with_name(name) for name in ("new.csv", "out.csv", "model.json"))
     table.write_text("image\nours/0.png\nours/1.png\n")

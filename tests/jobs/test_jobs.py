@@ -13,6 +13,7 @@ from fest_engine.bank import open_bank
 from fest_engine.bank.jobs import Job
 from fest_engine.judging.asking import StoppedError
 from fest_engine.judging.choice import JudgeChoice
+from fest_engine.loop.run import Run
 from support.serving import boxes
 
 NO_WAIT = fest.Wait(0)
@@ -34,6 +35,10 @@ def _hold(run, name):
             raise StoppedError
     if name == "bug":
         raise KeyError("oops")
+    if name == "full disk":
+        with run.bank.db.writing():
+            run.finish(Held(name=name))
+            raise OSError("No space")
     return Held(name=name)
 
 
@@ -148,11 +153,33 @@ def test_a_job_is_not_resumed_with_another_endpoint_or_none(monkeypatch, here):
         monkeypatch.setenv(name, value)
     job = left_behind("private", llm_model="m", endpoint="https://private.example")
     release.set()
-    assert fest.get_job(start("later")).status == "done"
-    with pytest.raises(fest.ConfigurationError, match=r"private\.example"):
-        fest.get_job(job)
+    queued = left_behind("queued")
+    for call in (lambda: fest.get_job(job), lambda: fest.get_job(queued), lambda: start("refused")):
+        with pytest.raises(fest.ConfigurationError, match=r"boxes:1 .*private\.example"):
+            call()
+    assert not started
     assert fest.cancel_job(job).status == "cancelled"
-    assert started == ["later"]
+    assert fest.get_job(queued).status == "done"
+    assert started == ["queued"]
+
+
+def test_a_job_keeps_its_cap_and_its_proposer_in_a_process_with_other_settings():
+    job = Job(step="hold", arguments={}, judge=JudgeChoice(), proposer="miner", max_tokens=40)
+    with open_bank("boxes") as bank:
+        settings = Run(bank, job).settings
+    assert (settings.proposer, settings.max_tokens) == ("miner", 40)
+
+
+@pytest.mark.parametrize("ending", [fest.get_job, fest.cancel_job])
+def test_a_job_whose_change_was_stored_is_done_although_its_process_died(ending):
+    report = ending(left_behind("stored", checkpoint={"done": {"name": "stored"}}, starts=1))
+    assert (report.status, report.result, started) == ("done", {"name": "stored"}, [])
+
+
+def test_a_job_whose_last_transaction_fails_is_not_done():
+    release.set()
+    with pytest.raises(fest.FestError, match="No space"):
+        fest.get_job(start("full disk")).finished()
 
 
 def test_a_job_that_keeps_ending_its_process_is_given_up():

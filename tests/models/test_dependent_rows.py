@@ -141,11 +141,14 @@ def test_a_groups_own_column_is_a_suspect_only_if_it_decides_across_groups(numer
     assert set(found) - {"x"} == set() and (numeric or found == ["x"])
 
 
-def test_a_pair_that_is_there_both_ways_round_counts_once():
+@pytest.mark.parametrize("at_first", [200, 100])
+def test_a_pair_that_is_there_both_ways_round_counts_once(at_first):
     a, b = (reviews(100, seed).text for seed in (1, 2))
     once = pd.DataFrame({"a": a, "b": b, "label": np.where(a.str.len() > b.str.len(), "a", "b")})
     mirrored = pd.DataFrame({"a": b, "b": a, "label": once.label.map({"a": "b", "b": "a"})})
-    fest.create_bank("b", pd.concat([once, mirrored]), fest.data_options(label="label", pair=("a", "b")))
+    both = pd.concat([once, mirrored])
+    fest.create_bank("b", both[:at_first], fest.data_options(label="label", pair=("a", "b")))
+    fest.add_data("b", both)
     fest.propose_features("b", expressions=["words(text)"])
     fest.score_features("b")
     found = fest.fit_tree("b", model="tree").finished().validation
