@@ -21,6 +21,7 @@ JOINT = re.compile(
     r"|(?: [-–—]|(?<=[\"”]),) (?=use |say |write )"
     r"|(?:(?<=words)|(?<=characters)),? and (?=use |add |include )"
 )
+STAND_IN = re.compile(r"(?:always |we )?(?:use|say|write|prefer)\b(?:\W|or|instead)*")
 ANSWERED = re.compile(r"(?i)\? (no|never)\b(?=[.!]|$)")
 BANNED = r"(?:banned|forbidden|prohibited|discouraged|avoided|off.limits|not (?:allowed|permitted|used|ok(?:ay)?))"
 # Other ways to forbid or to prefer, each with the usual way.
@@ -51,9 +52,19 @@ def rules_in(guidelines: Sequence[str]) -> Iterator[Rule]:
             continue
         for place, sentence in enumerate(sentences(ANSWERED.sub(r": \1", line))):
             first, *others = map(str.strip, JOINT.split(_rephrased(sentence)))
-            yield Rule(f"Avoid: {first}" if forbidden and not place and not Rule(first).forbids else first, heading)
+            opening = f"Avoid: {first}" if forbidden and not place and not Rule(first).forbids else first
             # In "Be warm, never pushy", the second half needs the first one's subject.
-            yield from (Rule(other, first if Rule(first).about else heading) for other in others if other)
+            subject = first if Rule(first).about else heading
+            yield from _without_stand_ins(
+                [Rule(opening, heading), *(Rule(other, subject) for other in others if other)]
+            )
+
+
+def _without_stand_ins(halves: list[Rule]) -> list[Rule]:
+    """The word to use in place of a forbidden one need not be in every post."""
+    if not any(rule.forbids and rule.quoted for rule in halves):
+        return halves
+    return [rule for rule in halves if not (rule.quoted and STAND_IN.fullmatch(rule.plain))]
 
 
 def _items(lines: list[str]) -> Iterator[tuple[str, str, bool]]:
