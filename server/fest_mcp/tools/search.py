@@ -79,7 +79,8 @@ def register(tools: Tools) -> None:
         """Fit a small tree on the scored features (auto: a points scorecard if that is clearly better) and drop
         features unused in 3 fits. Returns the rules (scorecard bands worth 0 are left out), the validation score, and
         each feature's importance and stability (share of cross-validation folds using it). A rule's
-        validation_result is the whole model's accuracy on its validation rows. Limits and targets stay set."""
+        validation_result is the whole model's accuracy (for a number, mean error) on its validation rows. Limits and
+        targets stay set."""
         options = fest.ModelOptions(
             max_features=max_features or None,
             max_leaves=max_leaves or None,

@@ -19,7 +19,7 @@ def register(tools: Tools) -> None:
         sample_id: str = "",
         text: str = "",
         row: Annotated[dict[str, Any], Field(description="Column to value. For a pair, both columns")] = {},
-        wanted: Annotated[Value, Field(description="A class, a pair's column, a number, higher or lower")] = "",
+        wanted: Annotated[Value, Field(description="A class, a pair's column, higher, lower, or 'at least 3'")] = "",
         answers: Annotated[dict[str, Any], Field(description="Feature id to yes or no, in place of the judge")] = {},
     ) -> Annotated[CallToolResult, fest.Explanation]:
         """Predict one sample and show why: the path or points, the evidence, similar samples, and the smallest change
