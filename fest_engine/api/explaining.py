@@ -19,7 +19,7 @@ from fest_engine.data.files import table_from_rows
 from fest_engine.data.missing_images import MissingImages
 from fest_engine.data.values import typed_frame
 from fest_engine.editing.drafting import judged_feature
-from fest_engine.editing.requests import read_answer, read_outcome, spell_answer
+from fest_engine.editing.requests import read_answer, read_number, read_outcome, spell_answer
 from fest_engine.errors import InputError
 from fest_engine.features.evidence import evidence
 from fest_engine.features.sheet import Sheet
@@ -29,6 +29,7 @@ from fest_engine.loop.run import Run
 from fest_engine.models.cell_changes import fewest_cells, reads_cells
 from fest_engine.models.counterfactual import Change, smallest_change
 from fest_engine.models.predictor import Predictions, Predictor
+from fest_engine.models.problem import FAINT, is_probability
 from fest_engine.models.rule import Condition, Rule
 from fest_engine.models.scorecard import Scorecard
 from fest_engine.models.version import Version
@@ -40,6 +41,7 @@ SIMILAR_SAMPLES = 3
 MOST_STEPS = 20
 CHARACTERS_OF_EVIDENCE = 4000
 TIE = "A tie: the model prefers neither, so the prediction means nothing. "
+BOUNDS = {"at least": 1, "at most": -1}
 NUDGES = {"higher": 1, "lower": -1}
 
 
@@ -105,9 +107,9 @@ def explain_sample(
         if label is not None:
             notes = _corrections(opened, predictor, sheet) | notes
         found = predictor.predict(sheet)
-        goal = None if wanted is None else _goal(spell(wanted), predictor, found)
+        goal, reached = (None, None) if wanted is None else _goal(spell(wanted), predictor, found)
         tie = bool(schema.pair) and found.scores[0, 0] == 0.5
-        reached = bool(goal == found.predicted[0] and not tie) if goal is not None and schema.classes else None
+        reached = reached and not tie
         glimpse = Glimpse(opened, predictor)
         change = None if reached else _change(opened, version, sheet, found, goal, glimpse)
         fired = [wording.rules[place] for place in found.fired[0]]
@@ -190,10 +192,16 @@ def _corrections(bank: Bank, predictor: Predictor, sheet: Sheet) -> dict[str, st
     }
 
 
-def _goal(wanted: str, predictor: Predictor, found: Predictions) -> float:
-    if not predictor.data.classes and (nudge := NUDGES.get(wanted.strip().lower())):
-        return float(found.predicted[0] + nudge * 1e-9 * max(1, abs(found.predicted[0])))
-    return read_outcome(wanted, predictor.data)
+def _goal(wanted: str, predictor: Predictor, found: Predictions) -> tuple[float, bool | None]:
+    """With whether it is reached, where the goal says."""
+    now, schema = float(found.predicted[0]), predictor.data
+    if schema.classes:
+        return (goal := read_outcome(wanted, schema)), goal == now
+    if nudge := NUDGES.get(wanted := wanted.strip().lower()):
+        return now + nudge * 1e-9 * max(1, abs(now)), None
+    bound = next((bound for bound in BOUNDS if wanted.startswith(bound)), "")
+    goal = read_number(wanted.removeprefix(bound), f"a value of {schema.label}, 'at least 3', higher or lower")
+    return goal, BOUNDS[bound] * (now - goal) >= 0 if bound else None
 
 
 def _change(
@@ -209,7 +217,7 @@ def _change(
 def _rule(wording: Wording, sheet: Sheet, found: Predictions) -> str:
     predictor = wording.predictor
     if not (predictor.per_side and predictor.data.pair):
-        return wording.how_to_add_up() or wording.reasons(found.fired)[0]
+        return wording.how_to_add_up() if predictor.model.kind == "scorecard" else wording.reasons(found.fired)[0]
 
     def rating(side: int, name: str) -> str:
         features = predictor.features
@@ -230,6 +238,9 @@ def _step(wording: Wording, sheet: Sheet, rule: Rule, condition: Condition, room
     feature, value = wording.predictor.features[condition.feature], _value(wording, sheet, condition.feature)
     titles = [f"{side}: " for side in sheet.schema.pair] if sheet.schema.pair else [""]
     quotes = {title: evidence(sheet, feature, 0, side) for side, title in enumerate(titles)}
+    if is_probability(feature, sheet.schema) and condition.above == -np.inf and (value or 0) < FAINT:
+        # The likeliest sentence is no evidence for a firm no.
+        quotes = {}
     return Step(
         feature=feature.id,
         name=shorten(feature.name, 160),

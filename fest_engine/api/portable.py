@@ -32,9 +32,7 @@ from fest_engine.settings import load_settings
 
 logger = logging.getLogger(__name__)
 
-FILE_FORMAT = 4
-"""A file has the lowest format that holds it. The second can keep length out of a pair's ties, the third stop a
-scorecard's total at 0, and the fourth have its judge read a text once for all statements."""
+FILE_FORMAT = 5
 
 
 class ModelFile(BaseModel):
@@ -62,6 +60,19 @@ class ModelFile(BaseModel):
         return self
 
 
+def _lowest_format(predictor: Predictor) -> int:
+    """So that older programs read what they can, and refuse what they would get wrong."""
+    card = predictor.model if predictor.model.kind == "scorecard" else None
+    needed = {
+        1: True,
+        2: not predictor.ties_by_length,
+        3: card and card.stops_at_zero,
+        4: predictor.judge and predictor.judge.shared_layers,
+        5: card and card.stops_at_one,
+    }
+    return max(number for number, is_needed in needed.items() if is_needed)
+
+
 def model_json(version: Version) -> str:
     """The rules and what they read. Nothing says which columns were left out or which rows were seen."""
     needed = version.final.needed
@@ -69,9 +80,7 @@ def model_json(version: Version) -> str:
     unsaid = {"ignored", "group", "id_column", "has_copies", "sides_recur", "date"}
     schema = Schema.model_validate(needed.model_dump(exclude=unsaid) | {"habits": habits})
     predictor = version.final.model_copy(update={"data": schema})
-    stops_at_zero = predictor.model.kind == "scorecard" and predictor.model.stops_at_zero
-    shares_layers = predictor.judge and predictor.judge.shared_layers
-    needs = 4 if shares_layers else 3 if stops_at_zero else 1 if predictor.ties_by_length else 2
+    needs = _lowest_format(predictor)
     file = ModelFile(fest_model=needs, version=version.number, validation=version.validation, predictor=predictor)
     return file.model_dump_json(indent=1) + "\n"
 

@@ -87,7 +87,7 @@ def query_rules(
         topics, remark = words(feature) or asked.topics, ""
         used = list(predictor.features.values())
         exact = [f for f in used if feature.strip().lower() in (f.id, f.name.lower(), f.definition.lower())]
-        if about := {f.id for f in exact or features_about(topics, used)}:
+        if about := {f.id for f in exact or features_about(topics, used, opened.schema)}:
             places = [place for place in places if about & {need.feature for need in rules[place].conditions}]
             title += f" with {listed(sorted(about))}"
         elif topics:
@@ -99,6 +99,7 @@ def query_rules(
             title += ", the least accurate first"
         elif not outcome and isinstance(predictor.model, Scorecard):
             places = [place for place in places if any(rules[place].value) or about]
+            places.sort(key=lambda place: -version.importances.get(rules[place].conditions[0].feature, 0))
         elif outcome and isinstance(predictor.model, Scorecard):
             remark += " The most telling come first. Points count beside the feature's other bands, so 0 can tell too."
         shown = places[(page - 1) * RULES_PER_PAGE : page * RULES_PER_PAGE]

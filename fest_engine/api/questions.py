@@ -83,9 +83,10 @@ def _plain(question: str, schema: Schema) -> str:
     classes = {name.lower() for name in schema.classes}
     if columns:
         question = re.sub(level, lambda found: found[0] if found[0] in classes else found[1], question)
-    for name in map(str.lower, schema.classes):
-        if (stem := re.fullmatch(r"([a-z]{4,})ed", name)) and stem[1] not in columns:
-            question = re.sub(rf"\b{stem[1]}(e|es|ion|ions)\b", name, question)
+    for name in map(str.lower, [*schema.classes, schema.label]):
+        if name not in ABOUT_RULES and (stem := re.fullmatch(r"([a-z]{4,}?)(ed?)?", name)) and stem[1] not in columns:
+            forms = {stem[1] + ending for ending in ("e", "es", "ed", "ion", "ions")} - classes
+            question = re.sub(rf"\b({'|'.join(forms)})\b", name, question)
     return question
 
 
@@ -131,10 +132,11 @@ def _denied(question: str, outcome: str) -> bool:
     return bool(re.search(rf"{before}|(?<!\w){name} (is )?(not win|unlikely|less likely)", question))
 
 
-def features_about(topics: list[str], features: list[Feature]) -> list[Feature]:
-    """Those that name a topic; failing that, those that name a word of the same theme."""
+def features_about(topics: list[str], features: list[Feature], schema: Schema) -> list[Feature]:
+    """Those that name a topic; failing that, those that name a word of the same theme, unless the topic is a column."""
     known = [{*words(name), *members} for name, members in themes().items()]
-    related = {word for theme in known if _stems(theme) & _stems(topics) for word in theme}
+    loose = _stems([topic for topic in topics if [topic] not in map(words, schema.columns)])
+    related = {word for theme in known if _stems(theme) & loose for word in theme}
     for sought in (set(topics), {word for word in related if word[:STEM] not in ABOUT_LISTS}):
         if found := [feature for feature in features if _names_any(feature, sought)]:
             return found

@@ -37,12 +37,13 @@ def spot_check(run: Run, feature: Feature) -> SpotCheck:
     """Of the training rows that the feature is fitted on. Those already answered by the caller are left out."""
     schema, frame = run.bank.schema, run.rows.train.frame[: run.rows.judged_count]
     sheet = Sheet(schema, frame, run.asker, of_bank=True)
-    values = sheet.matrix([feature])[:, 0]
+    sheet.matrix([feature])
+    values = np.array([sheet.verdict(feature, row) for row in range(len(sheet))])
     sides = np.hstack([sheet.known([feature], side) for side in range(len(sheet.views))])
     given = run.bank.answers.corrections(feature.id)
     theirs = np.array([given.get(sample_number(identifier), np.nan) for identifier in frame.index])
     checked = np.flatnonzero(~np.isnan(theirs) & ~np.isnan(values))
-    agreed = sum(spell_answer(values[row], schema) == spell_answer(theirs[row], schema) for row in checked)
+    agreed = np.count_nonzero(values[checked] == theirs[checked])
     certainty = np.abs(np.nan_to_num(sides, nan=0.5) - 0.5).min(1)
     doubts = []
     # Nobody can answer for an empty sample.

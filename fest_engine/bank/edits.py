@@ -78,10 +78,14 @@ class EditStore:
 
     def bans(self) -> Bans:
         edits = self.in_force()
+        directed = {column: own for edit in edits for column, own in edit.bans.directed.items()}
         return Bans(
             words=[word for edit in edits for word in edit.bans.words],
             columns=[column for edit in edits for column in edit.bans.columns],
-            directed={column: own for edit in edits for column, own in edit.bans.directed.items()},
+            directed=directed,
+            heirs=[
+                heir for own in directed.values() for n in range(len(edits)) if (heir := successor(own, edits[: n + 1]))
+            ],
         )
 
     def banned_features(self) -> list[str]:
@@ -158,9 +162,12 @@ class EditStore:
 
     def _lift_bans(self) -> None:
         bank, bans, named = self._bank, self.bans(), self.banned_features()
+        edits = self.in_force()
+        pinned = {successor(feature, edits) for edit in edits for feature in edit.needs}
         for feature in bank.features.having("banned"):
             (event,) = bank.history.events(action="banned", feature=feature.id, last=1)
-            if not {feature.id, event.detail.get("into")} & set(named) and not bans.broken_by(feature, bank.schema):
+            twin = None if feature.id in pinned else event.detail.get("into")
+            if not {feature.id, twin} & set(named) and not bans.broken_by(feature, bank.schema):
                 bank.features.move(feature, event.detail.get("was", "dropped"), "caller", "its ban was lifted")
 
     def _replace(self, old: str, new: str, reason: str) -> None:
@@ -185,7 +192,7 @@ class EditStore:
                 pinned = {new if feature == old else feature for feature in pinned}
                 limits.first_split = new if limits.first_split == old else limits.first_split
                 if old in limits.directions:
-                    limits.directions[new] = limits.directions.pop(old)
+                    limits.directions[new] = limits.directions[old]
             pinned |= edit.needs
             if edit.kind == "first_split":
                 limits.first_split = edit.feature

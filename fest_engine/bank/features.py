@@ -53,6 +53,9 @@ class FeatureStore:
             self._db.execute("UPDATE features SET name = ? WHERE id = ?", [name, feature.id])
             self._history.record(actor, "renamed", feature.id, reason=f"it was called {feature.name}")
 
+    def set_state(self, identifier: str, state: dict[str, Any]) -> None:
+        self._db.execute("UPDATE features SET state = ? WHERE id = ?", [json.dumps(state), identifier])
+
     def pin_only(self, identifiers: Iterable[str]) -> None:
         query = "UPDATE features SET pinned = NOT pinned WHERE pinned != (id IN (SELECT value FROM json_each(?)))"
         self._db.execute(query, [json.dumps(list(identifiers))])

@@ -45,6 +45,10 @@ class History:
         )
         return [_event(row) for row in rows][::-1]
 
+    def features_since(self, event: int) -> set[str]:
+        """Those that anything has happened to after it."""
+        return {feature for (feature,) in self._db.execute("SELECT feature FROM history WHERE id > ?", [event])}
+
     def latest(self, actions: Sequence[str], most: int) -> list[Event]:
         """Newest first."""
         query = "SELECT * FROM history WHERE action IN (SELECT value FROM json_each(?)) ORDER BY id DESC LIMIT ?"

@@ -39,7 +39,8 @@ def query(
     out.print(f"{found.summary} {found.how_to_add_up}")
     for rule in found.rules:
         out.print(f"\n{rule.id}: {rule.when} → {rule.then}", style="bold")
-        result = "" if rule.validation_result is None else f", {rule.validation_result:.3g} on those"
+        measure = "accuracy" if rule.validation_interval else "mean error"
+        result = "" if rule.validation_result is None else f", {measure} {rule.validation_result:.3g} on those"
         out.print(
             f"  {rule.training_rows} training and {rule.validation_rows} validation rows{result}. {rule.note or ''}"
         )
@@ -75,6 +76,8 @@ def explain(
             out.print(f"    {quote}", style="dim")
     if found.total:
         out.print(f"  Total: {found.total}. {found.rule}")
+    elif found.rule.startswith("A tie"):
+        out.print(found.rule, style="yellow")
     _print_list(f"It would be {found.then_it_would_be} with", found.would_change_it)
     if found.for_example:
         out.print(f"  For example: {', '.join(f'{name} = {cell}' for name, cell in found.for_example.items())}")

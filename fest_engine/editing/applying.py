@@ -65,9 +65,11 @@ def withdraw_edit(run: Run, identifier: str) -> tuple[Edit, Version | None]:
         raise InputError(f"There is no such edit to undo (in force: {known}). To go back to a version, use roll_back.")
     edit, made = chosen[-1], bank.edits.made()
     for later in in_force[in_force.index(edit) + 1 :]:
-        if later.replacements.keys() & edit.replacements.values():
+        # A rule that was set keeps its path, which would start with another feature than the first split.
+        held = later.needs & {bank.limits().first_split} if later.overrides else set()
+        if {*later.replacements, *held} & {*edit.replacements.values()}:
             raise InputError(
-                f"{later.id} changed a feature that {edit.id} made. Undo {later.id} first, then make it again."
+                f"{later.id} builds on a feature that {edit.id} made. Undo {later.id} first, then make it again."
             )
     revived = edit.withdrew if edit is in_force[-1] else []
     numbers = sorted({*bank.edits.numbers(), *revived} - {edit.number})

@@ -39,8 +39,15 @@ def named(feature: Feature) -> str:
     return f"{feature.id} [{shorten(feature.name, 120)}]"
 
 
-def is_a_column(feature: Feature) -> bool:
-    return [feature.definition] == [*map(quote_column, feature.columns)]
+def _is_a_whole_column(run: Run, feature: Feature) -> bool:
+    """The column itself, or a test of one that has two values."""
+    if feature.kind != "formula" or len(feature.columns) != 1:
+        return False
+    (column,) = feature.columns
+    if feature.definition == quote_column(column):
+        return True
+    tests_a_value = feature.yes_no and not feature.definition.startswith("missing(")
+    return tests_a_value and run.rows.train.views[0][column].replace("", None).nunique() == 2
 
 
 def judged_feature(bank: Bank, identifier: str) -> Feature:
@@ -84,7 +91,7 @@ def _direction(run: Run, request: Request) -> Edit:
     if not direction:
         raise InputError(f"Give `to` as up (more of the feature may only raise {outcome}) or down.")
     summary = f"more of {named(feature)} may only {'raise' if direction > 0 else 'lower'} {outcome}"
-    bans = Bans(directed={feature.columns[0]: feature.id} if is_a_column(feature) else {})
+    bans = Bans(directed={feature.columns[0]: feature.id} if _is_a_whole_column(run, feature) else {})
     return Edit(kind="direction", feature=feature.id, direction=direction, bans=bans, summary=summary)
 
 
@@ -229,7 +236,7 @@ def _read_points(text: str, schema: Schema) -> tuple[str, int]:
     points = read_number(amount, f"this scorecard rule's {example}")
     if points != round(points) or abs(points) > MOST_POINTS or (many and not name):
         raise InputError(f"Give {example}: a whole number of at most {MOST_POINTS:,}.")
-    return name, int(points)
+    return name.strip("“”"), int(points)
 
 
 def _mirror(place: int, count: int) -> int:
@@ -246,6 +253,8 @@ def contradicts(new: Edit, old: Edit, between: list[Edit], gone: set[str]) -> bo
         return bool(old.needs & gone) or (new.kind == "first_split" and bool(old.overrides) and roots != {new.feature})
     if old.kind in ("pin", "first_split") and successor(old.feature, between) in gone - new.replacements.keys():
         return True
+    if old.kind == "reword" and not new.replacements.keys() & old.needs and not (new.kind == "ban" and new.feature):
+        return bool(old.needs & gone)
     return new.kind == old.kind and (
         new.kind == "first_split" or (new.kind == "direction" and new.feature == successor(old.feature, between))
     )

@@ -110,5 +110,5 @@ def read_answer(text: str, schema: Schema) -> float:
 
 def spell_answer(value: float, schema: Schema) -> str:
     if schema.pair:
-        return "same" if abs(value) < 0.5 else schema.pair[int(value < 0)]
-    return "yes" if value > 0.5 else "no"
+        return schema.pair[int(value < 0)] if value else "same"
+    return "yes" if value else "no"

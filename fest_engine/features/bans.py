@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from fest_engine.data.schema import IMAGE, Schema
 from fest_engine.data.sentences import words
@@ -31,6 +31,8 @@ class Bans(BaseModel):
     columns: list[str] = []
     directed: dict[str, str] = {}
     """Columns with a fixed direction, which they would escape inside a formula; each with its own feature's id."""
+    heirs: list[str] = Field(default=[], exclude=True)
+    """Rewordings of those features, which have taken their direction over."""
 
     def hidden_from(self, schema: Schema) -> Schema:
         """The schema as proposers should see it."""
@@ -49,8 +51,8 @@ class Bans(BaseModel):
         if read := self.hides(feature, schema):
             return f"it reads the banned column {read!r}"
         for name, own in self.directed.items() if feature.kind == "formula" else ():
-            # A rewording of the column's feature takes the direction over.
-            harmless = feature.definition in (one := quote_column(name), f"missing({one})") or feature.parent == own
+            is_bound = not {feature.id, feature.parent}.isdisjoint([own, *self.heirs])
+            harmless = is_bound or feature.definition in (one := quote_column(name), f"missing({one})")
             if name in feature.columns and not harmless:
                 return f"it could undo the direction fixed for {name!r}"
         if not self.words:

@@ -8,6 +8,8 @@ FeatureKind = Literal["judged", "measured", "formula"]
 FeatureStatus = Literal["candidate", "active", "merged", "dropped", "banned"]
 LEAD_IN_ODDS = "lead_in_odds"
 """Set in the state of a pair's statement. A stored one without it has cuts on the difference of probabilities."""
+RELEARNED = "relearned_at"
+"""In a state that has taken in added rows: how many rows the bank then had."""
 
 
 class Proposal(BaseModel):
@@ -41,3 +43,8 @@ class Feature(BaseModel):
     state: dict[str, Any] = {}
     """What an expression learned from training rows, such as group means; or how a statement is compared."""
     parent: str | None = None
+
+    @property
+    def key(self) -> str:
+        """Equal for copies that have the same values, which those of two versions need not."""
+        return f"{self.id} {self.state[RELEARNED]}" if RELEARNED in self.state else self.id

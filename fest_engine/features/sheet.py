@@ -63,9 +63,9 @@ class Sheet:
         """Shape (rows, features), NaN where unknown. For a pair: one side, or the first one's lead."""
         rows = np.arange(len(self)) if rows is None else rows
         for feature in features:
-            if feature.id not in self._values:
+            if feature.key not in self._values:
                 unknown = np.full((2 if self.schema.pair else 1, len(self)), np.nan)
-                self._values[feature.id] = unknown if feature.kind == "judged" else self._measure(feature)
+                self._values[feature.key] = unknown if feature.kind == "judged" else self._measure(feature)
                 self._known[feature.id] = np.zeros(len(self), bool)
         self._judge([feature for feature in features if feature.kind == "judged"], rows)
         return self.known(features, side).T.take(rows, axis=1).T
@@ -74,7 +74,7 @@ class Sheet:
         """Like `matrix` on all rows, with NaN for what has not been worked out."""
         found = np.full((len(self), len(features)), np.nan, order="F")
         for place, feature in enumerate(features):
-            if (values := self._values.get(feature.id)) is not None:
+            if (values := self._values.get(feature.key)) is not None:
                 found[:, place] = _lead(feature, *values) if self.schema.pair and side is None else values[side or 0]
         return found
 
@@ -101,8 +101,15 @@ class Sheet:
             self._known[feature.id][rows] = True
             if self._corrected and self.asker.store and (corrections := self.asker.store.corrections(feature.id)):
                 for row, number in enumerate(self._numbers or []):
-                    if number in corrections:
+                    # A model uses the judge's degrees of yes and no, which an answer that agrees must not flatten.
+                    if number in corrections and corrections[number] != self.verdict(feature, row):
                         self.give(feature, row, corrections[number])
+
+    def verdict(self, feature: Feature, row: int) -> float:
+        """A judged value as someone would `give` it; NaN if unknown."""
+        sides = self._values[feature.id][:, row]
+        first, *second = np.where(np.isnan(sides), np.nan, sides > 0.5)
+        return float(first - sum(second))
 
     def give(self, feature: Feature, row: int, value: float) -> None:
         """Put someone's own answer in place of the judge's. For a pair: 1 or -1 for a winner, or 0."""

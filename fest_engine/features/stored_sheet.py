@@ -42,8 +42,9 @@ class StoredSheet(Sheet):
         return self._part(self.numbers[rows]).views
 
     def _measure(self, feature: Feature) -> np.ndarray:
-        # An image's file can change behind the bank's back.
-        if not len(self) or any(self._readable[column] == "image" for column in feature.columns):
+        # An image's file can change behind the bank's back, and the store has room for one set of values a feature.
+        reads_images = any(self._readable[column] == "image" for column in feature.columns)
+        if not len(self) or reads_images or feature.key != feature.id:
             return super()._measure(feature)
         store = self._bank.measurements
         if not (stored := store.find(feature.id)):

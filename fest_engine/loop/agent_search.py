@@ -7,6 +7,7 @@ from fest_engine.errors import CapReachedError, InputError
 from fest_engine.features.feature import Proposal
 from fest_engine.judging.asking import StoppedError
 from fest_engine.loop.fitting import fit, save_version
+from fest_engine.loop.obeying import required_kind
 from fest_engine.loop.proposing import add_proposals, uses_llm
 from fest_engine.loop.run import Run
 from fest_engine.proposing.tables.agents import STRATEGIES, EmbeddedAgent, Situation
@@ -31,6 +32,7 @@ def search_tree(bank: Bank, job: int | None = None) -> list[Node]:
 
 def search_with_agents(run: Run) -> str:
     """Leave the bank with the winning features and a tree fitted on them, and say how the search ended."""
+    required_kind(run.bank, "tree")
     nodes, model = search_tree(run.bank, run.job.number), run.bank.options().downstream
     frame, target = run.bank.samples.drawn("train", FEEDBACK_ROWS)
     table = Table(run.rows.open_schema, frame, target)

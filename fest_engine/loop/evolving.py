@@ -6,6 +6,7 @@ import numpy as np
 
 from fest_engine.data.cells import listed
 from fest_engine.errors import CapReachedError, InputError
+from fest_engine.features.expressions import quote_column
 from fest_engine.judging.asking import StoppedError
 from fest_engine.loop.agent_search import search_with_agents
 from fest_engine.loop.fitting import ModelChoice, batch_rows, fit, fit_as_published, prune, save_version
@@ -30,8 +31,11 @@ def evolve(run: Run, model: ModelChoice) -> str:
     reason = _rounds(run, model)
     version = run.bank.fitted()
     searched = run.job.checkpoint.get("round", 0) > 1 and not run.preset.published
-    formulas = [f for f in version.final.features.values() if f.kind == "formula" and len(f.columns) > 1]
-    if searched and len(run.bank.schema.named("number")) > 1 and not run.bank.schema.pair and not formulas:
+    numbers = run.bank.schema.named("number")
+    raw = {form.format(quote_column(name)) for name in numbers for form in ("{}", "missing({})")}
+    used = [feature for feature in version.final.features.values() if feature.kind == "formula"]
+    formulas = [f for f in used if f.columns[1:] or (f.columns[0] in numbers and f.definition not in raw)]
+    if searched and len(numbers) > 1 and not run.bank.schema.pair and not formulas:
         reason += ", and no formula earned its place beside the raw columns"
     if run.job.checkpoint.get("could_go_deeper") and version.validation.value < run.preset.good_enough:
         reason += f"; a budget of over {DEFAULT_MINUTES:g} minutes would try more statements"

@@ -11,6 +11,7 @@ from fest_engine.judging.choice import JudgeChoice
 from fest_engine.loop.contrasts import rows_per_contrast
 from fest_engine.loop.obeying import enforce_bans, refuse_shaping_edits, required_kind
 from fest_engine.loop.presets import Preset
+from fest_engine.loop.renewing import relearn
 from fest_engine.loop.rows import WorkingRows
 from fest_engine.loop.run import Run
 from fest_engine.loop.suspects import suspects_warning
@@ -41,6 +42,7 @@ class _Choice(NamedTuple):
 def fit(run: Run, model: ModelChoice) -> Version:
     """Fit the active features on training rows. Validation rows choose between a tree and a scorecard."""
     model = required_kind(run.bank, model) or model
+    relearn(run)
     enforce_bans(run)
     rows, active = run.rows, run.bank.features.having("active")
     measured, every_row = [feature for feature in active if feature.kind != "judged"], np.arange(len(rows.train))

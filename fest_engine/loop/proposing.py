@@ -14,6 +14,7 @@ from fest_engine.features.feature import Feature, Proposal
 from fest_engine.judging.choice import JudgeChoice, make_judge
 from fest_engine.loop.contrasts import contrasts, rows_per_contrast
 from fest_engine.loop.presets import PUBLISHED_STATEMENTS
+from fest_engine.loop.renewing import beaten_under_other_terms, try_again
 from fest_engine.loop.run import Run
 from fest_engine.models.problem import outcomes
 from fest_engine.proposing.base import Brief, Proposer
@@ -48,7 +49,7 @@ def add_proposals(
             # A statement about the whole sample is about the columns that are not banned.
             schema = open_schema if proposal.judged else bank.schema
             feature, meaning = admit(proposal, schema, training_rows, longest)
-            bans.check(feature, bank.schema)
+            bans.check(bank.features.meaning(meaning) or feature, bank.schema)
             admitted.append((feature, meaning, proposal))
         except InputError as error:
             if proposer == "caller":
@@ -78,7 +79,7 @@ def add_columns(run: Run) -> None:
     """A table's own columns compete with whatever a caller proposes."""
     schema, rows = run.rows.open_schema, run.rows
     columns = column_features(schema, rows.train.views[0], outcomes(rows.target, schema))
-    add_proposals(run.bank, lambda: rows.train.rows[0], columns, "miner")
+    try_again(run.bank, add_proposals(run.bank, lambda: rows.train.rows[0], columns, "miner").known)
 
 
 def uses_llm(run: Run) -> bool:
@@ -115,6 +116,7 @@ def propose(run: Run, round_number: int, statements: int) -> Added:
     if run.preset.published:
         count = min(count, batch.stop * rows_per_contrast(rows))
     residual = outcomes(rows.target[:count], rows.schema) - rows.scores(predictor, count)
+    beaten = beaten_under_other_terms(run.bank)
     errors = np.abs(residual).sum(1) if predictor else None
     brief = Brief(
         schema=rows.open_schema,
@@ -123,7 +125,7 @@ def propose(run: Run, round_number: int, statements: int) -> Added:
         residual=residual,
         contrasts=contrasts(rows, range(len(batch)) if predictor else batch, errors) if rows.schema.judgeable else [],
         in_use=in_use,
-        tried=run.bank.features.having(),
+        tried=[feature for feature in run.bank.features.having() if feature.id not in beaten],
         round=round_number,
         seed=run.seed,
         advice=run.judge.advice if statements else "",
@@ -137,6 +139,7 @@ def propose(run: Run, round_number: int, statements: int) -> Added:
         proposals = [found for found in proposer.propose(brief) if found.judged or not run.preset.published]
         new, known = add_proposals(run.bank, lambda: rows.train.rows[0], proposals, proposer.name)
         added = Added(added.new + new, added.known + known)
+    try_again(run.bank, added.known)
     _give_another_race(run, added.known)
     return added
 

@@ -10,6 +10,7 @@ from fest_engine.features.feature import Feature
 from fest_engine.features.sheet import Sheet
 from fest_engine.features.statements import wordings
 from fest_engine.judging.asking import Asker
+from fest_engine.loop.renewing import relearn
 from fest_engine.loop.run import Run
 from fest_engine.loop.standings import Standing, standing
 from fest_engine.models.cuts import standardised
@@ -78,6 +79,7 @@ class Race:
         return int(np.clip(places, 6, MOST_STATEMENTS))
 
     def score(self, allowance: float, *, judged: bool = True) -> list[Standing]:
+        relearn(self._run)
         candidates = self._features.having("candidate")
         if measured := [feature for feature in candidates if feature.kind != "judged"]:
             count = self._rows.count_for(self._model.features.values() if self._model else ())

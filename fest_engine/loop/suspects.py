@@ -20,7 +20,8 @@ SECOND_SCORE = " Without "
 
 def suspects_warning(run: Run) -> str:
     """Names them, if any, and gives the validation score of a model fitted as if they were not there."""
-    if not (suspects := run.bank.get("suspects", [])):
+    bans = run.bank.edits.bans()
+    if not (suspects := [suspect for suspect in run.bank.get("suspects", []) if suspect not in bans.columns]):
         return ""
     rows = run.rows
     train, validation = (
@@ -28,7 +29,7 @@ def suspects_warning(run: Run) -> str:
         for sheet in (rows.train, rows.validation)
     )
     # Those that lost to a suspect get another chance. Judged ones do not: every answer would be paid for again.
-    known = run.bank.features.having("active", "dropped", "merged")
+    known = [f for f in run.bank.features.having("active", "dropped", "merged") if not bans.broken_by(f, rows.schema)]
     features = [feature for feature in known if feature.kind != "judged"]
     problem = replace(rows.problem([], np.arange(len(train))), features=features, values=train.matrix(features))
     best = [entry.position for entry in rank(problem, len(features), rows.scores(None, len(train)), MEASURED_FINALISTS)]

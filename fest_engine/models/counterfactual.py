@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from fest_engine.models.predictor import Predictions, Predictor
+from fest_engine.models.problem import FAINT, is_probability
 from fest_engine.models.rule import Condition
 from fest_engine.models.scorecard import Scorecard
 
@@ -53,7 +54,19 @@ def smallest_change(
         for rule in predictor.model.rules()
         if reached(np.array(rule.value))
     ]
-    return min(changes, key=lambda change: len(change.conditions), default=None)
+    return _easiest(predictor, changes)
+
+
+def _easiest(predictor: Predictor, changes: list[Change]) -> Change | None:
+    def effort(change: Change) -> tuple[int, int]:
+        return len(change.conditions), sum(_is_faint(predictor, need) for need in change.conditions)
+
+    return min(changes, key=effort, default=None)
+
+
+def _is_faint(predictor: Predictor, need: Condition) -> bool:
+    """No writer can aim at one of the judge's noes and miss the others."""
+    return is_probability(predictor.features[need.feature], predictor.data) and need.at_most < FAINT
 
 
 def _fewest_bands(
@@ -72,9 +85,11 @@ def _fewest_bands(
         while useful := [move for move in useful if move[0].feature not in taken]:
             # The gentlest move that is enough, or else the largest.
             enough = [move for move in useful if reached(card.scores((moved + move[1])[None])[0])]
+            # Rather one that can be aimed at, and that speaks for the new outcome and not only against the old one.
+            enough.sort(key=lambda move: (not _is_faint(predictor, move[0]), move[1] @ direction.clip(0) > 0))
             condition, points = enough[-1] if enough else useful[0]
             moved, taken[condition.feature] = moved + points, condition
             if enough:
                 changes.append(Change(list(taken.values()), predictor.decide(card.scores(moved[None]))[0]))
                 break
-    return min(changes, key=lambda change: len(change.conditions), default=None)
+    return _easiest(predictor, changes)

@@ -20,6 +20,8 @@ NATS_PER_FITTED_CHOICE = 1.0
 MANY_ROWS = 8000
 # A model's numbers are kept to ten decimals.
 LEAST_VARIANCE = 1e-20
+FAINT = 0.05
+"""A judge's rating under this is a firm no."""
 
 
 class Limits(BaseModel):

@@ -55,6 +55,8 @@ class Scorecard(BaseModel):
     """What a point is worth: in log-odds, or in the target's unit."""
     never_negative: bool = False
     """No label was, as with counts and prices, so a total under 0 counts as 0."""
+    never_over_one: bool = False
+    """Nor was any over 1, as with shares and probabilities."""
 
     @property
     def features(self) -> list[str]:
@@ -64,6 +66,11 @@ class Scorecard(BaseModel):
     def stops_at_zero(self) -> bool:
         """Whether any total is raised to 0."""
         return self.never_negative and self.start[0] + sum(min(term.points)[0] for term in self.terms) < 0
+
+    @property
+    def stops_at_one(self) -> bool:
+        """Whether any prediction is lowered to 1."""
+        return self.never_over_one and (self.start[0] + sum(max(t.points)[0] for t in self.terms)) * self.point > 1
 
     def apply(self, fetch: Fetch, count: int) -> Applied:
         totals = np.tile(np.array(self.start), (count, 1))
@@ -77,7 +84,8 @@ class Scorecard(BaseModel):
         return Applied(self.scores(totals), fired)
 
     def scores(self, totals: np.ndarray) -> np.ndarray:
-        return to_scores((np.maximum(totals, 0) if self.never_negative else totals) * self.point, self.numeric)
+        scores = to_scores((np.maximum(totals, 0) if self.never_negative else totals) * self.point, self.numeric)
+        return np.minimum(scores, 1) if self.never_over_one else scores
 
     def rules(self) -> list[Rule]:
         return [
@@ -121,6 +129,7 @@ class Scorecard(BaseModel):
             intercept = intercept + (slope[0] - 1) * totals.mean()
         card.start = np.round(intercept / card.point).astype(int).tolist()
         card.never_negative = card.numeric and bool(problem.truth.min() >= 0)
+        card.never_over_one = card.never_negative and bool(problem.truth.max() <= 1)
         return card
 
     def gains(self, problem: Problem) -> dict[str, float]:

@@ -8,18 +8,18 @@ from fest_engine.features.expressions import Expression, parse
 from fest_engine.features.expressions.function import Unit
 from fest_engine.features.feature import Feature
 from fest_engine.models.predictor import Predictions, Predictor
-from fest_engine.models.problem import is_probability
+from fest_engine.models.problem import FAINT, is_probability
 from fest_engine.models.ranges import amount, between, either_of, lead, number, rounded
 from fest_engine.models.rule import Condition, Rule
 from fest_engine.models.scorecard import Scorecard
 
 PLAIN_YES = (0.2, 0.8)
-FAINT = 0.05
 LEAD_HINT = (
     " A language model rates a statement for each of the two. A lead of 0 is a tie, and 1 a sure yes to a sure no."
 )
 FAINT_HINT = " A language model rates how likely each statement is. Even its low ratings tell samples apart."
 FLOOR = " A total under 0 counts as 0."
+CEILING = " A prediction over 1 counts as 1."
 STAR_HINT = " A * after a word stands for any ending."
 
 
@@ -114,19 +114,24 @@ class Wording:
     def points(self, points: list[int]) -> str:
         if len(points) == 1:
             return signed_points(points[0]) if points[0] else "0 points"
-        classes = self.predictor.data.classes
+        # "0 +9" would read as a sum.
+        classes = [name if any(map(str.isalpha, name)) else f"“{name}”" for name in self.predictor.data.classes]
         return ", ".join(f"{name} {n:+d}" for name, n in zip(classes, points, strict=True) if n) or "0 points"
 
     def how_to_add_up(self) -> str:
-        """Empty for a tree."""
-        card, features = self.predictor.model, self.predictor.features
-        if not isinstance(card, Scorecard):
-            return ""
-        text = self._deciding(card) + STAR_HINT * any('*"' in feature.definition for feature in features.values())
-        if self.predictor.data.pair:
-            return text + LEAD_HINT * any(feature.kind == "judged" for feature in features.values())
-        chances = [term.cuts for term in card.terms if is_probability(features[term.feature], self.predictor.data)]
-        return text + FAINT_HINT * any(cut < FAINT for cuts in chances for cut in cuts)
+        """For a tree, only what its conditions need explained."""
+        model, features = self.predictor.model, self.predictor.features.values()
+        text = self._deciding(model) if isinstance(model, Scorecard) else ""
+        text += STAR_HINT * any('*"' in feature.definition for feature in features)
+        if self.predictor.data.pair and not self.predictor.per_side:
+            text += LEAD_HINT * any(feature.kind == "judged" for feature in features)
+        return (text + FAINT_HINT * any(map(self.rests_on_faint_ratings, self._cuts))).strip()
+
+    def rests_on_faint_ratings(self, feature: str) -> bool:
+        cuts = self._cuts.get(feature, ())
+        return any(cut < FAINT for cut in cuts) and is_probability(
+            self.predictor.features[feature], self.predictor.data
+        )
 
     def if_tied(self) -> str:
         if self.predictor.data.named("image"):
@@ -147,6 +152,7 @@ class Wording:
             return (
                 f"{start} The total times {number(card.point)} is the predicted {data.label}."
                 + FLOOR * card.stops_at_zero
+                + CEILING * card.stops_at_one
             )
         if data.pair:
             return f"{start} Over 0, {data.pair[0]} wins; under 0, {data.pair[1]}. {self.if_tied()}"

@@ -141,6 +141,7 @@ class _Query:
         if card.numeric:
             total = "max(fest_points, 0)" if card.stops_at_zero else "fest_points"
             prediction = f"round({total} * {sql_number(card.point)}, {self.predictor.decimals})"
+            prediction = f"min({prediction}, 1.0)" if card.stops_at_one else prediction
         elif self.schema.pair:
             prediction = self._winner("fest_points", "0")
         elif len(names) == 1:

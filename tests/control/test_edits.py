@@ -214,7 +214,7 @@ def test_a_rewording_takes_the_old_features_place_and_its_direction(bank):
     refit()
     assert new in used() and feature("age").status == "merged"
     with open_bank("b") as opened:
-        assert opened.get("limits")["directions"] == {new: -1}
+        assert opened.get("limits")["directions"] == {"f2": -1, new: -1}
     assert fest.get_history("b", feature=new).feature.parent.startswith("f2")
     edit("undo", edit=done.edit_id)
     assert new not in used() and "f2" in used()

@@ -132,8 +132,8 @@ def test_a_pin_that_fails_leaves_its_statement_unscored_and_an_explanation_is_pa
     fest.explain_sample("b", text="A great lamp.")
     assert fest.get_history("b").total_cost.tokens > spent
     fest.propose_features("b", ["It says poor."])
-    judge.script = lambda _: "401"
-    with pytest.raises(fest.FestError):
+    judge.script = lambda _: "no quota"
+    with pytest.raises(fest.FestError, match="quota"):
         edit("pin", feature="f3")
     assert fest.get_history("b", feature="f3").feature.status == "candidate"
 

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import fest_engine as fest
-from fest_engine.bank import bank_path
+from fest_engine.bank import bank_path, open_bank
 from support.control import edit, feature, ids, refit, used
 from support.reviews import make_bank, reviews
 
@@ -38,6 +38,15 @@ def test_the_callers_answers_are_fitted_on_but_never_touch_validation_or_predict
     with pytest.raises(fest.FestError, match="validation rows stand for new data"):
         edit("answer", feature=GREAT, samples={ids("validation")[0]: "yes"})
     assert edit("undo").validation.after == 1
+
+
+def test_answers_that_agree_with_the_judge_leave_its_ratings_as_they_are(frame, judge):
+    with open_bank("b") as bank, bank.db.writing():
+        bank.db.execute("UPDATE answers SET probability = 0.2 + 0.6 * probability + sample / 1000.0")
+    before = refit(model="scorecard")
+    agreeing = {sample: frame.label[int(sample[1:]) - 1] == "good" for sample in ids("train")}
+    assert f"agrees with {len(agreeing)} of" in edit("answer", feature=GREAT, samples=agreeing).spot_check.agreement
+    assert fest.get_rules("b").rules == before.rules
 
 
 def test_a_stored_sample_and_a_callers_answer_cost_no_request(frame, judge):

@@ -214,9 +214,10 @@ def test_each_command_runs(bank, monkeypatch, capsys, tmp_path):
 def test_a_topic_finds_a_list_by_its_stem_or_its_theme_and_not_by_how_it_counts():
     definitions = ['share(text, "worr*")', 'count(text, "bargain", "cheap")']
     features = [Feature(id="f1", name=text, kind="measured", definition=text, columns=["text"]) for text in definitions]
-    assert features_about(["worrying"], features) == features_about(["panic"], features) == features[:1]
-    assert features_about(["price"], features) == features[1:]
-    assert not features_about(["donate"], features)
+    schema = Schema(label="y", target="numeric", columns={"text": "text", "fear": "number"})
+    assert features_about(["worrying"], features, schema) == features_about(["panic"], features, schema) == features[:1]
+    assert features_about(["price"], features, schema) == features[1:]
+    assert not features_about(["donate", "fear"], features, schema)
 
 
 @pytest.mark.parametrize(
@@ -248,6 +249,7 @@ def test_everyday_questions_are_read(classes, question, outcome, mistakes):
         (["resolved", "escalated"], "what leads to escalation?", "escalated", [], "none"),
         (["resolved", "escalated"], "how do I avoid being escalated?", "resolved", ["avoid"], "none"),
         (["resolved", "escalated"], "which resolved were flagged as escalated?", "escalated", [], "false_positives"),
+        (["approve", "decline"], "who gets declined?", "decline", ["gets"], "none"),
         (["low", "medium", "high"], "does high income mean low risk?", "low", ["income", "mean"], "none"),
         (["low income", "high income"], "when does it say high income?", "high income", [], "none"),
         ([], "what about low income?", "", ["income"], "none"),

@@ -73,6 +73,16 @@ def test_an_amount_that_is_never_negative_is_not_predicted_to_be(tmp_path):
     assert json.loads((tmp_path / "model.json").read_text())["fest_model"] == 3
 
 
+def test_a_probability_is_not_predicted_to_be_over_one(tmp_path):
+    frame = uniform("abc", ROWS)
+    make_bank(frame.assign(label=((frame.a + frame.b + frame.c) / 13).clip(upper=1)), "b")
+    fest.propose_features("b", expressions=["a"])
+    fest.score_features("b")
+    assert "over 1 counts as 1" in fest.fit_tree("b", model="scorecard").finished().how_to_add_up
+    assert max(everywhere(frame, tmp_path)) == 1
+    assert json.loads((tmp_path / "model.json").read_text())["fest_model"] == 5
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_an_extreme_number_gets_no_rule_of_its_own(seed):
     frame = uniform("abc", 300, seed)

@@ -189,7 +189,7 @@ def test_sql_is_refused_for_a_judged_feature_by_name(judged_bank):
     ("old", "new", "message"),
     [
         ("{", "[", "not a FEST model"),
-        ('"fest_model": 1', '"fest_model": 5', "newer FEST"),
+        ('"fest_model": 1', '"fest_model": 99', "newer FEST"),
         ('"kind": "tree"', '"kind": "forest"', "damaged"),
         ('"feature": "f', '"feature": "g', "damaged"),
         ('"definition": "', '"definition": "open(1) + ', "no function open"),

@@ -1,0 +1,39 @@
+"""What was learned or turned down before the rows or the edits changed is looked at again."""
+
+from fest_engine.bank import Bank
+from fest_engine.features.expressions import parse
+from fest_engine.features.feature import RELEARNED, Feature
+from fest_engine.loop.run import Run
+
+CHANGES = ("added data", "edited", "undone", "rolled back")
+
+
+def beaten_under_other_terms(bank: Bank) -> set[str]:
+    """The measured features and formulas that may have lost only to a banned feature, or on fewer rows."""
+    if not (changes := bank.history.latest(CHANGES, 1)):
+        return set()
+    replaced = {old for edit in bank.edits.in_force() for old in edit.replacements}
+    bans, settled = bank.edits.bans(), bank.history.features_since(changes[0].id) | replaced
+    beaten = (feature for feature in bank.features.having("dropped", "merged") if feature.id not in settled)
+    return {feature.id for feature in beaten if feature.kind != "judged" and not bans.broken_by(feature, bank.schema)}
+
+
+def try_again(bank: Bank, proposed: list[Feature]) -> None:
+    beaten = beaten_under_other_terms(bank)
+    with bank.db.writing():
+        for feature in proposed:
+            if feature.id in beaten:
+                bank.features.move(feature, "candidate", "fest", "the rows or the edits have changed")
+
+
+def relearn(run: Run) -> None:
+    """Take added rows into group statistics. Earlier versions keep their own copies."""
+    bank, rows = run.bank, run.bank.samples.last_number()
+    if not bank.history.events(action="added data", last=1) or bank.get(RELEARNED) == rows:
+        return
+    learners = [feature for feature in bank.features.having() if feature.kind != "judged" and feature.state]
+    states = {one.id: parse(one.definition, bank.schema.readable).fit(run.rows.train.rows[0]) for one in learners}
+    with bank.db.writing():
+        for feature, state in states.items():
+            bank.features.set_state(feature, state | {RELEARNED: rows})
+        bank.set(RELEARNED, rows)
