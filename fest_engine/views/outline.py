@@ -97,9 +97,9 @@ class Outline:
     def how_to_read(self) -> str:
         if self.predictor.per_side:
             return "Each of the two is rated alone, by its chance of winning. The higher rating wins."
-        if self.schema.pair and self.kind == "tree":
-            return f"Each feature is compared between the two. {self.wording.if_tied()}"
-        return f"{self.wording.how_to_add_up()}{line_remark(self.version)}".strip()
+        compared = f"Each feature is compared between the two. {self.wording.if_tied()} "
+        opening = compared if self.schema.pair and self.kind == "tree" else ""
+        return f"{opening}{self.wording.how_to_add_up()}{line_remark(self.version)}".strip()
 
     @property
     def branches(self) -> list[Branch]:
