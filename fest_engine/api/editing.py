@@ -6,6 +6,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from fest_engine.api.changes import ValidationChange, validation_change
+from fest_engine.api.edit_effects import displaced, only_in, other_moves, side_effects, ways_round
 from fest_engine.api.jobs import FOREVER, JobReport, Wait, run_job
 from fest_engine.api.reports import DOUBTS, ModelReport, model_report
 from fest_engine.api.spot_checks import SpotCheck, spot_check
@@ -17,14 +18,12 @@ from fest_engine.editing.applying import begin_edit, go_back, make_edit, withdra
 from fest_engine.editing.drafting import judged_feature, named
 from fest_engine.editing.requests import ARGUMENTS, Action, Request, answer_choices
 from fest_engine.errors import ConfigurationError, InputError
-from fest_engine.features.feature import Feature
 from fest_engine.loop.fitting import save_version
 from fest_engine.loop.run import Run
 from fest_engine.models.version import Version
 from fest_engine.models.wording import Wording
 from fest_engine.shortening import shorten
 
-MOST_CHANGES = 12
 LONGEST_MODEL = 12_000
 MOST_EDITS_LISTED = 12
 NOT_COMPARED = "The two versions were not compared, since one of them needs another judge or a banned column."
@@ -112,9 +111,9 @@ def _edit(run: Run, request: dict[str, Any], seen: int) -> Edited:
             summary=summary,
             edit_id=edit.id if edit else None,
             validation=change,
-            features_entered=_only_in(after, before),
-            features_left=_only_in(before, after),
-            changes=_changes(bank, edit if asked.action != "undo" else None, first_event),
+            features_entered=only_in(after, before),
+            features_left=only_in(before, after),
+            changes=side_effects(bank, edit if asked.action != "undo" else None, first_event),
             edits_in_force=edits_in_force(bank),
             model=model_report(after, longest=LONGEST_MODEL) if after and asked.action != "answer" else None,
             next_step=_next_step(asked, before, after),
@@ -144,18 +143,6 @@ def _would_send_a_banned_column(run: Run, version: Version) -> bool:
         return False
     judged = (feature for feature in version.held_out.features.values() if feature.kind == "judged")
     return any(bank.edits.bans().hides(feature, bank.schema) for feature in judged)
-
-
-def _only_in(version: Version | None, other: Version | None) -> list[str]:
-    if not (version and other):
-        return []
-    return _first(
-        [named(feature) for key, feature in version.final.features.items() if key not in other.final.features]
-    )
-
-
-def _first(entries: list[str]) -> list[str]:
-    return entries[:MOST_CHANGES] + [f"and {len(entries) - MOST_CHANGES} more"] * (len(entries) > MOST_CHANGES)
 
 
 def _spot_check(run: Run, asked: Request) -> Edited:
@@ -192,15 +179,15 @@ def _record(
         had = " and ".join(dict.fromkeys(f"version {one.number} had {one.validation.value:.3f}" for one in stale))
         summary += f" Both models were scored on the rows and labels as they are now; {had} before those changed."
     if edit:
-        summary += _displaced(bank, edit, undone=asked.action == "undo")
+        summary += displaced(bank, edit, undone=asked.action == "undo")
     refitted = before and after and after.number > before.number
     if edit and before and after and refitted and change and change.predictions_changed:
-        summary += _other_moves(bank, edit, before, after)
+        summary += other_moves(bank, edit, before, after)
     left = before.final.features.keys() - after.final.features.keys() if before and after else set()
     if asked.action == "answer" and edit and edit.feature in left:
         summary += f" With these answers, {edit.feature} has left the model."
     if edit and after and asked.action in ("ban", "direction") and edit.feature:
-        summary += _ways_round(bank, edit, bank.features.get(edit.feature), after)
+        summary += ways_round(bank, edit, bank.features.get(edit.feature), after)
     if after and (doubt := DOUBTS.get(after.validation.verdict)):
         summary += f" {doubt}"
     bank.history.record(
@@ -214,61 +201,6 @@ def _record(
         **detail,
     )
     return summary
-
-
-def _displaced(bank: Bank, edit: Edit, *, undone: bool) -> str:
-    """A sentence on the earlier edits that are out of force because of this one."""
-    if not (gone := ", ".join(f"e{number}" for number in edit.withdrew if number not in bank.edits.numbers())):
-        return ""
-    if undone:
-        return f" It had withdrawn {gone}. Other edits came after it, so make those again if you want them."
-    return f" It contradicts {gone}, which it withdrew."
-
-
-def _ways_round(bank: Bank, edit: Edit, edited: Feature, after: Version) -> str:
-    """A sentence on what keeps a ban or a direction from doing all that it seems to."""
-    if edit.direction and any(edited.id in override.features for override in bank.edits.overrides()):
-        return " A rule that was set for it outranks the direction, so undo that edit if they disagree."
-    others = [feature for key, feature in after.final.features.items() if key != edited.id]
-    readers = ", ".join(_first([feature.id for feature in others if set(edited.columns) & set(feature.columns)]))
-    if edited.kind != "formula" or len(edited.columns) != 1 or not readers or edit.bans.directed:
-        return ""
-    if edit.direction:
-        return f" The model also reads that column in {readers}, which the direction does not bind."
-    return f" The model still reads that column, in {readers}. To stop that, ban the column."
-
-
-def _other_moves(bank: Bank, edit: Edit, before: Version, after: Version) -> str:
-    """A sentence on the features that entered or left the model although the edit is not about them."""
-    own = {edit.feature, *edit.replacements, *edit.replacements.values()}
-    # Those that a ban takes out, or that its undoing lets back in.
-    own |= {feature.id for feature in bank.features.having("banned")}
-    own |= {key for key, feature in after.final.features.items() if edit.bans.broken_by(feature, bank.schema)}
-    moves = [
-        f"{verb} {', '.join(_first(others))}"
-        for verb, one, other in (("took in", after, before), ("left out", before, after))
-        if (others := [key for key in one.final.features if key not in other.final.features and key not in own])
-    ]
-    return f" The refit also {' and '.join(moves)}, so the change is not from this edit alone." if moves else ""
-
-
-def _changes(bank: Bank, edit: Edit | None, first_event: int) -> list[str]:
-    changes = []
-    if edit:
-        made, get = bank.edits.made(), bank.features.get
-        changes += [f"Withdrew {made[number].id}: {shorten(made[number].summary, 200)}" for number in edit.withdrew]
-        changes += [f"{named(get(new))} takes the place of {old}" for old, new in edit.replacements.items()]
-        changes += [
-            f"Your {len(given)} answer(s) to {old} were about its wording, so {new} has the judge's."
-            for old, new in edit.replacements.items()
-            if (given := bank.answers.corrections(old))
-        ]
-        if any(bank.samples.split_of(sample) == "validation" for sample in edit.labels):
-            changes.insert(0, "A validation label changed. Correcting only those the model gets wrong flatters it.")
-    for event in bank.history.events(action="banned"):
-        if event.id > first_event and event.feature:
-            changes.append(f"Banned {named(bank.features.get(event.feature))}: {shorten(event.detail['reason'], 100)}")
-    return _first(changes)
 
 
 def _next_step(asked: Request, before: Version | None, after: Version | None) -> str:

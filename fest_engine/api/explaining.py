@@ -5,9 +5,9 @@ from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from pydantic import BaseModel, Field
 
+from fest_engine.api.advice import change_towards, read_goal, step_towards
 from fest_engine.api.examples import stored_answers
 from fest_engine.api.glimpse import Glimpse, Neighbour
 from fest_engine.api.reports import DOUBTS
@@ -19,20 +19,17 @@ from fest_engine.data.files import table_from_rows
 from fest_engine.data.missing_images import MissingImages
 from fest_engine.data.values import typed_frame
 from fest_engine.editing.drafting import judged_feature
-from fest_engine.editing.requests import read_answer, read_number, read_outcome, spell_answer
+from fest_engine.editing.requests import read_answer, spell_answer
 from fest_engine.errors import InputError
 from fest_engine.features.evidence import evidence
 from fest_engine.features.sheet import Sheet
 from fest_engine.judging.asking import Asker
 from fest_engine.judging.choice import JudgeChoice
 from fest_engine.loop.run import Run
-from fest_engine.models.cell_changes import fewest_cells, reads_cells
-from fest_engine.models.counterfactual import Change, smallest_change
 from fest_engine.models.predictor import Predictions, Predictor
 from fest_engine.models.problem import FAINT, is_probability
 from fest_engine.models.rule import Condition, Rule
 from fest_engine.models.scorecard import Scorecard
-from fest_engine.models.version import Version
 from fest_engine.models.wording import Wording
 from fest_engine.settings import load_settings
 from fest_engine.shortening import shorten
@@ -41,8 +38,6 @@ SIMILAR_SAMPLES = 3
 MOST_STEPS = 20
 CHARACTERS_OF_EVIDENCE = 4000
 TIE = "A tie: the model prefers neither, so the prediction means nothing. "
-BOUNDS = {"at least": 1, "at most": -1}
-NUDGES = {"higher": 1, "lower": -1}
 
 
 class Step(BaseModel):
@@ -107,11 +102,11 @@ def explain_sample(
         if label is not None:
             notes = _corrections(opened, predictor, sheet) | notes
         found = predictor.predict(sheet)
-        goal, reached = (None, None) if wanted is None else _goal(spell(wanted), predictor, found)
+        goal, reached = (None, None) if wanted is None else read_goal(spell(wanted), predictor, found)
         tie = bool(schema.pair) and found.scores[0, 0] == 0.5
         reached = reached and not tie
         glimpse = Glimpse(opened, predictor)
-        change = None if reached else _change(opened, version, sheet, found, goal, glimpse)
+        change = None if reached else change_towards(opened, version, sheet, found, goal, glimpse)
         fired = [wording.rules[place] for place in found.fired[0]]
         steps = [(rule, condition) for rule in fired for condition in rule.conditions]
         if isinstance(predictor.model, Scorecard):
@@ -135,7 +130,7 @@ def explain_sample(
             then_it_would_be=schema.spell(change.predicted) if change else None,
             is_wanted=reached,
             similar=_similar(glimpse, sheet),
-            next_step=_next_step(change, reached, predictor),
+            next_step=step_towards(change, reached, predictor),
             images=[path for name in sheet.schema.named("image") if (path := sheet.frame[name].iloc[0])],
         )
 
@@ -190,28 +185,6 @@ def _corrections(bank: Bank, predictor: Predictor, sheet: Sheet) -> dict[str, st
         for feature in predictor.features
         if (value := bank.answers.corrections(feature).get(number)) is not None
     }
-
-
-def _goal(wanted: str, predictor: Predictor, found: Predictions) -> tuple[float, bool | None]:
-    """With whether it is reached, where the goal says."""
-    now, schema = float(found.predicted[0]), predictor.data
-    if schema.classes:
-        return (goal := read_outcome(wanted, schema)), goal == now
-    if nudge := NUDGES.get(wanted := wanted.strip().lower()):
-        return now + nudge * 1e-9 * max(1, abs(now)), None
-    bound = next((bound for bound in BOUNDS if wanted.startswith(bound)), "")
-    goal = read_number(wanted.removeprefix(bound), f"a value of {schema.label}, 'at least 3', higher or lower")
-    return goal, BOUNDS[bound] * (now - goal) >= 0 if bound else None
-
-
-def _change(
-    bank: Bank, version: Version, sheet: Sheet, found: Predictions, goal: float | None, glimpse: Glimpse
-) -> Change | None:
-    if not reads_cells(version.final):
-        return smallest_change(version.final, sheet, found, goal)
-    # A rare rule may need values that a few hundred rows do not have.
-    examples = bank.samples.shown([sample for rule in version.rules for sample in rule.examples[:2]])
-    return fewest_cells(version.final, sheet, found, goal, pd.concat([glimpse.sheet.frame, examples.frame]))
 
 
 def _rule(wording: Wording, sheet: Sheet, found: Predictions) -> str:
@@ -270,13 +243,3 @@ def _similar(glimpse: Glimpse, sheet: Sheet) -> list[Neighbour]:
     if sheet.schema.classes:
         chosen += order[~np.isin(glimpse.target[order], glimpse.target[chosen])][:1].tolist()
     return [glimpse.show(row, 400) for row in chosen]
-
-
-def _next_step(change: Change | None, reached: bool | None, predictor: Predictor) -> str:
-    if reached:
-        return "It has the wanted outcome. That is this model's view: its rules are associations, not causes."
-    if predictor.per_side:
-        return "The paper preset gives no advice for pairs. Call fit_tree for a model that does."
-    if not change:
-        return "No change of the model's features was found that gives that outcome."
-    return "To try the change, call this again with the rewritten text or row. The rules are associations, not causes."

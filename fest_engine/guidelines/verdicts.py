@@ -30,7 +30,7 @@ ROWS_AT_ONCE = 20
 JUDGING_SHARE, LONGEST_SHARE = 0.3, 0.5
 FEWEST_ROWS = 30
 SIGNIFICANT = 0.05
-NO_BANS, BANNED = Bans(), "it reads a banned column"
+NO_BANS = Bans()
 
 
 class GuidelineVerdict(BaseModel):
@@ -79,11 +79,15 @@ def remembered(bank: Bank) -> list[Check]:
     return [Check.model_validate(check) for check in bank.get("guidelines", [])]
 
 
+def _untestable(check: Check) -> tuple[str, str]:
+    return "cannot test", check.why_not or "it reads a banned column"
+
+
 def unscored(bank: Bank) -> list[GuidelineVerdict]:
     checks = remembered(bank)
     features = features_of(checks, bank.schema, WorkingRows(bank, Asker(None)).train.rows[0], bank.edits.bans())
     return [
-        GuidelineVerdict.of(check, feature, "not scored yet" if feature else "cannot test", check.why_not)
+        GuidelineVerdict.of(check, feature, *(("not scored yet", check.why_not) if feature else _untestable(check)))
         for check, feature in zip(checks, features, strict=True)
     ]
 
@@ -108,9 +112,7 @@ def weigh(run: Run) -> list[GuidelineVerdict]:
     found = _effects(schema, list(compress(checks, features)), testable, values, target, rows.cases(chosen))
     tested, verdicts = iter(zip(found, values.T, strict=True)), []
     for check, feature in zip(checks, features, strict=True):
-        verdict = (
-            _verdict(check, *next(tested), target, schema) if feature else ("cannot test", check.why_not or BANNED)
-        )
+        verdict = _verdict(check, *next(tested), target, schema) if feature else _untestable(check)
         verdicts.append(GuidelineVerdict.of(check, feature, *verdict))
     return verdicts
 

@@ -15,6 +15,8 @@ from fest_engine.models.scorecard import Scorecard
 if TYPE_CHECKING:
     from fest_engine.features.sheet import Sheet
 
+OWN_POINTS = 5
+
 
 class Change(NamedTuple):
     conditions: list[Condition]
@@ -43,7 +45,7 @@ def smallest_change(
         return bool(is_reached(predictor, scores[None], found.predicted[0], wanted)[0])
 
     if isinstance(predictor.model, Scorecard):
-        return _fewest_bands(predictor, predictor.model, found, reached)
+        return _fewest_bands(predictor, predictor.model, found, wanted, reached)
     features = list(predictor.features.values())
     values = dict(zip(predictor.features, sheet.matrix(features)[0], strict=True))
     changes = [
@@ -70,23 +72,29 @@ def _is_faint(predictor: Predictor, need: Condition) -> bool:
 
 
 def _fewest_bands(
-    predictor: Predictor, card: Scorecard, found: Predictions, reached: Callable[[np.ndarray], bool]
+    predictor: Predictor,
+    card: Scorecard,
+    found: Predictions,
+    wanted: float | None,
+    reached: Callable[[np.ndarray], bool],
 ) -> Change | None:
     rules = card.rules()
     held = {rules[place].conditions[0].feature: np.array(rules[place].value) for place in found.fired[0]}
     total, outputs = np.array(card.start) + sum(held.values()), len(card.start)
     moves = [(rule.conditions[0], np.array(rule.value) - held[rule.conditions[0].feature]) for rule in rules]
     now = int(found.predicted[0]) if outputs > 1 else 0
-    directions = [np.eye(outputs)[rival] - np.eye(outputs)[now] for rival in range(outputs) if rival != now]
+    rivals = sorted({*range(outputs)} - {now}, key=lambda rival: rival != wanted)
+    # First by moves that speak for the new class, since one that only speaks against the old is often beside the point.
+    directions = [own * np.eye(outputs)[rival] - np.eye(outputs)[now] for own in (OWN_POINTS, 1) for rival in rivals]
     changes = []
     for direction in directions or [np.ones(1), -np.ones(1)]:
-        moved, taken = total, dict[str, Condition]()
+        moved, taken, rival = total, dict[str, Condition](), direction.argmax()
         useful = sorted((move for move in moves if move[1] @ direction > 0), key=lambda move: -move[1] @ direction)
         while useful := [move for move in useful if move[0].feature not in taken]:
             # The gentlest move that is enough, or else the largest.
             enough = [move for move in useful if reached(card.scores((moved + move[1])[None])[0])]
-            # Rather one that can be aimed at, and that speaks for the new outcome and not only against the old one.
-            enough.sort(key=lambda move: (not _is_faint(predictor, move[0]), move[1] @ direction.clip(0) > 0))
+            # Rather one that can be aimed at, and that favours no third class more.
+            enough.sort(key=lambda move: (not _is_faint(predictor, move[0]), move[1][rival] - move[1].max()))
             condition, points = enough[-1] if enough else useful[0]
             moved, taken[condition.feature] = moved + points, condition
             if enough:
