@@ -71,7 +71,6 @@ def run_job(
         max_tokens=settings.max_tokens,
         roots=current_roots(),
     )
-    _refuse_to_wait_in_vain(bank, in_the_way([*bank.jobs.running(), job]))
     return outcome(bank, bank.jobs.start_or_join(job).number, wait)
 
 
@@ -126,18 +125,13 @@ def _progress(bank: Bank, job: Job) -> Progress:
     return job.progress
 
 
-def _refuse_to_wait_in_vain(bank: Bank, job: Job | None) -> None:
-    """`job` is one that only another process can run. One that stands by for it takes the lock within a few tries."""
-    if not job:
-        return
+def _is_abandoned(bank: Bank, job: Job) -> bool:
+    """A process that stands by for it takes the lock within a few tries."""
     for _ in range(TRIES_TO_TAKE_OVER):
         if is_owned(bank) or not bank.jobs.is_running(job.number):
-            return
+            return False
         time.sleep(SECONDS_BETWEEN_TRIES)
-    raise ConfigurationError(
-        f"The job {job_id(bank.name, job.number)} ({job.step}) was started with the endpoint {job.endpoint}, and no "
-        "process with those settings is running. Start one, or cancel the job."
-    )
+    return True
 
 
 def _wait(bank: Bank, number: int, wait: Wait) -> JobReport[dict[str, Any]]:
@@ -145,7 +139,16 @@ def _wait(bank: Bank, number: int, wait: Wait) -> JobReport[dict[str, Any]]:
     worker = None
     while (job := bank.jobs.get(number)) and job.status == "running":
         queue = [other for other in bank.jobs.running() if other.number <= number]
-        _refuse_to_wait_in_vain(bank, in_the_way(queue) if can_run(job) else job)
+        if (stranded := in_the_way(queue) if can_run(job) else job) and _is_abandoned(bank, stranded):
+            error = (
+                f"The job {job_id(bank.name, stranded.number)} ({stranded.step}) was started with the endpoint "
+                f"{stranded.endpoint}, and no process with those settings is running. Start one, or cancel the job."
+            )
+            with bank.db.writing():
+                # Left in the queue, a refused call would be made after all, and again by whoever repeats it.
+                if stranded is not job and bank.jobs.get(number) == job:
+                    end_job(bank, job.model_copy(update={"status": "failed", "error": error}))
+            raise ConfigurationError(error)
         worker = worker or work_on(bank, number)
         if worker.failure:
             raise worker.failure

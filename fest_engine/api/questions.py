@@ -133,14 +133,16 @@ def _denied(question: str, outcome: str) -> bool:
 
 
 def features_about(topics: list[str], features: list[Feature], schema: Schema) -> list[Feature]:
-    """Those that name a topic; failing that, those that name a word of the same theme, unless the topic is a column."""
+    """Those that name a topic; failing that, those that name a word of the same theme."""
     known = [{*words(name), *members} for name, members in themes().items()]
-    loose = _stems([topic for topic in topics if [topic] not in map(words, schema.columns)])
-    related = {word for theme in known if _stems(theme) & loose for word in theme}
-    for sought in (set(topics), {word for word in related if word[:STEM] not in ABOUT_LISTS}):
-        if found := [feature for feature in features if _names_any(feature, sought)]:
-            return found
-    return []
+    related = {word for theme in known if _stems(theme) & _stems(topics) for word in theme}
+    if found := [feature for feature in features if _names_any(feature, set(topics))]:
+        return found
+    # Whoever names a column does not mean another one.
+    names_a_column = any([topic] in map(words, schema.columns) for topic in topics)
+    others = [feature for feature in features if feature.kind != "formula" or not names_a_column]
+    related = {word for word in related if word[:STEM] not in ABOUT_LISTS}
+    return [feature for feature in others if _names_any(feature, related)]
 
 
 def _names_any(feature: Feature, sought: set[str]) -> bool:

@@ -6,13 +6,14 @@ import numpy as np
 import pandas as pd
 
 from fest_engine.bank import Bank
+from fest_engine.bank.samples import Draw
 from fest_engine.data.duplicates import input_keys
 from fest_engine.data.matching import SAME_VOTES, Known
 
 # Sorted rows can start alike by chance, so this many have to differ from the row before.
 FEWEST_CHANGES = 30
 # Next week's labels for the same roster agree too, where one label is far the commonest.
-SHARE_OF_CHANCE_DISAGREEMENT = 1 / 3
+SHARE_OF_CHANCE_DISAGREEMENT = 2 / 3
 
 
 def loaded_before(bank: Bank, frame: pd.DataFrame, target: np.ndarray) -> Known:
@@ -22,27 +23,37 @@ def loaded_before(bank: Bank, frame: pd.DataFrame, target: np.ndarray) -> Known:
         return bank.samples.known([])
     added = (event.detail.get("samples", (0, 0)) for event in bank.history.events(action="added data"))
     starts = [1, *(first for first, count in added if count > FEWEST_CHANGES), variety.rows + 1]
+    loads = [range(*ends) for ends in pairwise(starts)]
     keys, edited, found = input_keys(frame, bank.schema), list(bank.edits.ever_relabelled()), list[int]()
-    for first, end in pairwise(starts):
-        load = list(range(first, min(end, first + len(frame) - len(found))))
-        rows = slice(len(found), len(found) + len(load))
-        goes_on = found[-1:] == [first - 1]
-        if not (load and (goes_on or np.count_nonzero(np.diff(keys[rows])) >= FEWEST_CHANGES)):
-            continue
-        # A few rows settle most files.
-        for count in (FEWEST_CHANGES, len(load)):
-            known = bank.samples.known(load[:count])
-            if (input_keys(known.frame, bank.schema) != keys[rows][:count]).any():
+    while loads and len(found) < len(frame):
+        alike = _with_the_same_inputs(bank, loads, keys[len(found) :])
+        while alike:
+            numbers, labels = (np.concatenate(parts) for parts in zip(*alike, strict=True))
+            rows, as_loaded = len(found) + np.arange(len(numbers)), ~np.isin(numbers, edited)
+            is_telling = np.count_nonzero(np.diff(keys[rows])) >= FEWEST_CHANGES
+            if is_telling and _are_the_same_labels(labels[as_loaded], target[rows[as_loaded]]):
+                found += numbers.tolist()
                 break
-        else:
-            as_loaded = ~np.isin(load, edited)
-            found += load * _are_the_same_labels(known.target[as_loaded], target[rows][as_loaded])
+            alike.pop()
+        del loads[: len(alike) or 1]
     return bank.samples.known(found)
 
 
+def _with_the_same_inputs(bank: Bank, loads: list[range], keys: np.ndarray) -> list[Draw]:
+    """The first loads, for as long as they have these keys."""
+    alike: list[Draw] = []
+    for load in loads:
+        # A few rows settle most files.
+        for count in (FEWEST_CHANGES, len(load)):
+            known = bank.samples.known(list(load[: min(count, len(keys))]))
+            if not len(keys) or (input_keys(known.frame, bank.schema) != keys[: len(known.numbers)]).any():
+                return alike
+        alike.append(Draw(known.numbers, known.target))
+        keys = keys[len(load) :]
+    return alike
+
+
 def _are_the_same_labels(ours: np.ndarray, theirs: np.ndarray) -> bool:
-    by_chance = (
-        1 - (pd.Series(ours).value_counts(normalize=True) * pd.Series(theirs).value_counts(normalize=True)).sum()
-    )
-    most = min(1 - SAME_VOTES["fewer"], SHARE_OF_CHANCE_DISAGREEMENT * by_chance)
+    our_shares, their_shares = (pd.Series(labels).value_counts(normalize=True) for labels in (ours, theirs))
+    most = min(1 - SAME_VOTES["fewer"], SHARE_OF_CHANCE_DISAGREEMENT * (1 - (our_shares * their_shares).sum()))
     return bool(np.count_nonzero(ours != theirs) <= most * len(ours))

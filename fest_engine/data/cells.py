@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import json
+import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ from fest_engine.errors import InputError
 
 STRING = pa.large_string()
 UNSPACED_SCRIPTS = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
+THREE_DIGITS_ON = re.compile(r"\d\.\d{3}(?![\d,.])")
 RETIRED = " If a column is no longer recorded, give it with empty cells, and leave out any rows from before."
 
 
@@ -44,14 +46,17 @@ def spell(value: object) -> str:
 class JsonFraction(str):
     """As its file spells it."""
 
+    __slots__ = ()
+
 
 def has_fractions(values: Sequence[Any]) -> bool:
-    """Whether any is a number, and not text, that is spelled with a point."""
+    """Whether some are numbers with a point, and no text among them could be taken for one of those."""
     types = set(map(type, values))
-    if types & {JsonFraction, Decimal}:
-        return True
     floats = tuple(kind for kind in types if issubclass(kind, float | np.floating))
-    return bool(floats) and any(isinstance(value, floats) and float(value) % 1 > 0 for value in values)
+    found = not types.isdisjoint({JsonFraction, Decimal}) or (
+        bool(floats) and any(isinstance(value, floats) and float(value) % 1 > 0 for value in values)
+    )
+    return found and not (str in types and any(type(one) is str and THREE_DIGITS_ON.search(one) for one in values))
 
 
 @dataclass(frozen=True)
@@ -61,7 +66,7 @@ class Column:
     rows: pd.Index
     """Each cell's place among the file's data rows, from 0."""
     typed: bool = False
-    """It holds fractions that were never text, so its 1.234 has a decimal point."""
+    """Its 1.234 was a number and not text, and so has a decimal point."""
 
     def refuse(self, wrong: np.ndarray, problem: str) -> None:
         """Raises an error about the first wrong cell, if there is one."""

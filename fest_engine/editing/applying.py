@@ -33,7 +33,9 @@ def make_edit(run: Run, request: Request) -> tuple[Edit, Version | None]:
     edit.number = len(bank.edits.made()) + 1
     check_varies(run, edit)
     earlier = bank.edits.in_force()
-    gone = {f.id for f in bank.features.having("active") if edit.bans.broken_by(f, bank.schema)} | {*edit.replacements}
+    wordings = [bank.features.get(new) for old in earlier if old.kind == "reword" for new in old.needs]
+    exposed = bank.features.having("active") + wordings
+    gone = {feature.id for feature in exposed if edit.bans.broken_by(feature, bank.schema)} | {*edit.replacements}
     gone |= {edit.feature} if edit.kind == "ban" and edit.feature else set()
     edit.withdrew = [old.number for at, old in enumerate(earlier, 1) if contradicts(edit, old, earlier[at:], gone)]
     idle = [feature for feature in map(bank.features.get, edit.needs) if feature.status != "active"]

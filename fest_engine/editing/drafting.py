@@ -58,9 +58,9 @@ def judged_feature(bank: Bank, identifier: str) -> Feature:
     return feature
 
 
-def _usable(bank: Bank, identifier: str) -> Feature:
+def _usable(bank: Bank, identifier: str, replacing: str | None = None) -> Feature:
     feature = bank.features.get(identifier)
-    bank.edits.bans().check(feature, bank.schema)
+    bank.edits.bans().check(feature, bank.schema, replacing)
     if feature.status == "banned":
         raise InputError(f"{named(feature)} is banned. Undo the ban first; get_history lists the edits.")
     return feature
@@ -153,7 +153,7 @@ def _reword(run: Run, request: Request) -> Edit:
     if old.columns == whole_sample(run.bank.schema):
         proposal.column = None
     added = add_proposals(run.bank, lambda: run.rows.train.rows[0], [proposal], "caller")
-    new = _usable(run.bank, (added.new + added.known)[0].id)
+    new = _usable(run.bank, (added.new + added.known)[0].id, old.id)
     if new.id == old.id:
         renaming = "" if judged else " To rename it, give propose_features 'title: expression' and fit again."
         raise InputError(f"That is what {old.id} already says. Give another wording.{renaming}")
@@ -253,8 +253,9 @@ def contradicts(new: Edit, old: Edit, between: list[Edit], gone: set[str]) -> bo
         return bool(old.needs & gone) or (new.kind == "first_split" and bool(old.overrides) and roots != {new.feature})
     if old.kind in ("pin", "first_split") and successor(old.feature, between) in gone - new.replacements.keys():
         return True
-    if old.kind == "reword" and not new.replacements.keys() & old.needs and not (new.kind == "ban" and new.feature):
-        return bool(old.needs & gone)
+    if old.kind == "reword" and not (new.kind == "ban" and new.feature):
+        (wording,) = old.needs
+        return {wording, successor(wording, between)} <= gone - new.replacements.keys()
     return new.kind == old.kind and (
         new.kind == "first_split" or (new.kind == "direction" and new.feature == successor(old.feature, between))
     )

@@ -51,7 +51,7 @@ class Bans(BaseModel):
         if read := self.hides(feature, schema):
             return f"it reads the banned column {read!r}"
         for name, own in self.directed.items() if feature.kind == "formula" else ():
-            is_bound = not {feature.id, feature.parent}.isdisjoint([own, *self.heirs])
+            is_bound = feature.id in (own, *self.heirs)
             harmless = is_bound or feature.definition in (one := quote_column(name), f"missing({one})")
             if name in feature.columns and not harmless:
                 return f"it could undo the direction fixed for {name!r}"
@@ -66,8 +66,10 @@ class Bans(BaseModel):
                 return f"it mentions the banned word {word!r}"
         return None
 
-    def check(self, feature: Feature, schema: Schema) -> None:
-        if reason := self.broken_by(feature, schema):
+    def check(self, feature: Feature, schema: Schema, replacing: str | None = None) -> None:
+        is_heir = replacing in (*self.directed.values(), *self.heirs)
+        bans = self.model_copy(update={"heirs": [feature.id]}) if is_heir else self
+        if reason := bans.broken_by(feature, schema):
             raise InputError(
                 f"{feature.definition[:80]!r} is not allowed: {reason}. Leave that out, or undo the ban with edit_bank."
             )

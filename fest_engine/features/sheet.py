@@ -101,8 +101,9 @@ class Sheet:
             self._known[feature.id][rows] = True
             if self._corrected and self.asker.store and (corrections := self.asker.store.corrections(feature.id)):
                 for row, number in enumerate(self._numbers or []):
+                    is_corrected = number in corrections and self._known[feature.id][row]
                     # A model uses the judge's degrees of yes and no, which an answer that agrees must not flatten.
-                    if number in corrections and corrections[number] != self.verdict(feature, row):
+                    if is_corrected and corrections[number] != self.verdict(feature, row):
                         self.give(feature, row, corrections[number])
 
     def verdict(self, feature: Feature, row: int) -> float:

@@ -49,7 +49,7 @@ def add_proposals(
             # A statement about the whole sample is about the columns that are not banned.
             schema = open_schema if proposal.judged else bank.schema
             feature, meaning = admit(proposal, schema, training_rows, longest)
-            bans.check(bank.features.meaning(meaning) or feature, bank.schema)
+            bans.check(bank.features.meaning(meaning) or feature, bank.schema, proposal.parent)
             admitted.append((feature, meaning, proposal))
         except InputError as error:
             if proposer == "caller":

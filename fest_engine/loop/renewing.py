@@ -29,11 +29,14 @@ def try_again(bank: Bank, proposed: list[Feature]) -> None:
 def relearn(run: Run) -> None:
     """Take added rows into group statistics. Earlier versions keep their own copies."""
     bank, rows = run.bank, run.bank.samples.last_number()
-    if not bank.history.events(action="added data", last=1) or bank.get(RELEARNED) == rows:
+    if not bank.history.events(action="added data", last=1):
         return
-    learners = [feature for feature in bank.features.having() if feature.kind != "judged" and feature.state]
-    states = {one.id: parse(one.definition, bank.schema.readable).fit(run.rows.train.rows[0]) for one in learners}
-    with bank.db.writing():
-        for feature, state in states.items():
-            bank.features.set_state(feature, state | {RELEARNED: rows})
-        bank.set(RELEARNED, rows)
+    in_use = current.final.features if (current := bank.current()) else {}
+    # A rule that was set has its cuts on the values of its own time.
+    held = {feature for override in bank.edits.overrides() for feature in override.features} & in_use.keys()
+    for feature in bank.features.having("active", "candidate"):
+        if feature.id in held:
+            bank.features.set_state(feature.id, in_use[feature.id].state)
+        elif feature.kind != "judged" and feature.state and feature.state.get(RELEARNED) != rows:
+            state = parse(feature.definition, bank.schema.readable).fit(run.rows.train.rows[0])
+            bank.features.set_state(feature.id, state | {RELEARNED: rows})

@@ -230,6 +230,7 @@ def test_where_most_rows_repeat_an_added_file_is_known_too_and_edited_labels_hid
     scored = fest.evaluate("b", tmp_path / "added.csv").finished()
     assert (scored.score.rows, scored.times_test_rows_scored) == (sealed, 1)
     edit("label", samples={sample: "xy"[frame.label[int(sample[1:]) - 1] == "x"] for sample in ids("train")[:20]})
+    frame.loc[295:, "label"] = frame.label[295:].map({"x": "y", "y": "x"})
     assert fest.add_data("b", frame).finished().added == {}
 
 

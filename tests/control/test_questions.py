@@ -217,7 +217,9 @@ def test_a_topic_finds_a_list_by_its_stem_or_its_theme_and_not_by_how_it_counts(
     schema = Schema(label="y", target="numeric", columns={"text": "text", "fear": "number"})
     assert features_about(["worrying"], features, schema) == features_about(["panic"], features, schema) == features[:1]
     assert features_about(["price"], features, schema) == features[1:]
-    assert not features_about(["donate", "fear"], features, schema)
+    assert not features_about(["donate"], features, schema)
+    column = Feature(id="f3", name="panic", kind="formula", definition="panic", columns=["panic"])
+    assert features_about(["fear"], [*features, column], schema) == features[:1]
 
 
 @pytest.mark.parametrize(

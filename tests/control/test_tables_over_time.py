@@ -50,10 +50,14 @@ def test_group_statistics_take_in_added_rows_and_an_earlier_version_keeps_its_ow
         return labelled(pd.DataFrame({"town": [*map(chr, 97 + town)], "price": share * 3.0**town}), share > 1)
 
     fit(towns(0, 300), ["price / group_mean(price, town)"])
+    first = feature("f1").state
     fest.add_data("b", towns(4, 600))
     change = refit(model="tree").change
     assert change.before < 0.8 and change.after > 0.9
     assert edit("roll_back", version=1).validation.after == change.before
+    edit("set_rule", rule="r1", to="yes")
+    refit(model="tree")
+    assert feature("f1").state == first
 
 
 def test_a_direction_binds_a_column_of_two_values_and_names_other_ways_round(frame):
@@ -71,6 +75,9 @@ def test_a_direction_follows_two_rewordings_and_still_binds_the_column(frame):
     fest.evolve("b", model="scorecard", expressions=["age"])
     young, old = (fest.explain_sample("b", row={"age": age, "debt": 5}).total for age in (1, 9))
     assert int(young.split()[0]) >= int(old.split()[0])
+    edit("undo")
+    with pytest.raises(fest.InputError, match="could undo the direction"):
+        fest.propose_features("b", expressions=["min(age, 7)"])
 
 
 def test_going_back_to_a_pin_lifts_the_ban_of_its_look_alike(frame):
@@ -85,7 +92,7 @@ def test_going_back_to_a_pin_lifts_the_ban_of_its_look_alike(frame):
 
 def test_a_rewording_that_a_ban_breaks_gives_the_original_back(frame):
     fit(frame, ["age", "debt"])
-    edit("reword", feature="age", to="age * debt")
+    edit("reword", feature="age", to="age * debt"), edit("reword", feature="age * debt", to="age * log(debt)")
     assert len(edit("ban", column="debt").edits_in_force) == 1
     assert used() == ["f1"]
 

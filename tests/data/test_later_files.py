@@ -210,6 +210,11 @@ def test_only_a_number_that_was_saved_as_text_can_have_a_point_between_thousands
     assert read.to_dict("list") == {"x": [2.5, 1.234], "n": [1234, 950]}
 
 
+def test_a_number_among_amounts_saved_as_text_leaves_them_their_thousands():
+    rows = table_from_rows([{"x": "2.345,50"}, {"x": "3.400"}, {"x": 999.5}])
+    assert typed_frame(rows, schema_from(["1.5", "2.25"]))["x"].tolist() == [2345.5, 3400, 999.5]
+
+
 def test_added_rows_keep_their_typed_numbers():
     make_bank(plans())
     fest.add_data("table", plans(1).assign(size=1.234, tags="1,2"))

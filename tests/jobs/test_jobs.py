@@ -157,10 +157,9 @@ def test_a_job_is_not_resumed_with_another_endpoint_or_none(monkeypatch, here):
     for call in (lambda: fest.get_job(job), lambda: fest.get_job(queued), lambda: start("refused")):
         with pytest.raises(fest.ConfigurationError, match=r"boxes:1 .*private\.example"):
             call()
-    assert not started
     assert fest.cancel_job(job).status == "cancelled"
-    assert fest.get_job(queued).status == "done"
-    assert started == ["queued"]
+    assert (fest.get_job(queued).status, fest.get_job(start("later")).status) == ("failed", "done")
+    assert started == ["later"]
 
 
 def test_a_job_keeps_its_cap_and_its_proposer_in_a_process_with_other_settings():
