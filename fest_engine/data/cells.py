@@ -24,14 +24,19 @@ UNSPACED_SCRIPTS = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
 THREE_DIGITS_ON = re.compile(r"\d\.\d{3}(?![\d,.])")
 RETIRED = " If a column is no longer recorded, give it with empty cells, and leave out any rows from before."
 
+JsonFraction = bytes
+"""As its file spells it, yet told from text. A subclass of `str` would double the time to read a file."""
+
 
 def spell(value: object) -> str:
     """A value from a workbook, JSON or Python, as it would be typed into a CSV file."""
     if isinstance(value, str):
         # JSON can hold half of an emoji, which UTF-8 cannot.
         return value if value.isascii() else value.encode(errors="replace").decode()
+    if isinstance(value, JsonFraction):
+        return value.decode(errors="replace")
     if isinstance(value, list | dict):
-        return spell(json.dumps(value, ensure_ascii=False, default=str))
+        return spell(json.dumps(value, ensure_ascii=False, default=spell))
     if pd.isna(value) is True:
         return ""
     if isinstance(value, bool | np.bool_):
@@ -41,12 +46,6 @@ def spell(value: object) -> str:
     if isinstance(value, datetime) and value.time() == time():
         return value.date().isoformat()
     return str(value)
-
-
-class JsonFraction(str):
-    """As its file spells it."""
-
-    __slots__ = ()
 
 
 def has_fractions(values: Sequence[Any]) -> bool:

@@ -10,14 +10,14 @@ from typing import Any, TextIO
 import pyarrow as pa
 
 from fest_engine.data import limits
-from fest_engine.data.cells import STRING, JsonFraction, has_fractions, spell
+from fest_engine.data.cells import STRING, has_fractions, spell
 from fest_engine.data.grid import column_names, lines_of
 from fest_engine.errors import InputError
 
 BATCH = 20_000
 
-# Numbers stay as written, so that long ids and 1.10 survive.
-_JSON = json.JSONDecoder(parse_float=JsonFraction, parse_int=str, strict=False)
+# Numbers stay as written, so that long ids and 1.10 survive. Each with a point becomes a JsonFraction.
+_JSON = json.JSONDecoder(parse_float=str.encode, parse_int=str, strict=False)
 
 
 def json_tables(text: TextIO, source: str, by_line: bool, every_key: bool, typed: set[str]) -> Iterator[pa.Table]:
@@ -79,7 +79,7 @@ def _keys(records: list[Any], source: str) -> list[str]:
     for at, record in enumerate(records):
         if not isinstance(record, dict):
             raise InputError(
-                f'{source} holds {str(record)[:60]!r} where a row should be. Write rows as {{"text": ...}}.'
+                f'{source} holds {spell(record)[:60]!r} where a row should be. Write rows as {{"text": ...}}.'
             )
         if dict in map(type, record.values()):
             records[at] = record = dict(_flattened(record))
