@@ -3,6 +3,7 @@
 from fest_engine.bank import Bank
 from fest_engine.bank.edits import Edit
 from fest_engine.editing.drafting import named
+from fest_engine.features.bans import Bans, listed_words
 from fest_engine.features.feature import Feature
 from fest_engine.models.version import Version
 from fest_engine.shortening import shorten
@@ -36,6 +37,10 @@ def ways_round(bank: Bank, edit: Edit, edited: Feature, after: Version) -> str:
     if edit.direction and any(edited.id in override.features for override in bank.edits.overrides()):
         return " A rule that was set for it outranks the direction, so undo that edit if they disagree."
     others = [feature for key, feature in after.final.features.items() if key != edited.id]
+    if edit.direction and edited.kind == "measured":
+        listing = Bans(words=listed_words(edited, bank.schema))
+        sharing = ", ".join(_first([one.id for one in others if listing.broken_by(one, bank.schema)]))
+        return f" Its words are also in {sharing}, which the direction does not bind." * bool(sharing)
     readers = ", ".join(_first([feature.id for feature in others if set(edited.columns) & set(feature.columns)]))
     if edited.kind != "formula" or len(edited.columns) != 1 or not readers or edit.bans.directed:
         return ""

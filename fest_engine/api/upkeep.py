@@ -9,24 +9,21 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from filelock import Timeout
 from pydantic import BaseModel
 
 from fest_engine.api.banks import Source, read_source
 from fest_engine.api.jobs import FOREVER, JobReport, Wait, cancel_job, job_id, run_job
+from fest_engine.api.outgrowing import new_bank_notes, notice_tournament, take_up_group
 from fest_engine.api.reloads import loaded_before
 from fest_engine.api.worker import job_step, owner_lock
 from fest_engine.bank import Bank, bank_path, open_bank
 from fest_engine.bank.samples import sample_id
 from fest_engine.data import limits
-from fest_engine.data.cells import listed
 from fest_engine.data.dataset import later_splits, readable_images
 from fest_engine.data.duplicates import input_keys
 from fest_engine.data.groups import in_groups, later_groups
-from fest_engine.data.kinds import CONSTANT, EMPTY
 from fest_engine.data.matching import NEW, match_rows
-from fest_engine.data.schema import Schema
 from fest_engine.data.splits import TEST, Held, assign_new
 from fest_engine.data.task import labelled_as, unlabelled_note
 from fest_engine.data.values import encode_labels, typed_frame
@@ -73,13 +70,14 @@ def _add_data(run: Run, source: str | list[dict[str, Any]], typed: Sequence[str]
     origin = Path(source).name if isinstance(source, str) else "rows given directly"
     run.report("Reading")
     frame, target, notes = typed_frame(raw, schema), encode_labels(raw, schema), list(raw.attrs.get("notes", []))
-    notes += _awakened_notes(raw, schema)
+    notes += new_bank_notes(raw, frame, schema)
     if unlabelled := int(np.isnan(target).sum()):
         notes.append(unlabelled_note(unlabelled, schema))
     if not (usable := ~np.isnan(target) & readable_images(frame, schema, notes)).any():
         raise InputError(f"No usable row of {origin} has a label. Fill in {schema.label!r}, or call predict.")
     chosen = later_splits(raw, bank.split_column)[usable]
     frame, target = bank.lookup.as_stored(frame[usable]), target[usable]
+    notes += take_up_group(bank, raw)
     groups = later_groups(raw, schema, required=True)[usable]
     fingerprint = hashlib.sha256(input_keys(frame, schema).tobytes() + target.tobytes()).hexdigest()
 
@@ -134,6 +132,7 @@ def _add_data(run: Run, source: str | list[dict[str, Any]], typed: Sequence[str]
         if len(splits) or corrected:
             bank.samples.add(frame, target, splits, groups, bank.get("options", {}).get("seed", 0))
             bank.lookup.enter_keys(keys)
+            result.notes[:0] = notice_tournament(bank)
             bank.samples.relabel({sample: now for sample, (_, now) in corrected.items()})
             detail: dict[str, Any] = {
                 "fingerprint": fingerprint,
@@ -144,13 +143,6 @@ def _add_data(run: Run, source: str | list[dict[str, Any]], typed: Sequence[str]
             bank.history.record("caller", "added data", summary=summary, **detail)
         run.finish(result)
     return result
-
-
-def _awakened_notes(raw: pd.DataFrame, schema: Schema) -> list[str]:
-    idle = [name for name, reason in schema.ignored.items() if reason in (EMPTY, CONSTANT) and name in raw]
-    if not (varying := [name for name in idle if raw[name].nunique() > 1]):
-        return []
-    return [f"{listed(varying)} varies now, but was left out when it did not. Only a new bank can use it."]
 
 
 def _correction_notes(bank: Bank, corrected: dict[int, tuple[float, float]]) -> list[str]:

@@ -55,6 +55,10 @@ class RowLookup:
             state = json.dumps([software(), indexed.rows + len(keys), indexed.distinct + fresh])
             self._db.execute("INSERT OR REPLACE INTO settings VALUES ('indexed', ?)", [state])
 
+    def forget(self) -> None:
+        """Have every row indexed again when it is next needed."""
+        self._db.execute("DELETE FROM settings WHERE name = 'indexed'")
+
     def variety(self) -> Variety:
         """Of all the rows. A bank that was made by other software is indexed here, once."""
         earlier = []

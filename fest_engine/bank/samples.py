@@ -68,6 +68,12 @@ class SampleStore:
         with self._db.writing():
             self._db.conn.executemany("UPDATE samples SET data = json_patch(data, ?) WHERE id = ?", rows)
 
+    def set_groups(self, groups: np.ndarray) -> None:
+        """For every row, in order."""
+        rows = ((str(group), number) for number, group in enumerate(groups, 1))
+        with self._db.writing():
+            self._db.conn.executemany("UPDATE samples SET group_key = ? WHERE id = ?", rows)
+
     def known(self, numbers: list[int]) -> Known:
         """Rows of any split. It is for matching new rows, and nothing of it may be shown."""
         rows = self._select("samples.id, target, data, split, group_key", numbers)

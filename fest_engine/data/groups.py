@@ -5,7 +5,7 @@ import pandas as pd
 
 from fest_engine.data.cells import Column, columns_of, find_column, optional_column, replace
 from fest_engine.data.habits import as_usual
-from fest_engine.data.kinds import KEY_NAME, PERSON_NAME, REPEATING
+from fest_engine.data.kinds import FEW_VALUES, KEY_NAME, PERSON_NAME, REPEATING
 from fest_engine.data.matching import MOST_STOCK_WORDS
 from fest_engine.data.schema import Schema
 from fest_engine.data.sentences import words
@@ -29,9 +29,9 @@ def keys_of(column: Column) -> np.ndarray:
 
 def choose_id(columns: dict[str, Column], schema: Schema, notes: list[str]) -> None:
     """Fills in the schema's `id_column`, and says what that means for the scores."""
-    if not (found := _possible_groups(columns, schema)):
+    if not (found := _possible_groups(columns, schema, list(schema.ignored))):
         return
-    schema.id_column = name = found[0]
+    schema.id_column = name = next(iter(found))
     if name in schema.columns:
         notes.append(f"Rows with the same {name!r} stay in one split, so the scores are for new ones.")
         return
@@ -44,16 +44,27 @@ def choose_id(columns: dict[str, Column], schema: Schema, notes: list[str]) -> N
         )
 
 
-def _possible_groups(columns: dict[str, Column], schema: Schema) -> list[str]:
-    """The columns that could stand in for a group that nobody named, the best first.
+def later_id(columns: dict[str, Column], schema: Schema, kept: set[str]) -> str | None:
+    """A column that repeats in later data as a group does. With few values, it may have become a feature at first."""
+    outgrown = [
+        name
+        for name in schema.named("category")
+        if name in columns.keys() - kept and len(columns[name].cells.unique()) > FEW_VALUES
+    ]
+    found = _possible_groups(columns, schema, [*schema.ignored, *outgrown])
+    return next((name for name, repeats in found.items() if repeats), None)
+
+
+def _possible_groups(columns: dict[str, Column], schema: Schema, spare: list[str]) -> dict[str, bool]:
+    """The columns that could stand in for a group that nobody named, the best first, and whether each repeats.
 
     That is an id that repeats, then a text that repeats as a question does beside its answers, then a person's name.
     An id that does not repeat may still come back, in a later export of the same records.
     """
     found, texts = {}, schema.named("text")
     shared = texts if len(texts + schema.named("image")) > 1 and not schema.pair else []
-    ids = [name for name in schema.ignored if KEY_NAME.search(name) or PERSON_NAME.search(name)]
-    for name in ids + shared:
+    ids = [name for name in spare if KEY_NAME.search(name) or PERSON_NAME.search(name)]
+    for name in (name for name in ids + shared if name in columns):
         keys = keys_of(columns[name])
         sizes = pd.Series(keys[keys != ""]).value_counts()
         repeats = len(sizes) < REPEATING * sizes.sum()
@@ -61,7 +72,7 @@ def _possible_groups(columns: dict[str, Column], schema: Schema) -> list[str]:
         usable = not (repeats and schema.named("date")) and (name in ids or _is_shared(sizes))
         if usable and len(sizes) and sizes.max() <= max(1, LARGEST_SHARE * len(keys)):
             found[name] = (repeats, bool(KEY_NAME.search(name)), name in shared, len(sizes))
-    return sorted(found, key=found.__getitem__, reverse=True)
+    return {name: found[name][0] for name in sorted(found, key=found.__getitem__, reverse=True)}
 
 
 def _is_shared(sizes: pd.Series) -> bool:

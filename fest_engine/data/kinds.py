@@ -30,6 +30,7 @@ CODE_NAME = re.compile(r"(?i:(^|[\W_])(zip|zipcode|postcode|postalcode|plz|sku)$
 OF_SOMETHING = re.compile(r"(?i:(^|[\W_])(per|by|in|of|to)[\W_])|[a-z](Per|By|In|Of|To)[A-Z]")
 WHOLE = r"^\d+(\.0)?$"
 # An id repeats if it has fewer different values than this share of its rows.
+NEARLY_EMPTY = "it is nearly empty"
 REPEATING = 0.9
 EMPTY, CONSTANT = "it is empty", "it has one value"
 IMAGE_PATH = rf"(?i)\.({'|'.join(suffix[1:] for suffix in IMAGE_SUFFIXES)})$"
@@ -114,7 +115,7 @@ def why_useless(name: str, kind: ColumnKind, values: Any) -> str | None:
     if not distinct:
         return EMPTY
     if present < min(3, 0.05 * len(values)):
-        return "it is nearly empty"
+        return NEARLY_EMPTY
     if distinct == 1 and present == len(values):
         return CONSTANT
     if kind in ("date", "image") or (kind == "number" and (known != known.round()).any()):

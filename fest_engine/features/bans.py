@@ -26,6 +26,12 @@ def mentions(text: str, phrase: str, *, prefix: bool = False) -> bool:
     return any(f" {wanted}{ending} " in found for ending in ENDINGS)
 
 
+def listed_words(feature: Feature, schema: Schema) -> list[str]:
+    """The words, phrases and values that an expression looks for."""
+    nodes = walk(parse(feature.definition, schema.readable).tree)
+    return [node.value for node in nodes if isinstance(node, Text) and words(node.value)]
+
+
 class Bans(BaseModel):
     words: list[str] = []
     columns: list[str] = []
@@ -57,14 +63,14 @@ class Bans(BaseModel):
                 return f"it could undo the direction fixed for {name!r}"
         if not self.words:
             return None
-        texts, judged = [feature.definition], feature.kind == "judged"
-        if not judged:
-            nodes = walk(parse(feature.definition, schema.readable).tree)
-            texts = [node.value for node in nodes if isinstance(node, Text)]
-        for word in self.words:
-            if any(mentions(text, word, prefix=not judged) for text in texts):
+        judged = feature.kind == "judged"
+        for text in [feature.definition] if judged else listed_words(feature, schema):
+            if word := self.word_in(text, prefix=not judged):
                 return f"it mentions the banned word {word!r}"
         return None
+
+    def word_in(self, text: str, *, prefix: bool = True) -> str | None:
+        return next((word for word in self.words if mentions(text, word, prefix=prefix)), None)
 
     def check(self, feature: Feature, schema: Schema, replacing: str | None = None) -> None:
         is_heir = replacing in (*self.directed.values(), *self.heirs)
@@ -89,9 +95,7 @@ class Bans(BaseModel):
             return node
         arguments = tuple(map(self._trimmed, node.arguments))
         allowed = tuple(
-            argument
-            for argument in arguments
-            if not (isinstance(argument, Text) and any(mentions(argument.value, w, prefix=True) for w in self.words))
+            argument for argument in arguments if not (isinstance(argument, Text) and self.word_in(argument.value))
         )
         # A ranking without one of its values would be unknown for every row that has it.
         is_a_set = node.function.repeats and not node.function.ordered

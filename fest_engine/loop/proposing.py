@@ -9,12 +9,13 @@ from fest_engine.bank import Bank
 from fest_engine.data.schema import Schema
 from fest_engine.errors import InputError
 from fest_engine.features.admission import TITLED, admit
+from fest_engine.features.bans import Bans, listed_words
 from fest_engine.features.expressions import Rows
 from fest_engine.features.feature import Feature, Proposal
 from fest_engine.judging.choice import JudgeChoice, make_judge
 from fest_engine.loop.contrasts import contrasts, rows_per_contrast
 from fest_engine.loop.presets import PUBLISHED_STATEMENTS
-from fest_engine.loop.renewing import beaten_under_other_terms, try_again
+from fest_engine.loop.renewing import beaten_under_other_terms, callers_own, try_again
 from fest_engine.loop.run import Run
 from fest_engine.models.problem import outcomes
 from fest_engine.proposing.base import Brief, Proposer
@@ -126,7 +127,9 @@ def propose(run: Run, round_number: int, statements: int) -> Added:
         contrasts=contrasts(rows, range(len(batch)) if predictor else batch, errors) if rows.schema.judgeable else [],
         in_use=in_use,
         tried=[feature for feature in run.bank.features.having() if feature.id not in beaten],
+        spoken_for=_spoken_for(run.bank),
         round=round_number,
+        earlier_rounds=len(run.bank.history.events(action="round")),
         seed=run.seed,
         advice=run.judge.advice if statements else "",
         stop=run.should_stop,
@@ -139,9 +142,15 @@ def propose(run: Run, round_number: int, statements: int) -> Added:
         proposals = [found for found in proposer.propose(brief) if found.judged or not run.preset.published]
         new, known = add_proposals(run.bank, lambda: rows.train.rows[0], proposals, proposer.name)
         added = Added(added.new + new, added.known + known)
-    try_again(run.bank, added.known)
+    try_again(run.bank, added.known + callers_own(run.bank))
     _give_another_race(run, added.known)
     return added
+
+
+def _spoken_for(bank: Bank) -> Bans:
+    directed = [feature for feature in map(bank.features.get, bank.limits().directions) if feature.kind == "measured"]
+    listed = [entry for feature in directed for entry in listed_words(feature, bank.schema)]
+    return Bans(words=bank.edits.bans().words + listed)
 
 
 def _give_another_race(run: Run, proposed_again: list[Feature]) -> None:

@@ -6,16 +6,26 @@ from fest_engine.features.feature import RELEARNED, Feature
 from fest_engine.loop.run import Run
 
 CHANGES = ("added data", "edited", "undone", "rolled back")
+UPSETTING = ("ban", "label")
+LATEST_CHANGES = 100
 
 
 def beaten_under_other_terms(bank: Bank) -> set[str]:
-    """The measured features and formulas that may have lost only to a banned feature, or on fewer rows."""
-    if not (changes := bank.history.latest(CHANGES, 1)):
+    """The features that may have lost only to a banned one, on fewer rows or on wrong labels."""
+    latest = bank.history.latest(CHANGES, LATEST_CHANGES)
+    if not (changes := [one for one in latest if one.action != "edited" or one.detail["edit"]["kind"] in UPSETTING]):
         return set()
     replaced = {old for edit in bank.edits.in_force() for old in edit.replacements}
     bans, settled = bank.edits.bans(), bank.history.features_since(changes[0].id) | replaced
     beaten = (feature for feature in bank.features.having("dropped", "merged") if feature.id not in settled)
-    return {feature.id for feature in beaten if feature.kind != "judged" and not bans.broken_by(feature, bank.schema)}
+    return {feature.id for feature in beaten if not bans.broken_by(feature, bank.schema)}
+
+
+def callers_own(bank: Bank) -> list[Feature]:
+    """Those that the search turned down. No proposer would think of them again."""
+    own = {event.feature for event in bank.history.events(action="proposed") if event.actor == "caller"}
+    out = (feature for feature in bank.features.having("dropped", "merged") if feature.id in own)
+    return [feature for feature in out if bank.history.events(feature=feature.id, last=1)[0].actor == "fest"]
 
 
 def try_again(bank: Bank, proposed: list[Feature]) -> None:

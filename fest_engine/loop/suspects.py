@@ -6,8 +6,10 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from fest_engine.bank import Bank
 from fest_engine.data.cells import listed
-from fest_engine.data.leaks import TAG
+from fest_engine.data.duplicates import sharing_any
+from fest_engine.data.leaks import TAG, find_leaks
 from fest_engine.features.sheet import Sheet
 from fest_engine.loop.racing import MEASURED_FINALISTS
 from fest_engine.loop.run import Run
@@ -16,12 +18,15 @@ from fest_engine.models.ranking import rank
 from fest_engine.models.selection import choose_model
 
 SECOND_SCORE = " Without "
+GROWTH, ROWS_LOOKED_AT = 1.25, 5000
 
 
 def suspects_warning(run: Run) -> str:
     """Names them, if any, and gives the validation score of a model fitted as if they were not there."""
-    bans = run.bank.edits.bans()
-    if not (suspects := [suspect for suspect in run.bank.get("suspects", []) if suspect not in bans.columns]):
+    _look_again_once_grown(run.bank)
+    bans, columns = run.bank.edits.bans(), run.bank.schema.columns
+    found = run.bank.get("suspects", [])
+    if not (suspects := [one for one in found if not (one in bans.columns if one in columns else bans.word_in(one))]):
         return ""
     rows = run.rows
     train, validation = (
@@ -44,6 +49,19 @@ def suspects_warning(run: Run) -> str:
         f"{' and without judged features' * (len(features) < len(known))}, "
         f"a second model, which is not in use, has {max(scores, key=lambda score: score.value)}."
     )
+
+
+def _look_again_once_grown(bank: Bank) -> None:
+    (created,), rows = bank.history.events(action="created"), bank.samples.last_number()
+    if rows < GROWTH * bank.get("suspects_sought_at", sum(created.detail["rows"].values())):
+        return
+    train = bank.samples.known(bank.samples.draw("train", ROWS_LOOKED_AT).numbers.tolist())
+    once = ~(train.frame.duplicated().to_numpy() & bank.schema.has_copies)
+    target = train.target[once]
+    found = find_leaks(train.frame[once], target, target, sharing_any(train.groups[once]), bank.schema)
+    with bank.db.writing():
+        bank.set("suspects", list(found.leaks | found.suspects))
+        bank.set("suspects_sought_at", rows)
 
 
 def around_own_score(warning: str, own_score: str) -> str:

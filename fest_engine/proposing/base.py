@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from fest_engine.data.schema import Schema
+from fest_engine.features.bans import Bans
 from fest_engine.features.feature import Feature, Proposal
 from fest_engine.judging.base import Item
 
@@ -43,7 +44,11 @@ class Brief:
     """This round's batch, with the model's errors first."""
     in_use: list[Feature] = field(default_factory=list)
     tried: list[Feature] = field(default_factory=list)
+    spoken_for: Bans = field(default_factory=Bans)
+    """Words that no new list may hold: banned ones, and those whose direction is fixed."""
     round: int = 0
+    earlier_rounds: int = 0
+    """Of all the bank's searches."""
     seed: int = 0
     limit: int = 30
     """The most statements to return. Expressions cost nothing to score, so a few hundred of them are welcome."""

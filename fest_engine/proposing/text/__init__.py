@@ -21,7 +21,8 @@ def mine_text(brief: Brief) -> list[Proposal]:
     for column in columns:
         corpus = Corpus(brief, column)
         # In a text put together from stock sentences, words and lengths would only recognise the wording.
-        last_resort = brief.round >= 3 or (not brief.in_use and brief.round >= (2 if brief.limit else 1))
+        is_late = max(brief.round, brief.earlier_rounds) >= 3
+        last_resort = is_late or (not brief.in_use and brief.round >= (2 if brief.limit else 1))
         if last_resort or not Recurring(corpus).is_put_together:
             proposals += style_measures(column) + mine_word_lists(corpus) + mine_amounts(corpus)
     return proposals + (mine_statements(Corpus(brief, TEXT), columns) if brief.limit else [])

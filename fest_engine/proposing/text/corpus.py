@@ -93,7 +93,9 @@ class Corpus:
             counts = counter.fit_transform(self.texts)
         except ValueError:
             return np.array([], object), sparse.csc_matrix((len(self.texts), 0))
-        return counter.get_feature_names_out(), counts.astype(np.float32).tocsc()
+        found = counter.get_feature_names_out()
+        free = [not self.brief.spoken_for.word_in(term) for term in found]
+        return found[free], counts.astype(np.float32).tocsc()[:, free]
 
     @property
     def terms(self) -> np.ndarray:
