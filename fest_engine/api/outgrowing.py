@@ -20,15 +20,19 @@ def take_up_group(bank: Bank, raw: pd.DataFrame) -> list[str]:
     """Group by the authors or questions that only now repeat. Gives a note, if there are any."""
     schema, options = bank.schema, bank.get("options", {})
     asked_for = {*options.get("keep", ()), *options.get("kinds", ())}
-    if schema.group or schema.id_column or not (name := later_id(columns_of(raw), schema, asked_for)):
+    if schema.group or bank.split_column or not (name := later_id(columns_of(raw), schema, asked_for)):
         return []
+    if name == schema.id_column or bank.samples.groups_repeat():
+        return []
+    groups = np.full(bank.samples.last_number(), "", object)
+    if name in schema.columns:
+        cells = bank.samples.numbered(list(range(1, len(groups) + 1))).frame[name]
+        groups = keys_of(Column(name, to_cells(cells), cells.index))
     with bank.db.writing():
         schema.id_column = name
         bank.set("schema", schema.model_dump())
-        if name in schema.columns:
-            cells = bank.samples.numbered(list(range(1, bank.samples.last_number() + 1))).frame[name]
-            bank.samples.set_groups(keys_of(Column(name, to_cells(cells), cells.index)))
-            bank.lookup.forget()
+        bank.samples.set_groups(groups)
+        bank.lookup.forget()
     return [f"{name!r} repeats now, so rows that share it stay in one split from here on. Earlier rows keep theirs."]
 
 

@@ -12,8 +12,9 @@ from fest_engine.data.matching import SAME_VOTES, Known
 
 # Sorted rows can start alike by chance, so this many have to differ from the row before.
 FEWEST_CHANGES = 30
-# Next week's labels for the same roster agree too, where one label is far the commonest.
-SHARE_OF_CHANCE_DISAGREEMENT = 2 / 3
+# Next week's labels for the same roster agree too, where one label is far the commonest. But they differ both ways,
+# where corrections mostly go one way, as when frauds come to light.
+OF_CHANCE, OF_CHANCE_BOTH_WAYS = 2 / 3, 1 / 5
 
 
 def loaded_before(bank: Bank, frame: pd.DataFrame, target: np.ndarray) -> Known:
@@ -55,5 +56,7 @@ def _with_the_same_inputs(bank: Bank, loads: list[range], keys: np.ndarray) -> l
 
 def _are_the_same_labels(ours: np.ndarray, theirs: np.ndarray) -> bool:
     our_shares, their_shares = (pd.Series(labels).value_counts(normalize=True) for labels in (ours, theirs))
-    most = min(1 - SAME_VOTES["fewer"], SHARE_OF_CHANCE_DISAGREEMENT * (1 - (our_shares * their_shares).sum()))
-    return bool(np.count_nonzero(ours != theirs) <= most * len(ours))
+    by_chance, differing = 1 - (our_shares * their_shares).sum(), (ours != theirs).sum() / max(1, len(ours))
+    one_way = our_shares.sub(their_shares, fill_value=0).abs().sum() / 2
+    limits = (1 - SAME_VOTES["fewer"], OF_CHANCE * by_chance, one_way + OF_CHANCE_BOTH_WAYS * by_chance)
+    return bool(differing <= min(limits))

@@ -83,6 +83,10 @@ class SampleStore:
     def groups(self, numbers: list[int]) -> np.ndarray:
         return np.array([group for (group,) in self._select("group_key", numbers)], object)
 
+    def groups_repeat(self) -> bool:
+        query = "SELECT 1 FROM samples WHERE group_key != '' GROUP BY group_key HAVING count(*) > 1 LIMIT 1"
+        return bool(self._db.execute(query).fetchone())
+
     def first_held_out_date(self) -> np.datetime64:
         """Of the validation and test rows, by the column that orders the split. NaT if there is none."""
         query = "SELECT min(value) FROM samples, json_each(data) WHERE split IN ('validation', 'test') AND key = ?"

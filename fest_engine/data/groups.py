@@ -45,11 +45,10 @@ def choose_id(columns: dict[str, Column], schema: Schema, notes: list[str]) -> N
 
 
 def later_id(columns: dict[str, Column], schema: Schema, kept: set[str]) -> str | None:
-    """A column that repeats in later data as a group does. With few values, it may have become a feature at first."""
+    """A column that repeats in later data as a group does. Beside texts, a few authors may have become a feature."""
+    people = [name for name in schema.named("category") if schema.judgeable and PERSON_NAME.search(name)]
     outgrown = [
-        name
-        for name in schema.named("category")
-        if name in columns.keys() - kept and len(columns[name].cells.unique()) > FEW_VALUES
+        name for name in people if name in columns.keys() - kept and len(columns[name].cells.unique()) > FEW_VALUES
     ]
     found = _possible_groups(columns, schema, [*schema.ignored, *outgrown])
     return next((name for name, repeats in found.items() if repeats), None)

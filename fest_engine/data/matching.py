@@ -49,9 +49,9 @@ def match_rows(
     if schema.judgeable and _are_other_votes(ours, theirs):
         return found
 
-    def match(rows: np.ndarray, *same: str, corrections: bool) -> None:
+    def match(rows: np.ndarray, *same: str, corrections: bool, among: pd.DataFrame = ours) -> None:
         for columns in ([*same, "target"], [*same])[: 1 + corrections]:
-            free = ours[~ours["row"].isin(found)], theirs[rows & (found == NEW)]
+            free = among[~among["row"].isin(found)], theirs[rows & (found == NEW)]
             left, right = (part.assign(turn=part.groupby(columns).cumcount()) for part in free)
             pairs = left.merge(right, on=[*columns, "turn"])
             found[pairs["row_y"]] = pairs["row_x"]
@@ -61,6 +61,8 @@ def match_rows(
     match(identified, "key", "group", corrections=seldom_repeats or bool(schema.id_column))
     # A stock answer, or a row with another id, is a new case, unless the file is the bank's own rows again.
     particular = ~_is_stock(new, schema)
+    # Rows from before the bank had a group have none.
+    match(particular & identified, "key", corrections=seldom_repeats, among=ours[ours["group"] == ""])
     met = theirs["key"].isin(keys)[particular if particular.any() else ~identified]
     enough = max(REPEATED_SHARE * len(met) * min(1, bank.rows / len(new)), FEW_ROWS * identified.any())
     repeats_the_bank = met.sum() > enough

@@ -100,7 +100,7 @@ def from_records(records: list[Any], source: str, typed: set[str]) -> pa.Table:
     """Adds the columns that hold fractions to `typed`."""
     records, columns = list(records), {}
     keys = _keys(records, source)
-    for key, name in zip(keys, column_names([str(key) for key in keys]), strict=True):
+    for key, name in zip(keys, column_names([*map(spell, keys)]), strict=True):
         values = [record.get(key, "") for record in records]
         columns[name] = pa.array([*map(spell, values)], STRING)
         if has_fractions(values):

@@ -16,6 +16,8 @@ def beaten_under_other_terms(bank: Bank) -> set[str]:
     if not (changes := [one for one in latest if one.action != "edited" or one.detail["edit"]["kind"] in UPSETTING]):
         return set()
     replaced = {old for edit in bank.edits.in_force() for old in edit.replacements}
+    merges = bank.history.events(action="merged")
+    replaced |= {merge.feature for merge in merges if merge.feature and merge.detail.get("into") in replaced}
     bans, settled = bank.edits.bans(), bank.history.features_since(changes[0].id) | replaced
     beaten = (feature for feature in bank.features.having("dropped", "merged") if feature.id not in settled)
     return {feature.id for feature in beaten if not bans.broken_by(feature, bank.schema)}

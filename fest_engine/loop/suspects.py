@@ -9,7 +9,7 @@ import pandas as pd
 from fest_engine.bank import Bank
 from fest_engine.data.cells import listed
 from fest_engine.data.duplicates import sharing_any
-from fest_engine.data.leaks import TAG, find_leaks
+from fest_engine.data.leaks import SAMPLE, TAG, find_leaks
 from fest_engine.features.sheet import Sheet
 from fest_engine.loop.racing import MEASURED_FINALISTS
 from fest_engine.loop.run import Run
@@ -18,7 +18,7 @@ from fest_engine.models.ranking import rank
 from fest_engine.models.selection import choose_model
 
 SECOND_SCORE = " Without "
-GROWTH, ROWS_LOOKED_AT = 1.25, 5000
+GROWTH = 1.25
 
 
 def suspects_warning(run: Run) -> str:
@@ -55,7 +55,7 @@ def _look_again_once_grown(bank: Bank) -> None:
     (created,), rows = bank.history.events(action="created"), bank.samples.last_number()
     if rows < GROWTH * bank.get("suspects_sought_at", sum(created.detail["rows"].values())):
         return
-    train = bank.samples.known(bank.samples.draw("train", ROWS_LOOKED_AT).numbers.tolist())
+    train = bank.samples.known(bank.samples.draw("train", SAMPLE).numbers.tolist())
     once = ~(train.frame.duplicated().to_numpy() & bank.schema.has_copies)
     target = train.target[once]
     found = find_leaks(train.frame[once], target, target, sharing_any(train.groups[once]), bank.schema)

@@ -33,6 +33,14 @@ def test_what_repeats_only_in_added_rows_becomes_their_group(column):
     assert fest.add_data("b", later).finished().added == {}
 
 
+def test_earlier_rows_are_still_known_once_a_group_replaces_the_id():
+    rows = reviews(260).assign(post_id=[f"p{n}" for n in range(260)])
+    rows["author"] = [f"user{n if n < 80 else 100 + n // 6}" for n in range(260)]
+    make_bank(rows[:80], "b")
+    assert "'author' repeats now" in added(rows[80:])
+    assert fest.add_data("b", rows[75:85]).finished().added == {}
+
+
 def test_added_pairs_of_a_few_entries_make_a_tournament():
     make_bank(pd.DataFrame({"a": reviews(30, 2).text, "b": reviews(30, 3).text, "label": [*"ab"] * 15}), "b")
     entries, (first, second) = reviews(20, 1).text.to_numpy(), np.triu_indices(20, 1)
