@@ -24,6 +24,11 @@ def pytest_collection_finish():
     gc.freeze()
 
 
+def pytest_sessionfinish():
+    # Or PyTorch's compiler reports its frozen objects as leaks.
+    gc.unfreeze()
+
+
 @pytest.fixture(autouse=True, scope="session")
 def without_waiting_for_the_disk():
     """That guards only against a power cut, and took a twentieth of the tests' time."""
