@@ -23,8 +23,7 @@ def rows_to_test(bank: Bank, version: Version) -> tuple[Draw, str]:
     # Groups and a split column decide the splits before the dates do.
     if schema.date not in schema.columns or schema.group or bank.split_column:
         return sealed, ""
-    (created,) = bank.history.events(action="created")
-    learned_until = bank.samples.last_unsealed_date(sum(created.detail["rows"].values()) + 1, version.last_sample)
+    learned_until = bank.samples.last_unsealed_date(bank.history.first_rows() + 1, version.last_sample)
     if np.isnat(learned_until):
         return sealed, ""
     dates = bank.samples.numbered(sealed.numbers.tolist()).frame[schema.date]

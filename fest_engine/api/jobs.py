@@ -138,7 +138,7 @@ def _wait(bank: Bank, number: int, wait: Wait) -> JobReport[dict[str, Any]]:
     identifier, started = job_id(bank.name, number), time.monotonic()
     worker = None
     while (job := bank.jobs.get(number)) and job.status == "running":
-        queue = [other for other in bank.jobs.running() if other.number <= number]
+        queue = [*bank.jobs.running(number - 1), job]
         if (stranded := in_the_way(queue) if can_run(job) else job) and _is_abandoned(bank, stranded):
             error = (
                 f"The job {job_id(bank.name, stranded.number)} ({stranded.step}) was started with the endpoint "

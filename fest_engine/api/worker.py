@@ -113,14 +113,11 @@ class Worker:
                 with suppress(Timeout), owner_lock(bank.name):
                     while job := self._next(bank):
                         _run(bank, job)
-            return not any(map(can_run, self._queue(bank)))
+            return not any(map(can_run, bank.jobs.running(self.last)))
 
     def _next(self, bank: Bank) -> Job | None:
-        queue = self._queue(bank)
+        queue = bank.jobs.running(self.last)
         return None if in_the_way(queue) else next(filter(can_run, queue), None)
-
-    def _queue(self, bank: Bank) -> list[Job]:
-        return [job for job in bank.jobs.running() if job.number <= self.last]
 
 
 def work_on(bank: Bank, number: int) -> Worker:

@@ -45,6 +45,11 @@ class History:
         )
         return [_event(row) for row in rows][::-1]
 
+    def first_rows(self) -> int:
+        """How many rows the bank was made with."""
+        (created,) = self.events(action="created")
+        return sum(created.detail["rows"].values())
+
     def features_since(self, event: int) -> set[str]:
         """Those that anything has happened to after it."""
         return {feature for (feature,) in self._db.execute("SELECT feature FROM history WHERE id > ?", [event])}

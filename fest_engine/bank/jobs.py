@@ -1,5 +1,6 @@
 """Long work, saved as it goes."""
 
+import math
 from pathlib import Path
 from typing import Any, Literal
 
@@ -86,8 +87,9 @@ class JobStore:
     def is_running(self, number: int) -> bool:
         return bool(self._db.execute("SELECT 1 FROM jobs WHERE number = ? AND status = 'running'", [number]).fetchone())
 
-    def running(self) -> list[Job]:
-        rows = self._db.execute("SELECT body FROM jobs WHERE status = 'running' ORDER BY number").fetchall()
+    def running(self, up_to: float = math.inf) -> list[Job]:
+        query = "SELECT body FROM jobs WHERE status = 'running' AND number <= ? ORDER BY number"
+        rows = self._db.execute(query, [up_to]).fetchall()
         return [Job.model_validate_json(body) for (body,) in rows]
 
     def running_before(self, number: int) -> Job | None:

@@ -30,9 +30,8 @@ CODE_NAME = re.compile(r"(?i:(^|[\W_])(zip|zipcode|postcode|postalcode|plz|sku)$
 OF_SOMETHING = re.compile(r"(?i:(^|[\W_])(per|by|in|of|to)[\W_])|[a-z](Per|By|In|Of|To)[A-Z]")
 WHOLE = r"^\d+(\.0)?$"
 # An id repeats if it has fewer different values than this share of its rows.
-NEARLY_EMPTY = "it is nearly empty"
 REPEATING = 0.9
-EMPTY, CONSTANT = "it is empty", "it has one value"
+EMPTY, NEARLY_EMPTY, CONSTANT = "it is empty", "it is nearly empty", "it has one value"
 IMAGE_PATH = rf"(?i)\.({'|'.join(suffix[1:] for suffix in IMAGE_SUFFIXES)})$"
 DATE_NAME = re.compile(r"(?i:(^|[\W_])(date|day|datum|timestamp|created|updated)($|[\W_]))|[a-z]Date$")
 TIME_NAME = re.compile(r"(?i:(^|[\W_])(time|datetime|ts|t|epoch|utc)($|[\W_])|[\W_]at$)|[a-z](Time|Timestamp|At)$")

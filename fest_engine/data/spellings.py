@@ -158,7 +158,7 @@ class Reader:
         self._known = known = attrs.get("spellings")
         self.has_semicolons = attrs.get("delimiter") == ";"
         """Spreadsheets write them where the comma is the decimal mark."""
-        self._typed = attrs.get("typed", ())
+        self._typed = {name for name, column in columns.items() if column.typed}
         self.guessed: list[str] = []
         """Columns where only the kind of file showed whether 1.234 has a decimal point."""
         self._everywhere = cache(lambda ask: answers_in(columns.values(), [ask]) if known is None else known)

@@ -80,7 +80,8 @@ def add_columns(run: Run) -> None:
     """A table's own columns compete with whatever a caller proposes."""
     schema, rows = run.rows.open_schema, run.rows
     columns = column_features(schema, rows.train.views[0], outcomes(rows.target, schema))
-    try_again(run.bank, add_proposals(run.bank, lambda: rows.train.rows[0], columns, "miner").known)
+    added = add_proposals(run.bank, lambda: rows.train.rows[0], columns, "miner")
+    try_again(run.bank, beaten_under_other_terms(run.bank), added.known)
 
 
 def uses_llm(run: Run) -> bool:
@@ -142,7 +143,8 @@ def propose(run: Run, round_number: int, statements: int) -> Added:
         proposals = [found for found in proposer.propose(brief) if found.judged or not run.preset.published]
         new, known = add_proposals(run.bank, lambda: rows.train.rows[0], proposals, proposer.name)
         added = Added(added.new + new, added.known + known)
-    try_again(run.bank, added.known + callers_own(run.bank))
+    if beaten:
+        try_again(run.bank, beaten, added.known + callers_own(run.bank))
     _give_another_race(run, added.known)
     return added
 

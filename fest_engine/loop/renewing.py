@@ -30,8 +30,7 @@ def callers_own(bank: Bank) -> list[Feature]:
     return [feature for feature in out if bank.history.events(feature=feature.id, last=1)[0].actor == "fest"]
 
 
-def try_again(bank: Bank, proposed: list[Feature]) -> None:
-    beaten = beaten_under_other_terms(bank)
+def try_again(bank: Bank, beaten: set[str], proposed: list[Feature]) -> None:
     with bank.db.writing():
         for feature in proposed:
             if feature.id in beaten:

@@ -52,8 +52,8 @@ def suspects_warning(run: Run) -> str:
 
 
 def _look_again_once_grown(bank: Bank) -> None:
-    (created,), rows = bank.history.events(action="created"), bank.samples.last_number()
-    if rows < GROWTH * bank.get("suspects_sought_at", sum(created.detail["rows"].values())):
+    rows = bank.samples.last_number()
+    if rows < GROWTH * bank.get("suspects_sought_at", bank.history.first_rows()):
         return
     train = bank.samples.known(bank.samples.draw("train", SAMPLE).numbers.tolist())
     once = ~(train.frame.duplicated().to_numpy() & bank.schema.has_copies)

@@ -12,7 +12,6 @@ from fest_engine.bank.jobs import Cost, Job
 from fest_engine.judging.choice import JudgeChoice
 from support.control import edit, ids, refit
 from support.reviews import PRAISE, count_of, make_bank, reviews
-from support.scripted_server import ScriptedServer
 
 pytestmark = pytest.mark.usefixtures("quick_fits")
 
@@ -107,14 +106,6 @@ def test_of_two_word_bans_on_one_list_the_later_is_undone_first():
 def cheering(count):
     frame = reviews(count)
     return frame.assign(text=frame.text + np.where(frame.label == "good", " Hooray", ""))
-
-
-@pytest.fixture
-def judge(monkeypatch):
-    with ScriptedServer() as server:
-        for name, value in server.environment().items():
-            monkeypatch.setenv(name, value)
-        yield server
 
 
 def test_a_ban_does_not_send_its_column_for_rows_that_came_after_the_fit(judge):
