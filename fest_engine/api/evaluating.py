@@ -169,8 +169,7 @@ def _evaluate(run: Run, path: str | None, **_: object) -> Evaluation:
     if tfidf is not None:
         remarks += f" A TF-IDF black box scores {tfidf:.3f}."
     action = "evaluated" if path and not overlap.sealed else "tested"
-    bank.history.record("caller", action, version=version.number, on=where, score=score.model_dump(), tfidf=tfidf)
-    times = len(bank.history.events(action="tested"))
+    times = len(bank.history.events(action="tested")) + (action == "tested")
     numeric = schema.target == "numeric"
     notes += stray_notes(target, schema.label) if numeric else []
     whole = Evaluation(
@@ -187,6 +186,9 @@ def _evaluate(run: Run, path: str | None, **_: object) -> Evaluation:
         times_test_rows_scored=times,
         next_step=f"Report this score with its interval. {_advice(drift) if path else TUNING}",
     )
-    if path:
-        bank.set("last_evaluation", (path, whole.model_dump(mode="json")))
-    return _page(whole, 1)
+    with bank.db.writing():
+        bank.history.record("caller", action, version=version.number, on=where, score=score.model_dump(), tfidf=tfidf)
+        if path:
+            bank.set("last_evaluation", (path, whole.model_dump(mode="json")))
+        run.finish(first_page := _page(whole, 1))
+    return first_page

@@ -73,6 +73,7 @@ class Explanation(BaseModel):
     """Of a few hundred training samples: the most alike, then the most alike with another label."""
     next_step: str
     images: list[str] = Field([], exclude=True)
+    is_tie: bool = Field(False, exclude=True)
 
 
 def explain_sample(
@@ -103,7 +104,7 @@ def explain_sample(
             notes = _corrections(opened, predictor, sheet) | notes
         found = predictor.predict(sheet)
         goal, reached = (None, None) if wanted is None else read_goal(spell(wanted), predictor, found)
-        tie = bool(schema.pair) and found.scores[0, 0] == 0.5
+        tie = bool(schema.pair and found.scores[0, 0] == 0.5)
         reached = reached and not tie
         glimpse = Glimpse(opened, predictor)
         change = None if reached else change_towards(opened, version, sheet, found, goal, glimpse)
@@ -120,7 +121,8 @@ def explain_sample(
             prediction=schema.spell(found.predicted[0]),
             confidence=None if schema.target == "numeric" else round(float(found.confidence[0]), 4),
             label=label,
-            rule=TIE * bool(tie) + shorten(_rule(wording, sheet, found), 1500),
+            is_tie=tie,
+            rule=TIE * tie + shorten(_rule(wording, sheet, found), 1500),
             rule_ids=[f"r{place + 1}" for place in found.fired[0]],
             path=[_step(wording, sheet, *step, room, notes) for step in steps[:MOST_STEPS]],
             steps_not_listed=len(steps[MOST_STEPS:]),

@@ -1,6 +1,5 @@
 """Labelling new data, a chunk at a time."""
 
-import hashlib
 import shutil
 from collections import Counter
 from collections.abc import Iterator
@@ -12,6 +11,7 @@ import pandas as pd
 from pydantic import BaseModel
 
 from fest_engine.api.jobs import FOREVER, JobReport, Wait, outcome, run_job
+from fest_engine.api.scratch import scratch_folder, stamp
 from fest_engine.api.spreading import SpreadJudge, Team
 from fest_engine.api.unfamiliar import Unfamiliar
 from fest_engine.api.worker import job_step, step_name
@@ -20,7 +20,7 @@ from fest_engine.bank.jobs import Job, JobStatus
 from fest_engine.data.files import existing, read_chunks
 from fest_engine.data.missing_images import MissingImages
 from fest_engine.data.values import typed_frame
-from fest_engine.data.workbooks import file_and_sheet, is_anothers_workbook
+from fest_engine.data.workbooks import is_anothers_workbook
 from fest_engine.data.writing import beside, table_suffix, table_writer, write_table
 from fest_engine.errors import InputError
 from fest_engine.features.sheet import Sheet
@@ -113,22 +113,22 @@ def label_typed(predictor: Predictor, frame: pd.DataFrame, asker: Asker) -> pd.D
 @job_step
 def _predict(run: Run, path: str, out: str, overwrite: bool, **_: object) -> Predicted:
     source, target, book = Path(path), real_path(out), run.job.checkpoint
-    scratch = target.with_name(f".fest-{_digest(run.bank.path, target.name)}")
+    scratch = scratch_folder(run.bank, target)
     if scratch.is_symlink():
         scratch.unlink()
     try:
         # The file may be there already, from this job just before a crash or from its twin just before it started.
-        if book.get("written") == _stamp(target):
+        if book.get("written") == stamp(target):
             return Predicted(**book["result"])
         if not overwrite and (twin := _job_that_wrote(run.bank, source, target)):
             return Predicted(**twin.checkpoint["result"])
         check_free(target, overwrite)
-        if book.get("source") != (stamp := _stamp(source, target)):
+        if book.get("source") != (now := stamp(source, target)):
             shutil.rmtree(scratch, ignore_errors=True)
-            book["source"] = stamp
+            book["source"] = now
         shutil.rmtree(scratch / "whole", ignore_errors=True)
         result, draft = _write(run, source, scratch, target), scratch / "whole" / target.name
-        book["result"], book["written"] = result.model_dump(), _stamp(draft)
+        book["result"], book["written"] = result.model_dump(), stamp(draft)
         run.save()
         check_free(target, overwrite)
         draft.replace(target)
@@ -219,18 +219,6 @@ def _job_writing(bank: Bank, source: Path, target: Path) -> Job | None:
 def _job_that_wrote(bank: Bank, source: Path, target: Path) -> Job | None:
     """The job whose output `target` still is, if it was made from the source as it is now."""
     for job in _jobs_between(bank, source, target, "done"):
-        if job.checkpoint.get("written") == _stamp(target) and job.checkpoint["source"] == _stamp(source, target):
+        if job.checkpoint.get("written") == stamp(target) and job.checkpoint["source"] == stamp(source, target):
             return job
     return None
-
-
-def _stamp(place: Path, without: Path | None = None) -> str:
-    """Changes whenever a file does, or a visible file of a folder."""
-    inside = sorted(place.rglob("*")) if without and place.is_dir() else []
-    files = [file for file in inside if file != without and "/." not in f"/{file.relative_to(place).as_posix()}"]
-    stats = ((file.name, file.stat()) for file in files or [file_and_sheet(place)[0]] if file.is_file())
-    return _digest(*((name, stat.st_size, stat.st_mtime_ns) for name, stat in stats))
-
-
-def _digest(*parts: object) -> str:
-    return hashlib.blake2b(repr(parts).encode(), digest_size=8).hexdigest()

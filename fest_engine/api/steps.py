@@ -156,12 +156,7 @@ def evolve(
     with open_bank(bank) as opened:
         given = _checked(opened, options)
         if statements or expressions or guidelines:
-            with opened.db.writing():
-                # The seeds' own word lists may need it.
-                before = opened.options()
-                opened.use_options(before.changed_by(ModelOptions(max_list_words=given.get("max_list_words"))))
-                _add_callers(opened, statements, expressions, guidelines, None, "a seed")
-                opened.use_options(before)
+            _add_callers(opened, statements, expressions, guidelines, None, "a seed", given.get("max_list_words"))
         arguments = {"model": model, "preset": preset, "max_minutes": max_minutes, "max_tokens": max_tokens}
         estimate: dict[str, Any] = {"spending_estimate": estimate_spending(bank, preset, max_tokens)}
         return JobReport[Fitted](
@@ -275,6 +270,7 @@ def _add_callers(
     guidelines: Sequence[str],
     column: str | None,
     reason: str,
+    longest_word_list: int | None = None,
 ) -> proposing.Added:
     if len(statements) + len(expressions) > MOST_PROPOSALS:
         raise InputError(f"Propose at most {MOST_PROPOSALS} features at a time; 10 to 30 work best.")
@@ -285,7 +281,7 @@ def _add_callers(
         if guidelines:
             verdicts.remember(bank, checks := checks_for(guidelines, bank.schema))
             proposals += [check.proposal for check in checks if check.definition]
-        return proposing.add_proposals(bank, lambda: rows.train.rows[0], proposals, "caller")
+        return proposing.add_proposals(bank, lambda: rows.train.rows[0], proposals, "caller", None, longest_word_list)
 
 
 def _need_features(bank: Bank) -> None:

@@ -1,7 +1,6 @@
 """The values of measured features and formulas on a bank's rows, kept so that a refit need not read the rows."""
 
 import sqlite3
-from collections import defaultdict
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ import numpy as np
 
 from fest_engine.bank.connection import Connection
 from fest_engine.bank.software import software
+from fest_engine.features.feature import Feature
 
 # A banned feature is compared with every later one, and its ban may be undone.
 WORTH_KEEPING = "SELECT id FROM features WHERE status IN ('active', 'banned')"
@@ -20,22 +20,27 @@ class Measured(NamedTuple):
     """Shape (sides, samples)."""
 
 
+def _measured_by(feature: Feature) -> str:
+    """A feature has room for one set of values, and those of its other states would be wrong."""
+    return software() + feature.key.removeprefix(feature.id)
+
+
 class MeasurementStore:
     def __init__(self, db: Connection) -> None:
         self._db = db
-        self._unsaved: defaultdict[str, list[Measured]] = defaultdict(list)
+        self._unsaved: dict[str, tuple[Feature, list[Measured]]] = {}
 
-    def find(self, feature: str) -> Measured | None:
+    def find(self, feature: Feature) -> Measured | None:
         """Its samples are in ascending order."""
         query = "SELECT samples, measured FROM measurements WHERE feature = ? AND software = ?"
-        if not (row := self._db.execute(query, [feature, software()]).fetchone()):
+        if not (row := self._db.execute(query, [feature.id, _measured_by(feature)]).fetchone()):
             return None
         samples = np.frombuffer(row[0], "<i4")
         return Measured(samples, np.frombuffer(row[1], "<f8").reshape(-1, len(samples)))
 
-    def note(self, feature: str, measured: Measured) -> None:
+    def note(self, feature: Feature, measured: Measured) -> None:
         """Most features are measured only to be dropped, so nothing is written before `save`."""
-        self._unsaved[feature].append(measured)
+        self._unsaved.setdefault(feature.key, (feature, []))[1].append(measured)
 
     def save(self) -> None:
         if not self._unsaved:
@@ -43,12 +48,18 @@ class MeasurementStore:
         # They can be measured again, so a full disk is no reason to fail the work that they came from.
         with suppress(sqlite3.OperationalError), self._db.writing():
             self._db.execute(f"DELETE FROM measurements WHERE feature NOT IN ({WORTH_KEEPING})")
-            for feature in self._unsaved.keys() & {feature for (feature,) in self._db.execute(WORTH_KEEPING)}:
-                parts = [*self._unsaved[feature], *filter(None, [self.find(feature)])]
+            wanted = {feature for (feature,) in self._db.execute(WORTH_KEEPING)}
+            for feature, fresh in (entry for entry in self._unsaved.values() if entry[0].id in wanted):
+                parts = [*fresh, *filter(None, [self.find(feature)])]
                 samples, first = np.unique(np.concatenate([part.samples for part in parts]), return_index=True)
                 values = np.hstack([part.values for part in parts])[:, first]
                 self._db.execute(
                     "INSERT OR REPLACE INTO measurements VALUES (?, ?, ?, ?)",
-                    [feature, software(), samples.astype("<i4").tobytes(), values.astype("<f8").tobytes()],
+                    [
+                        feature.id,
+                        _measured_by(feature),
+                        samples.astype("<i4").tobytes(),
+                        values.astype("<f8").tobytes(),
+                    ],
                 )
         self._unsaved.clear()

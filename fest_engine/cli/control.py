@@ -76,7 +76,7 @@ def explain(
             out.print(f"    {quote}", style="dim")
     if found.total:
         out.print(f"  Total: {found.total}. {found.rule}")
-    elif found.rule.startswith("A tie"):
+    elif found.is_tie:
         out.print(found.rule, style="yellow")
     _print_list(f"It would be {found.then_it_would_be} with", found.would_change_it)
     if found.for_example:

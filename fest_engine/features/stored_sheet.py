@@ -42,14 +42,13 @@ class StoredSheet(Sheet):
         return self._part(self.numbers[rows]).views
 
     def _measure(self, feature: Feature) -> np.ndarray:
-        # An image's file can change behind the bank's back, and the store has room for one set of values a feature.
-        reads_images = any(self._readable[column] == "image" for column in feature.columns)
-        if not len(self) or reads_images or feature.key != feature.id:
+        # An image's file can change behind the bank's back.
+        if not len(self) or any(self._readable[column] == "image" for column in feature.columns):
             return super()._measure(feature)
         store = self._bank.measurements
-        if not (stored := store.find(feature.id)):
+        if not (stored := store.find(feature)):
             values = super()._measure(feature)
-            store.note(feature.id, Measured(self.numbers, values))
+            store.note(feature, Measured(self.numbers, values))
             return values
         place_of = np.zeros(max(stored.samples[-1], self.numbers.max()) + 1, int)
         place_of[stored.samples] = np.arange(len(stored.samples))
@@ -57,7 +56,7 @@ class StoredSheet(Sheet):
         values, missing = stored.values[:, places], stored.samples[places] != self.numbers
         if missing.any():
             values[:, missing] = self._part(self.numbers[missing])._measure(feature)
-            store.note(feature.id, Measured(self.numbers[missing], values[:, missing]))
+            store.note(feature, Measured(self.numbers[missing], values[:, missing]))
         return values
 
     def _part(self, numbers: np.ndarray) -> Sheet:

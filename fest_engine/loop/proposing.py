@@ -36,14 +36,15 @@ def add_proposals(
     proposals: Sequence[Proposal],
     proposer: str,
     open_schema: Schema | None = None,
+    longest_word_list: int | None = None,
 ) -> Added:
     """A person's or an assistant's proposals are taken all or none. A program's faulty ones are left out.
 
-    `open_schema` is for a ban that is not in force yet.
+    `open_schema` and `longest_word_list` are for a ban and an option that are not in force yet.
     """
     admitted, bans = [], bank.edits.bans()
     open_schema = open_schema or bans.hidden_from(bank.schema)
-    longest = bank.options().longest_word_list
+    longest = longest_word_list or bank.options().longest_word_list
     for proposal in proposals:
         try:
             proposal = proposal if proposer == "caller" else bans.trimmed(proposal, bank.schema)
@@ -143,9 +144,7 @@ def propose(run: Run, round_number: int, statements: int) -> Added:
         proposals = [found for found in proposer.propose(brief) if found.judged or not run.preset.published]
         new, known = add_proposals(run.bank, lambda: rows.train.rows[0], proposals, proposer.name)
         added = Added(added.new + new, added.known + known)
-    if beaten:
-        try_again(run.bank, beaten, added.known + callers_own(run.bank))
-    _give_another_race(run, added.known)
+    try_again(run.bank, beaten, added.known + callers_own(run.bank, beaten))
     return added
 
 
@@ -153,13 +152,3 @@ def _spoken_for(bank: Bank) -> Bans:
     directed = [feature for feature in map(bank.features.get, bank.limits().directions) if feature.kind == "measured"]
     listed = [entry for feature in directed for entry in listed_words(feature, bank.schema)]
     return Bans(words=bank.edits.bans().words + listed)
-
-
-def _give_another_race(run: Run, proposed_again: list[Feature]) -> None:
-    """An earlier job may have dropped a statement only for lack of time."""
-    history = run.bank.history
-    since = max((event.id for event in history.events(action="job", last=1)), default=0)
-    dropped = {f.id: f for f in proposed_again if (f.kind, f.status) == ("judged", "dropped")}
-    for feature in dropped.values():
-        if history.events(feature=feature.id, last=1)[0].id < since:
-            run.bank.features.move(feature, "candidate", "fest", "proposed again")

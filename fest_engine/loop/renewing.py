@@ -23,18 +23,28 @@ def beaten_under_other_terms(bank: Bank) -> set[str]:
     return {feature.id for feature in beaten if not bans.broken_by(feature, bank.schema)}
 
 
-def callers_own(bank: Bank) -> list[Feature]:
-    """Those that the search turned down. No proposer would think of them again."""
-    own = {event.feature for event in bank.history.events(action="proposed") if event.actor == "caller"}
-    out = (feature for feature in bank.features.having("dropped", "merged") if feature.id in own)
-    return [feature for feature in out if bank.history.events(feature=feature.id, last=1)[0].actor == "fest"]
+def callers_own(bank: Bank, beaten: set[str]) -> list[Feature]:
+    """Those of them that the search turned down. No proposer would think of them again."""
+    proposed = bank.history.events(action="proposed")
+    own = [event.feature for event in proposed if event.actor == "caller" and event.feature in beaten]
+    return [bank.features.get(one) for one in own if bank.history.events(feature=one, last=1)[0].actor == "fest"]
 
 
 def try_again(bank: Bank, beaten: set[str], proposed: list[Feature]) -> None:
     with bank.db.writing():
-        for feature in proposed:
+        for feature in {feature.id: feature for feature in proposed}.values():
             if feature.id in beaten:
                 bank.features.move(feature, "candidate", "fest", "the rows or the edits have changed")
+            elif _may_have_lacked_time(bank, feature):
+                bank.features.move(feature, "candidate", "fest", "proposed again")
+
+
+def _may_have_lacked_time(bank: Bank, feature: Feature) -> bool:
+    """Whether it is a statement that an earlier job dropped."""
+    if (feature.kind, feature.status) != ("judged", "dropped"):
+        return False
+    (dropped,) = bank.history.events(feature=feature.id, last=1)
+    return any(ended.id > dropped.id for ended in bank.history.events(action="job", last=1))
 
 
 def relearn(run: Run) -> None:

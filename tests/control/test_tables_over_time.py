@@ -7,6 +7,7 @@ import pytest
 import fest_engine as fest
 from support.control import edit, feature, refit, used
 from support.reviews import make_bank
+from support.serving import query
 from support.tables import noise, uniform
 
 pytestmark = pytest.mark.usefixtures("quick_fits")
@@ -54,6 +55,7 @@ def test_group_statistics_take_in_added_rows_and_an_earlier_version_keeps_its_ow
     fest.add_data("b", towns(4, 600))
     change = refit(model="tree").change
     assert change.before < 0.8 and change.after > 0.9
+    assert query("b", "SELECT length(samples) / 4 > 600 FROM measurements WHERE feature = 'f1'") == [(1,)]
     assert edit("roll_back", version=1).validation.after == change.before
     edit("set_rule", rule="r1", to="yes")
     refit(model="tree")

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 import fest_engine as fest
 from fest_engine import embeddings
 from fest_engine.api.jobs import run_job
+from fest_engine.api.scratch import scratch_folder
 from fest_engine.api.worker import MOST_STARTS_AT_ONE_POINT, job_step, owner_lock
 from fest_engine.bank import open_bank
 from fest_engine.bank.jobs import Job
@@ -173,6 +174,16 @@ def test_a_job_keeps_its_cap_and_its_proposer_in_a_process_with_other_settings()
 def test_a_job_whose_change_was_stored_is_done_although_its_process_died(ending):
     report = ending(left_behind("stored", checkpoint={"done": {"name": "stored"}}, starts=1))
     assert (report.status, report.result, started) == ("done", {"name": "stored"}, [])
+
+
+@pytest.mark.parametrize("starts", [0, 1])
+def test_cancelling_a_killed_prediction_removes_its_chunks_but_a_queued_one_leaves_them(tmp_path, starts):
+    job = Job(step="predict", arguments={"out": str(tmp_path / "out.csv")}, judge=JudgeChoice(), starts=starts)
+    with open_bank("boxes") as bank:
+        (chunks := scratch_folder(bank, tmp_path / "out.csv")).mkdir()
+        number = bank.jobs.start_or_join(job).number
+    assert fest.cancel_job(f"boxes:{number}").status == "cancelled"
+    assert chunks.exists() == (not starts)
 
 
 def test_a_job_whose_last_transaction_fails_is_not_done():
