@@ -30,7 +30,7 @@ class Bank:
         self.history = History(db)
         self.features = FeatureStore(db, self.history)
         self.answers = AnswerStore(db)
-        self.measurements = MeasurementStore(db)
+        self.measurements = MeasurementStore(db, self.features)
         self.jobs = JobStore(db)
         self.edits = EditStore(self)
 

@@ -1,17 +1,17 @@
 """The values of measured features and formulas on a bank's rows, kept so that a refit need not read the rows."""
 
+import json
 import sqlite3
+from collections import defaultdict
 from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
 from fest_engine.bank.connection import Connection
+from fest_engine.bank.features import FeatureStore
 from fest_engine.bank.software import software
 from fest_engine.features.feature import Feature
-
-# A banned feature is compared with every later one, and its ban may be undone.
-WORTH_KEEPING = "SELECT id FROM features WHERE status IN ('active', 'banned')"
 
 
 class Measured(NamedTuple):
@@ -26,9 +26,9 @@ def _measured_by(feature: Feature) -> str:
 
 
 class MeasurementStore:
-    def __init__(self, db: Connection) -> None:
-        self._db = db
-        self._unsaved: dict[str, tuple[Feature, list[Measured]]] = {}
+    def __init__(self, db: Connection, features: FeatureStore) -> None:
+        self._db, self._features = db, features
+        self._unsaved: defaultdict[str, list[Measured]] = defaultdict(list)
 
     def find(self, feature: Feature) -> Measured | None:
         """Its samples are in ascending order."""
@@ -40,17 +40,19 @@ class MeasurementStore:
 
     def note(self, feature: Feature, measured: Measured) -> None:
         """Most features are measured only to be dropped, so nothing is written before `save`."""
-        self._unsaved.setdefault(feature.key, (feature, []))[1].append(measured)
+        self._unsaved[feature.key].append(measured)
 
     def save(self) -> None:
         if not self._unsaved:
             return
         # They can be measured again, so a full disk is no reason to fail the work that they came from.
         with suppress(sqlite3.OperationalError), self._db.writing():
-            self._db.execute(f"DELETE FROM measurements WHERE feature NOT IN ({WORTH_KEEPING})")
-            wanted = {feature for (feature,) in self._db.execute(WORTH_KEEPING)}
-            for feature, fresh in (entry for entry in self._unsaved.values() if entry[0].id in wanted):
-                parts = [*fresh, *filter(None, [self.find(feature)])]
+            # A banned feature is compared with every later one, and its ban may be undone.
+            kept = self._features.having("active", "banned")
+            query = "DELETE FROM measurements WHERE feature NOT IN (SELECT value FROM json_each(?))"
+            self._db.execute(query, [json.dumps([feature.id for feature in kept])])
+            for feature in (feature for feature in kept if feature.key in self._unsaved):
+                parts = [*self._unsaved[feature.key], *filter(None, [self.find(feature)])]
                 samples, first = np.unique(np.concatenate([part.samples for part in parts]), return_index=True)
                 values = np.hstack([part.values for part in parts])[:, first]
                 self._db.execute(

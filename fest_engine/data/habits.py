@@ -23,12 +23,12 @@ def category_habit(cells: pa.Array) -> str | None:
         return None
     if flag := next((flag for flag in FLAGS if seen == set(flag)), None):
         return "/".join(flag)
-    if matches(values, r"^\d+\.0$").all():
+    if matches(values, r"^\d+\.\d+$").all() and matches(values, r"\.0$").any():
         return "0.0"
     if matches(values, r"^\d+$").all():
         widths = pc.utf8_length(values).unique().to_pylist()
         return "0" * (widths[0] if len(widths) == 1 and matches(values, "^0").any() else 1)
-    return None
+    return "0" if matches(values, r"^(0|[1-9]\d*)(\.\d*[1-9])?$").all() else None
 
 
 def flag_spellings(habit: str) -> dict[str, tuple[str, ...]]:

@@ -82,6 +82,11 @@ def _date_readings(cells: pa.Array) -> tuple[np.ndarray, np.ndarray, np.ndarray]
     return at_stake & ~day_first, at_stake & ~day_second, at_stake
 
 
+def _written(column: Column) -> pa.Array:
+    """Without the cells that were numbers, whose point says nothing of how text was written."""
+    return column.cells.filter(matches(column.cells, r"[,/]|\d[-.]\d+[-.]")) if column.typed else column.cells
+
+
 @dataclass(frozen=True)
 class Question:
     name: str
@@ -90,18 +95,19 @@ class Question:
     hint: str
     """A pattern that is quick to test, which every cell that depends on the answer matches."""
 
-    def answer(self, cells: pa.Array) -> bool | None:
+    def answer(self, column: Column) -> bool | None:
+        cells = _written(column)
         for part in (cells[:50], cells[50:]):
             no, yes, matters = self.readings(part.filter(matches(part, self.hint)))
             if (telling := (no != yes) & matters).any():
                 return bool(yes[telling.argmax()])
         return None
 
-    def doubtful(self, cells: pa.Array) -> np.ndarray:
-        doubtful = matches(cells, self.hint).copy()
-        if doubtful.any():
-            doubtful[doubtful] = np.logical_and.reduce(self.readings(cells.filter(doubtful)))
-        return doubtful
+    def is_open(self, column: Column) -> bool:
+        """Whether some cell can be read in both ways."""
+        cells = _written(column)
+        cells = cells.filter(matches(cells, self.hint))
+        return bool(len(cells) and np.logical_and.reduce(self.readings(cells)).any())
 
 
 DECIMAL_COMMA = Question("decimal comma", _number_readings, r"^\s*[A-Za-z]{0,3}[^A-Za-z]*[.,．，][\d０-９]")
@@ -117,7 +123,7 @@ Answers = dict[tuple[str, str], bool]
 
 
 def answers_in(columns: Iterable[Column], questions: Iterable[Question] = QUESTIONS) -> Answers:
-    found = {(ask.name, column.name): ask.answer(column.cells) for column in columns for ask in questions}
+    found = {(ask.name, column.name): ask.answer(column) for column in columns for ask in questions}
     return {key: answer for key, answer in found.items() if answer is not None}
 
 
@@ -126,7 +132,7 @@ def needs_answers(columns: Iterable[Column], known: Answers) -> set[tuple[str, s
         (ask.name, column.name)
         for column in columns
         for ask in QUESTIONS
-        if (ask.name, column.name) not in known and ask.doubtful(column.cells).any()
+        if (ask.name, column.name) not in known and ask.is_open(column)
     }
 
 
@@ -151,6 +157,10 @@ def is_number(cells: pa.Array) -> np.ndarray:
     return point | comma
 
 
+def _has_thousands(column: Column, habit: str) -> bool:
+    return bool(matches(_written(column), rf"\d[{'.' if THOUSANDS[habit] else ','}]\d{{3}}(\D|$)").any())
+
+
 class Reader:
     """Reads the numbers and dates of one table. Its `attrs` hold what the rest of its file has shown."""
 
@@ -158,18 +168,17 @@ class Reader:
         self._known = known = attrs.get("spellings")
         self.has_semicolons = attrs.get("delimiter") == ";"
         """Spreadsheets write them where the comma is the decimal mark."""
-        self._typed = {name for name, column in columns.items() if column.typed}
         self.guessed: list[str] = []
         """Columns where only the kind of file showed whether 1.234 has a decimal point."""
         self._everywhere = cache(lambda ask: answers_in(columns.values(), [ask]) if known is None else known)
 
+    def _own_answer(self, ask: Question, column: Column) -> bool | None:
+        return ask.answer(column) if self._known is None else self._known.get((ask.name, column.name))
+
     def _answer(self, ask: Question, column: Column) -> bool | None:
-        own = ask.answer(column.cells) if self._known is None else self._known.get((ask.name, column.name))
-        if own is not None:
+        if (own := self._own_answer(ask, column)) is not None:
             return own
-        shown = {other: answer for (name, other), answer in self._everywhere(ask).items() if name == ask.name}
-        # A typed number's point says little about how text was written.
-        others = {answer for other, answer in shown.items() if other not in self._typed} or {*shown.values()}
+        others = {answer for (name, _), answer in self._everywhere(ask).items() if name == ask.name}
         return others.pop() if len(others) == 1 else None
 
     def numbers(self, column: Column, habit: str = WHOLE_NUMBERS) -> np.ndarray:
@@ -189,9 +198,7 @@ class Reader:
             return PERCENTAGES
         if (sizes >= 1000).any():
             for habit, decimal_comma in THOUSANDS.items():
-                if matches(column.cells, rf"\d[{'.' if decimal_comma else ','}]\d{{3}}(\D|$)").any() and (
-                    self._decimal_comma(column, WHOLE_NUMBERS) is decimal_comma
-                ):
+                if _has_thousands(column, habit) and self._decimal_comma(column, WHOLE_NUMBERS) is decimal_comma:
                     return habit
         return None if (sizes % 1 > 0).any() else WHOLE_NUMBERS
 
@@ -199,7 +206,9 @@ class Reader:
         """None where nothing says."""
         if column.typed and not matches(column.cells, ",").any():
             return False
-        if (shown := self._answer(DECIMAL_COMMA, column)) is not None:
+        # Another column's 2.1 may be a version, so it does not outweigh the mark that this one always had.
+        ask = self._own_answer if habit in THOUSANDS and _has_thousands(column, habit) else self._answer
+        if (shown := ask(DECIMAL_COMMA, column)) is not None:
             return shown
         if habit in THOUSANDS:
             return THOUSANDS[habit]
@@ -212,7 +221,7 @@ class Reader:
         if plain is not None and (
             column.typed
             or not matches(column.cells, r"^[-+]?[1-9]\d{0,2}\.\d{3}$").any()
-            or self._answer(DECIMAL_COMMA, column) is False
+            or self._decimal_comma(column, habit) is False
         ):
             return plain
         bare = _bare(column.cells)
