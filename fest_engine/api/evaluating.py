@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from fest_engine.api.banks import read_source
 from fest_engine.api.current_rows import rows_to_test
 from fest_engine.api.jobs import FOREVER, JobReport, Wait, run_job
+from fest_engine.api.outgrowing import groups_with_earlier_rows
 from fest_engine.api.overlap import find_overlap
 from fest_engine.api.unfamiliar import Unfamiliar
 from fest_engine.api.worker import job_step
@@ -19,7 +20,6 @@ from fest_engine.bank.software import software
 from fest_engine.data.cases import cases_of, repeats_are_copies
 from fest_engine.data.cells import listed
 from fest_engine.data.files import existing
-from fest_engine.data.groups import later_groups
 from fest_engine.data.missing_images import MissingImages
 from fest_engine.data.pairs import KNOWN_SIDES
 from fest_engine.data.schema import Split
@@ -128,7 +128,7 @@ def _evaluate(run: Run, path: str | None, **_: object) -> Evaluation:
             raise InputError(f"No row of {Path(path).name} has a label. Fill in {schema.label!r}, or call predict.")
         frame, target = bank.lookup.as_stored(typed_frame(raw, schema)[labelled]), target[labelled]
         (missing := MissingImages(predictor.needed, frame)).refuse_all_missing()
-        groups = later_groups(raw, schema, required=False)[labelled]
+        groups = groups_with_earlier_rows(bank, raw, required=False)[labelled]
         relocated = bank.lookup.relocate_images(frame)
         overlap = find_overlap(bank, version.last_sample, frame, target, groups)
         if overlap.fitted.all():

@@ -5,7 +5,7 @@ import pandas as pd
 
 from fest_engine.bank import Bank
 from fest_engine.data.cells import Column, columns_of, listed, to_cells
-from fest_engine.data.groups import keys_of, later_id
+from fest_engine.data.groups import EARLIER, earlier_ids, keys_of, later_groups, later_id
 from fest_engine.data.kinds import CONSTANT, EMPTY, NEARLY_EMPTY
 from fest_engine.data.language import detect_language
 from fest_engine.data.pairs import KNOWN_SIDES, sides_recur
@@ -24,16 +24,27 @@ def take_up_group(bank: Bank, raw: pd.DataFrame) -> list[str]:
         return []
     if name == schema.id_column or bank.samples.groups_repeat():
         return []
-    groups = np.full(bank.samples.last_number(), "", object)
+    numbers = list(range(1, bank.samples.last_number() + 1))
+    groups = np.where((ids := bank.samples.groups(numbers)) == "", "", EARLIER + ids)
     if name in schema.columns:
-        cells = bank.samples.numbered(list(range(1, len(groups) + 1))).frame[name]
-        groups = keys_of(Column(name, to_cells(cells), cells.index))
+        cells = bank.samples.numbered(numbers).frame[name]
+        groups = np.where((keys := keys_of(Column(name, to_cells(cells), cells.index))) == "", groups, keys)
     with bank.db.writing():
-        schema.id_column = name
+        schema.earlier_id, schema.id_column = schema.id_column, name
         bank.set("schema", schema.model_dump())
-        bank.samples.set_groups(groups)
+        bank.samples.set_groups(dict(zip(numbers, groups, strict=True)))
         bank.lookup.forget()
     return [f"{name!r} repeats now, so rows that share it stay in one split from here on. Earlier rows keep theirs."]
+
+
+def groups_with_earlier_rows(bank: Bank, raw: pd.DataFrame, *, required: bool) -> np.ndarray:
+    """Each row's group. The bank's rows from before it had a group join the one that their id comes back with."""
+    groups = later_groups(raw, bank.schema, required=required)
+    if bank.schema.earlier_id:
+        now = dict(zip(ids := earlier_ids(raw, bank.schema), groups, strict=True))
+        earlier = bank.lookup.in_groups(ids)
+        bank.lookup.regroup(earlier.numbers, np.array([now.get(key, key) for key in earlier.groups], object))
+    return groups
 
 
 def notice_tournament(bank: Bank) -> list[str]:

@@ -35,9 +35,9 @@ def find_overlap(bank: Bank, last_sample: int, frame: pd.DataFrame, target: np.n
     (copies_fitted, like_fitted), (copies_sealed, like_sealed) = (
         [np.isin(units[count:], units[:count][rows]) for units in related] for rows in (in_fit, in_test)
     )
-    leading = loaded_before(bank, frame, target)
-    copies_sealed[: len(leading.numbers)] |= leading.splits == TEST
-    copies_fitted[: len(leading.numbers)] |= (leading.splits != TEST) & (leading.numbers <= last_sample)
+    known, matched = loaded_before(bank, frame, target, groups)
+    copies_sealed |= np.isin(matched, np.flatnonzero(known.splits == TEST))
+    copies_fitted |= np.isin(matched, np.flatnonzero((known.splits != TEST) & (known.numbers <= last_sample)))
     fitted = copies_fitted | (like_fitted & ~copies_sealed)
     resembling = int((like_sealed & ~copies_sealed & ~fitted).sum())
     sealed = int(copies_sealed.sum()) + (resembling if resembling > BY_CHANCE * (~fitted).sum() else 0)

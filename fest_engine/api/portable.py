@@ -77,7 +77,7 @@ def model_json(version: Version) -> str:
     """The rules and what they read. Nothing says which columns were left out or which rows were seen."""
     needed = version.final.needed
     habits = {name: habit for name, habit in needed.habits.items() if name in needed.columns}
-    unsaid = {"ignored", "group", "id_column", "has_copies", "sides_recur", "date"}
+    unsaid = {"ignored", "group", "id_column", "earlier_id", "has_copies", "sides_recur", "date"}
     schema = Schema.model_validate(needed.model_dump(exclude=unsaid) | {"habits": habits})
     predictor = version.final.model_copy(update={"data": schema})
     needs = _lowest_format(predictor)

@@ -1,4 +1,4 @@
-"""Knowing a file again by the order of its rows, in a table where single rows repeat by chance."""
+"""Knowing a file again by its ids or the order of its rows, in a table where single rows repeat by chance."""
 
 from itertools import pairwise
 
@@ -8,7 +8,7 @@ import pandas as pd
 from fest_engine.bank import Bank
 from fest_engine.bank.samples import Draw
 from fest_engine.data.duplicates import input_keys
-from fest_engine.data.matching import SAME_VOTES, Known
+from fest_engine.data.matching import NEW, REPEATED_SHARE, SAME_VOTES, Known
 
 # Sorted rows can start alike by chance, so this many have to differ from the row before.
 FEWEST_CHANGES = 30
@@ -17,13 +17,36 @@ FEWEST_CHANGES = 30
 OF_CHANCE, OF_CHANCE_BOTH_WAYS = 2 / 3, 1 / 5
 
 
-def loaded_before(bank: Bank, frame: pd.DataFrame, target: np.ndarray) -> Known:
+def loaded_before(bank: Bank, frame: pd.DataFrame, target: np.ndarray, groups: np.ndarray) -> tuple[Known, np.ndarray]:
+    """The bank's rows that come again in these, and for each of these its position among them, or NEW."""
+    numbers, places = np.zeros(0, int), np.zeros(0, int)
+    if not bank.lookup.variety().is_distinctive(bank.schema):
+        numbers, places = _same_records(bank, frame, target, groups)
+        if len(leading := _leading_loads(bank, frame, target)) > len(numbers):
+            numbers, places = np.array(leading), np.arange(len(leading))
+    matched = np.full(len(frame), NEW)
+    matched[places] = np.arange(len(places))
+    return bank.samples.known(numbers.tolist()), matched
+
+
+def _same_records(
+    bank: Bank, frame: pd.DataFrame, target: np.ndarray, groups: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Their numbers in the bank and their places in the frame. An export that numbers its rows afresh has none."""
+    known = bank.lookup.in_groups(groups)
+    ours, theirs = (pd.Series(ids).drop_duplicates(keep=False) for ids in (known.groups, groups))
+    rows, places = ours.reset_index().merge(theirs.reset_index(), on=0)[["index_x", "index_y"]].to_numpy(int).T
+    same = input_keys(known.frame.iloc[rows], bank.schema) == input_keys(frame.iloc[places], bank.schema)
+    same &= same.sum() >= max(FEWEST_CHANGES, REPEATED_SHARE * len(same))
+    as_loaded = same & ~np.isin(known.numbers[rows], list(bank.edits.ever_relabelled()))
+    same &= _are_the_same_labels(known.target[rows[as_loaded]], target[places[as_loaded]])
+    return known.numbers[rows[same]], places[same]
+
+
+def _leading_loads(bank: Bank, frame: pd.DataFrame, target: np.ndarray) -> list[int]:
     """The bank's rows that these start with: some of its loads, each in its own order."""
-    variety = bank.lookup.variety()
-    if variety.is_distinctive(bank.schema):
-        return bank.samples.known([])
     added = (event.detail.get("samples", (0, 0)) for event in bank.history.events(action="added data"))
-    starts = [1, *(first for first, count in added if count > FEWEST_CHANGES), variety.rows + 1]
+    starts = [1, *(first for first, count in added if count > FEWEST_CHANGES), bank.samples.last_number() + 1]
     loads = [range(*ends) for ends in pairwise(starts)]
     keys, edited, found = input_keys(frame, bank.schema), list(bank.edits.ever_relabelled()), list[int]()
     while loads and len(found) < len(frame):
@@ -37,7 +60,7 @@ def loaded_before(bank: Bank, frame: pd.DataFrame, target: np.ndarray) -> Known:
                 break
             alike.pop()
         del loads[: len(alike) or 1]
-    return bank.samples.known(found)
+    return found
 
 
 def _with_the_same_inputs(bank: Bank, loads: list[range], keys: np.ndarray) -> list[Draw]:

@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from filelock import Timeout
 from pydantic import BaseModel
 
 from fest_engine.api.banks import Source, read_source
 from fest_engine.api.jobs import FOREVER, JobReport, Wait, cancel_job, job_id, run_job
-from fest_engine.api.outgrowing import new_bank_notes, notice_tournament, take_up_group
+from fest_engine.api.outgrowing import groups_with_earlier_rows, new_bank_notes, notice_tournament, take_up_group
 from fest_engine.api.reloads import loaded_before
 from fest_engine.api.worker import job_step, owner_lock
 from fest_engine.bank import Bank, bank_path, open_bank
@@ -22,8 +23,8 @@ from fest_engine.bank.samples import sample_id
 from fest_engine.data import limits
 from fest_engine.data.dataset import later_splits, readable_images
 from fest_engine.data.duplicates import input_keys
-from fest_engine.data.groups import in_groups, later_groups
-from fest_engine.data.matching import NEW, match_rows
+from fest_engine.data.groups import in_groups
+from fest_engine.data.matching import NEW, Known, match_rows
 from fest_engine.data.splits import TEST, Held, assign_new
 from fest_engine.data.task import labelled_as, unlabelled_note
 from fest_engine.data.values import encode_labels, typed_frame
@@ -78,15 +79,11 @@ def _add_data(run: Run, source: str | list[dict[str, Any]], typed: Sequence[str]
     chosen = later_splits(raw, bank.split_column)[usable]
     frame, target = bank.lookup.as_stored(frame[usable]), target[usable]
     notes += take_up_group(bank, raw)
-    groups = later_groups(raw, schema, required=True)[usable]
+    groups = groups_with_earlier_rows(bank, raw, required=True)[usable]
     fingerprint = hashlib.sha256(input_keys(frame, schema).tobytes() + target.tobytes()).hexdigest()
 
     notes += bank.lookup.relocate_images(frame)
-    known, variety = loaded_before(bank, frame, target), bank.lookup.variety()
-    matched = np.where(np.arange(len(frame)) < len(known.numbers), np.arange(len(frame)), NEW)
-    if not len(known.numbers):
-        known = bank.lookup.copies_of(frame)
-        matched = match_rows(known, variety, frame, target, groups, schema)
+    (known, matched), variety = _known_rows(bank, frame, target, groups), bank.lookup.variety()
     repeated = any(event.detail["fingerprint"] == fingerprint for event in bank.history.events(action="added data"))
     new = (matched == NEW) & (not repeated)
     # A label that was corrected with edit_bank stays, or loading an old export would quietly undo the correction.
@@ -143,6 +140,17 @@ def _add_data(run: Run, source: str | list[dict[str, Any]], typed: Sequence[str]
             bank.history.record("caller", "added data", summary=summary, **detail)
         run.finish(result)
     return result
+
+
+def _known_rows(bank: Bank, frame: pd.DataFrame, target: np.ndarray, groups: np.ndarray) -> tuple[Known, np.ndarray]:
+    """With each row's position among them, or NEW. One that had no group joins the one that it comes back with."""
+    known, matched = loaded_before(bank, frame, target, groups)
+    if not len(known.numbers):
+        known = bank.lookup.copies_of(frame)
+        matched = match_rows(known, bank.lookup.variety(), frame, target, groups, bank.schema)
+    joining = (groups != "") & np.isin(matched, np.flatnonzero(known.groups == ""))
+    bank.lookup.regroup(known.numbers[matched[joining]], groups[joining])
+    return known, matched
 
 
 def _correction_notes(bank: Bank, corrected: dict[int, tuple[float, float]]) -> list[str]:

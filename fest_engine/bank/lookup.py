@@ -9,7 +9,7 @@ import pandas as pd
 from fest_engine.bank.connection import Connection
 from fest_engine.bank.samples import SampleStore
 from fest_engine.bank.software import software
-from fest_engine.data.duplicates import LONG_CHAIN, Variety, image_keys, input_keys, kin_keys, row_keys
+from fest_engine.data.duplicates import LONG_CHAIN, Variety, cell_keys, image_keys, input_keys, kin_keys, row_keys
 from fest_engine.data.matching import Known
 from fest_engine.data.missing_images import is_gone
 from fest_engine.data.resaved import restored, rough_keys
@@ -110,6 +110,16 @@ class RowLookup:
         """Rows that may have to share a split with one of these. Related rows already share theirs, so a few do."""
         self.variety()
         return self._having(keys, LONG_CHAIN)
+
+    def in_groups(self, groups: np.ndarray) -> Known:
+        """Every row that is in one of them, or once was."""
+        self.variety()
+        return self._having(cell_keys(groups), ALL)
+
+    def regroup(self, numbers: np.ndarray, groups: np.ndarray) -> None:
+        with self._db.writing():
+            self._samples.set_groups(dict(zip(numbers.tolist(), groups, strict=True)))
+            self._insert(_short(cell_keys(groups[groups != ""])), numbers[groups != ""])
 
     def note_evaluated(self, frame: pd.DataFrame) -> None:
         query = "INSERT OR IGNORE INTO evaluated SELECT value FROM json_each(?)"

@@ -68,9 +68,8 @@ class SampleStore:
         with self._db.writing():
             self._db.conn.executemany("UPDATE samples SET data = json_patch(data, ?) WHERE id = ?", rows)
 
-    def set_groups(self, groups: np.ndarray) -> None:
-        """For every row, in order."""
-        rows = ((str(group), number) for number, group in enumerate(groups, 1))
+    def set_groups(self, groups: dict[int, str]) -> None:
+        rows = ((group, number) for number, group in groups.items())
         with self._db.writing():
             self._db.conn.executemany("UPDATE samples SET group_key = ? WHERE id = ?", rows)
 

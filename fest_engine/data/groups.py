@@ -17,6 +17,8 @@ LARGEST_SHARE = 0.05
 # stock phrase, which new rows will have too.
 SHARED, LONGEST_THREAD = 0.67, 10
 ANYONE = r"^\s*(\[deleted\]|anonymous|guest)\s*$"
+# No key has a tab, so an earlier id behind one is never taken for a group of the same number.
+EARLIER = "\t"
 REPLY = r"(?i)^\s*((re|fwd?|aw|wg)\s*:\s*)+"
 
 
@@ -84,10 +86,19 @@ def _is_shared(sizes: pd.Series) -> bool:
 
 def later_groups(raw: pd.DataFrame, schema: Schema, *, required: bool) -> np.ndarray:
     """Each row's group in later data. Only a group that the user named can be `required`."""
-    name, columns = schema.group or schema.id_column, columns_of(raw)
     if required and schema.group:
-        find_column(schema.group, columns, "group column")
-    if not (name and (column := optional_column(name, columns))):
+        find_column(schema.group, columns_of(raw), "group column")
+    groups = _later_keys(raw, schema.group or schema.id_column, schema)
+    return np.where(groups == "", earlier_ids(raw, schema), groups)
+
+
+def earlier_ids(raw: pd.DataFrame, schema: Schema) -> np.ndarray:
+    ids = _later_keys(raw, schema.earlier_id, schema)
+    return np.where(ids == "", "", EARLIER + ids)
+
+
+def _later_keys(raw: pd.DataFrame, name: str | None, schema: Schema) -> np.ndarray:
+    if not (name and (column := optional_column(name, columns_of(raw)))):
         return np.full(len(raw), "", object)
     if schema.columns.get(name, "category") == "category" and (habit := schema.habits.get(name)):
         column = Column(name, as_usual(column.cells, habit), column.rows)

@@ -36,6 +36,8 @@ class Schema(BaseModel):
     group: str | None = None
     id_column: str | None = None
     """Where no group was named: the id, or the text that many rows share, whose rows stay in one split."""
+    earlier_id: str | None = None
+    """What `id_column` was before added rows brought a group. The rows from then are known by it."""
     sides_recur: bool = False
     """Held-out pairs are made of entries that training pairs have too."""
     has_copies: bool = False
