@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from fest_engine.api.banks import Source, read_source
 from fest_engine.api.predicting import check_free
 from fest_engine.bank.jobs import Cost
-from fest_engine.data.cells import columns_of, fold, listed
+from fest_engine.data.cells import columns_of, listed
 from fest_engine.data.folders import LABEL, PATH, SPLIT
 from fest_engine.data.kinds import infer_kind
 from fest_engine.data.language import detect_language
@@ -21,11 +21,11 @@ from fest_engine.data.schema import IMAGE, TEXT, Schema
 from fest_engine.data.values import typed_frame
 from fest_engine.data.writing import beside, table_suffix, write_table
 from fest_engine.endpoint import Endpoint
-from fest_engine.errors import InputError
+from fest_engine.errors import CapReachedError, InputError
 from fest_engine.features.feature import Feature
 from fest_engine.features.sheet import Sheet
 from fest_engine.guidelines.check import Check
-from fest_engine.guidelines.rewording import checks_for
+from fest_engine.guidelines.rewording import checks_for, post_column
 from fest_engine.guidelines.verdicts import features_of
 from fest_engine.judging.asking import Asker
 from fest_engine.judging.base import Judge, Question
@@ -36,7 +36,6 @@ from fest_engine.settings import load_settings
 
 ROWS_AT_ONCE = 8
 MOST_NAMED = 3
-POST_NAMES = (TEXT, "post", "caption", "copy")
 
 
 class Compliance(BaseModel):
@@ -75,7 +74,7 @@ def check_guidelines(
     checks, checker = checks_for(guidelines, schema), _Checker(schema, typed_frame(raw, schema), max_tokens)
     testable = [check for check in checks if check.definition]
     features = list(filter(None, features_of(testable, schema, checker.sheet.rows[0])))
-    done = checker.work_out(features, max_seconds)
+    late = checker.work_out(features, max_seconds)
     followed = [check.followed(values) for check, values in zip(testable, checker.sheet.known(features).T, strict=True)]
     notes = {
         "breaks": _guidelines_by_row(testable, [column == 0 for column in followed], len(raw)),
@@ -96,7 +95,6 @@ def check_guidelines(
         )
         for check, feature, column in zip(testable, features, followed, strict=True)
     ]
-    late = f" The time ran out after {done:,} rows; `fest check` has no limit." if done < len(raw) else ""
     return GuidelineCheck(
         summary=f"{sum(map(bool, notes['breaks'])):,} of {len(raw):,} break a guideline.{reading}{late} This is a "
         "check of the guidelines as worded, not a model, and it claims no accuracy. To learn what sets a brand apart, "
@@ -121,7 +119,7 @@ def _schema(raw: pd.DataFrame) -> tuple[Schema, str]:
         raise InputError("There is no text or image to check. Give a folder of posts, or a table with a `text` column.")
     if len(texts := schema.named("text")) < 2:
         return schema, ""
-    if not (post := next((name for usual in POST_NAMES for name in texts if fold(name) == usual), None)):
+    if not (post := post_column(schema)):
         return schema, f" Read {listed(texts)} together; to check one alone, name it `text`."
     texts.remove(post)
     schema.columns = {name: kind for name, kind in schema.columns.items() if name not in texts}
@@ -141,16 +139,22 @@ class _Checker:
         self.cost, self._settings, self._max_tokens = Cost(), load_settings(), max_tokens
         self._endpoint: Endpoint | None = None
 
-    def work_out(self, features: list[Feature], max_seconds: float) -> int:
-        """Gives the number of rows that there was time for."""
-        started, done, count = time.monotonic(), 0, len(self.sheet)
+    def work_out(self, features: list[Feature], max_seconds: float) -> str:
+        """Gives a sentence on why it stopped early, if it did."""
+        started, done, count, why = time.monotonic(), 0, len(self.sheet), ""
         step = ROWS_AT_ONCE if any(feature.kind == "judged" for feature in features) else count
-        while done < count and (not done or self.cost.seconds < max_seconds):
-            self.sheet.matrix(features, np.arange(done, done := min(count, done + step)))
+        while done < count and not why:
+            try:
+                self.sheet.matrix(features, np.arange(done, min(count, done + step)))
+                done += step
+            except CapReachedError:
+                why = f" The token cap was reached after {done:,} rows; raise it (FEST_MAX_TOKENS) to check all."
             self.cost.seconds = round(time.monotonic() - started, 2)
+            if done < count and self.cost.seconds >= max_seconds:
+                why = why or f" The time ran out after {done:,} rows; `fest check` has no limit."
         if usage := self._endpoint and self._endpoint.usage:
             self.cost.requests, self.cost.tokens, self.cost.dollars = usage.requests, usage.tokens, usage.dollars
-        return done
+        return why
 
     @cached_property
     def _judge(self) -> Judge:

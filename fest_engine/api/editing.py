@@ -18,6 +18,8 @@ from fest_engine.editing.applying import begin_edit, go_back, make_edit, withdra
 from fest_engine.editing.drafting import judged_feature, named
 from fest_engine.editing.requests import ARGUMENTS, Action, Request, answer_choices
 from fest_engine.errors import ConfigurationError, InputError
+from fest_engine.features.stored_sheet import StoredSheet
+from fest_engine.judging.asking import Asker
 from fest_engine.loop.fitting import save_version
 from fest_engine.loop.run import Run
 from fest_engine.models.version import Version
@@ -137,12 +139,16 @@ def _change(run: Run, before: Version, after: Version) -> ValidationChange | Non
 
 
 def _would_send_a_banned_column(run: Run, version: Version) -> bool:
-    """Rows that were added since it was fitted have no stored answers."""
+    """For rows that were added since it was fitted, or that the judge gave no answer to."""
     bank, judge = run.bank, version.final.judge
-    if not judge or judge.kind == "embedded" or version.last_sample == bank.samples.last_number():
+    if not judge or judge.kind == "embedded":
         return False
     judged = (feature for feature in version.held_out.features.values() if feature.kind == "judged")
-    return any(bank.edits.bans().hides(feature, bank.schema) for feature in judged)
+    hidden = [feature for feature in judged if bank.edits.bans().hides(feature, bank.schema)]
+    stored = Asker(None, bank.answers, judge.identity)
+    if hidden:
+        version.held_out.predict(StoredSheet(bank, run.rows.validation.numbers, stored))
+    return bool(stored.not_stored)
 
 
 def _spot_check(run: Run, asked: Request) -> Edited:

@@ -18,7 +18,6 @@ from fest_engine.editing.applying import check_room
 from fest_engine.errors import InputError
 from fest_engine.features.feature import Feature, Proposal
 from fest_engine.guidelines import verdicts
-from fest_engine.guidelines.rewording import checks_for
 from fest_engine.guidelines.verdicts import GuidelineVerdict
 from fest_engine.judging.asking import Asker
 from fest_engine.loop import evolving, fitting, merging, proposing
@@ -279,8 +278,7 @@ def _add_callers(
     rows = WorkingRows(bank, Asker(None))
     with bank.db.writing():
         if guidelines:
-            verdicts.remember(bank, checks := checks_for(guidelines, bank.schema))
-            proposals += [check.proposal for check in checks if check.definition]
+            proposals += verdicts.take_guidelines(bank, guidelines, rows.train.rows[0])
         return proposing.add_proposals(bank, lambda: rows.train.rows[0], proposals, "caller", None, longest_word_list)
 
 

@@ -76,7 +76,7 @@ def _add_data(run: Run, source: str | list[dict[str, Any]], typed: Sequence[str]
         notes.append(unlabelled_note(unlabelled, schema))
     if not (usable := ~np.isnan(target) & readable_images(frame, schema, notes)).any():
         raise InputError(f"No usable row of {origin} has a label. Fill in {schema.label!r}, or call predict.")
-    chosen = later_splits(raw, bank.split_column)[usable]
+    chosen = later_splits(raw, bank.split_column, schema)[usable]
     frame, target = bank.lookup.as_stored(frame[usable]), target[usable]
     notes += take_up_group(bank, raw)
     groups = groups_with_earlier_rows(bank, raw, required=True)[usable]
@@ -93,6 +93,9 @@ def _add_data(run: Run, source: str | list[dict[str, Any]], typed: Sequence[str]
         for row, label in zip(matched, target, strict=True)
         if row != NEW
     }
+    already = int((~new).sum()) - sum(was != now and sample not in edited for sample, (was, now) in labels.items())
+    if raw.attrs.get("is_folder"):
+        labels = _refiled(bank, frame, target) | labels
     differing = {sample: (was, now) for sample, (was, now) in labels.items() if was != now}
     corrected = {sample: both for sample, both in differing.items() if sample not in edited}
     if kept := len(differing) - len(corrected):
@@ -111,7 +114,7 @@ def _add_data(run: Run, source: str | list[dict[str, Any]], typed: Sequence[str]
                 f"{returning:,} new row(s) have the {schema.id_column!r} of earlier rows. Both are kept, in one split."
             )
     notes[:0] = _sealing_notes(splits == TEST, evaluated)
-    added, already = dict(Counter(splits.tolist())), int((~new).sum()) - len(corrected)
+    added = dict(Counter(splits.tolist()))
     summary = (
         f"Added {len(splits):,} row(s) from {origin} and corrected {len(corrected):,} label(s); {already:,} known."
     )
@@ -151,6 +154,15 @@ def _known_rows(bank: Bank, frame: pd.DataFrame, target: np.ndarray, groups: np.
     joining = (groups != "") & np.isin(matched, np.flatnonzero(known.groups == ""))
     bank.lookup.regroup(known.numbers[matched[joining]], groups[joining])
     return known, matched
+
+
+def _refiled(bank: Bank, frame: pd.DataFrame, target: np.ndarray) -> dict[int, tuple[float, float]]:
+    """The old and new labels of rows whose very files these are. A file has one folder, whatever its caption."""
+    if not (images := bank.schema.named("image")):
+        return {}
+    now, known = dict(zip(frame[images[0]], target, strict=True)), bank.lookup.with_images(frame[images[0]])
+    rows = zip(known.numbers.tolist(), known.frame[images[0]], known.target, strict=True)
+    return {sample: (float(was), float(now[path])) for sample, path, was in rows if path and path in now}
 
 
 def _correction_notes(bank: Bank, corrected: dict[int, tuple[float, float]]) -> list[str]:

@@ -30,6 +30,11 @@ class AnswerStore:
         rows = self._db.execute(query, [json.dumps(list(keys))])
         return {key: Answer(probability, evidence) for key, probability, evidence in rows}
 
+    def judge_of(self, feature: str) -> str:
+        """The identity of the one that has answered it most, or ""."""
+        query = "SELECT judge FROM answers WHERE feature = ? GROUP BY judge ORDER BY count(probability) DESC"
+        return next((judge for (judge,) in self._db.execute(query, [feature])), "")
+
     def keep(self, answers: Iterable[StoredAnswer]) -> None:
         query = """
             INSERT INTO answers VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (key) DO UPDATE

@@ -1,6 +1,7 @@
 """The features of a bank. Each change of status is recorded in the history."""
 
 import json
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -12,6 +13,10 @@ from fest_engine.features.feature import Feature, FeatureStatus, Proposal
 
 def _feature(row: dict[str, Any]) -> Feature:
     return Feature(**row | {"columns": json.loads(row["columns"]), "state": json.loads(row["state"])})
+
+
+def _unspaced(definition: str) -> str:
+    return re.sub(r"""\s*([(),])\s*|(["'`].*?["'`])""", r"\1\2", definition.strip()).replace("'", '"')
 
 
 class FeatureStore:
@@ -30,6 +35,9 @@ class FeatureStore:
         )
         for row in self._db.query(query, [feature.strip()]):
             return _feature(row)
+        # A definition is stored in one spelling, which need not be the one that was proposed.
+        if same := [one for one in self.having() if _unspaced(one.definition) == _unspaced(feature)]:
+            return same[0]
         raise InputError(f"There is no feature {feature[:100]!r}. describe_bank lists the features and their ids.")
 
     def children(self, feature: str) -> list[Feature]:

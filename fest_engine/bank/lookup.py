@@ -1,7 +1,6 @@
 """An index that finds the rows which new ones may repeat or resemble, without reading the others."""
 
 import json
-from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -9,9 +8,9 @@ import pandas as pd
 from fest_engine.bank.connection import Connection
 from fest_engine.bank.samples import SampleStore
 from fest_engine.bank.software import software
-from fest_engine.data.duplicates import LONG_CHAIN, Variety, cell_keys, image_keys, input_keys, kin_keys, row_keys
+from fest_engine.data.duplicates import LONG_CHAIN, Variety, cell_keys, image_keys, input_keys, kin_keys
+from fest_engine.data.looks import look_at, whereabouts
 from fest_engine.data.matching import Known
-from fest_engine.data.missing_images import is_gone
 from fest_engine.data.resaved import restored, rough_keys
 from fest_engine.data.schema import Schema
 
@@ -63,7 +62,7 @@ class RowLookup:
         """Of all the rows. A bank that was made by other software is indexed here, once."""
         earlier = []
         if not self._indexed().rows:
-            # They are all that an image which has moved can be known by.
+            # They are all that a moved image can be known by, if its row has no look yet.
             earlier = self._db.execute("SELECT * FROM sample_keys").fetchall() if self._schema.named("image") else []
             self._db.execute("DELETE FROM sample_keys")
         # Samples are numbered from 1 with no gaps.
@@ -78,8 +77,7 @@ class RowLookup:
         """Every row with the same inputs as one of these; or none, where that would be a coincidence."""
         if not self.variety().is_distinctive(self._schema):
             return self._samples.known([])
-        # By their paths too, for images whose files have changed.
-        return self._having(np.append(input_keys(frame, self._schema), row_keys(frame)), ALL)
+        return self._having(input_keys(frame, self._schema), ALL)
 
     def as_stored(self, frame: pd.DataFrame) -> pd.DataFrame:
         """With the seconds and digits of the bank's own rows, where these are those rows cut short."""
@@ -88,21 +86,22 @@ class RowLookup:
         return restored(frame, self._having(rough_keys(frame, self._schema), LONG_CHAIN).frame, self._schema)
 
     def relocate_images(self, frame: pd.DataFrame) -> list[str]:
-        """Point rows whose images are gone to the very same images among these. Gives a note, if there are any."""
+        """Point rows whose images are gone to the same pictures among these. Gives a note, if there are any."""
         if not (columns := self._schema.named("image")):
             return []
         self.variety()
-        query = "SELECT key, sample FROM sample_keys WHERE key IN (SELECT value FROM json_each(?))"
-        # A caption may have been edited since. But an image's own key does not say which of several columns it is in.
-        keys = input_keys(frame, self._schema) if columns[1:] else image_keys(frame[columns[0]])
-        paths = dict(zip(_short(keys).tolist(), frame[columns].to_dict("records"), strict=True))
-        found = {sample: paths[key] for key, sample in self._db.execute(query, [_listed(keys)])}
-        stored = self._samples.numbered(list(found)).frame[columns].to_numpy()
-        gone = [any(map(is_gone, row)) for row in stored]
-        moved = {sample: found[sample] for sample in compress(found, gone)}
+        self._take_first_looks(frame)
+        stored = [(image, image.look) for image in self._samples.images() if image.look]
+        found = whereabouts(
+            [(image.path, look) for image, look in stored], pd.unique(frame[columns].to_numpy().ravel())
+        )
+        images = [stored[place][0]._replace(path=path, look=look_at(path)) for place, path in found.items()]
         with self._db.writing():
-            self._samples.set_cells(moved)
-            self._enter_again(self._having(np.append(keys, row_keys(frame)), ALL))
+            self._samples.set_images(images)
+            changed = self._samples.known(sorted({image.sample for image in images}))
+            keys = self.keys_of(changed.frame, changed.groups)
+            self._insert(_short(keys[keys != 0]), changed.numbers[np.nonzero(keys)[0]])
+        moved = {stored[place][0].sample for place, path in found.items() if path != stored[place][0].path}
         note = f"Found the images of {len(moved):,} known row(s) in a new place, where they are read from now on."
         return [note] * bool(moved)
 
@@ -115,6 +114,9 @@ class RowLookup:
         """Every row that is in one of them, or once was."""
         self.variety()
         return self._having(cell_keys(groups), ALL)
+
+    def with_images(self, paths: pd.Series) -> Known:
+        return self._having(image_keys(paths), ALL)
 
     def regroup(self, numbers: np.ndarray, groups: np.ndarray) -> None:
         with self._db.writing():
@@ -132,11 +134,18 @@ class RowLookup:
         found = [key for (key,) in self._db.execute(query, [_listed(np.concatenate(marks))])]
         return np.logical_or.reduce(np.isin(_short(np.stack(marks)), found))
 
-    def _enter_again(self, rows: Known) -> None:
-        """By their images' paths and contents as they are now, so that either can change next."""
-        first = rows.frame[self._schema.named("image")[0]]
-        for keys in (input_keys(rows.frame, self._schema), row_keys(rows.frame), image_keys(first)):
-            self._insert(_short(keys), rows.numbers)
+    def _take_first_looks(self, frame: pd.DataFrame) -> None:
+        """For rows that were stored without. Their files may have moved by now, and then the index knows them."""
+        if not (unseen := [image for image in self._samples.images() if not image.look]):
+            return
+        columns = self._schema.named("image")
+        # A caption may have been edited since. But an image's own key does not say which of several columns it is in.
+        keys = input_keys(frame, self._schema) if columns[1:] else image_keys(frame[columns[0]])
+        paths = dict(zip(_short(keys).tolist(), frame[columns].to_dict("records"), strict=True))
+        query = "SELECT key, sample FROM sample_keys WHERE key IN (SELECT value FROM json_each(?))"
+        found = {sample: paths[key] for key, sample in self._db.execute(query, [_listed(keys)])}
+        looks = (look_at(found.get(image.sample, {}).get(image.column, image.path)) for image in unseen)
+        self._samples.set_images(image._replace(look=look) for image, look in zip(unseen, looks, strict=True))
 
     def _insert(self, short: np.ndarray, samples: np.ndarray) -> None:
         # In the index's own order, each of its pages is written once.

@@ -1,19 +1,24 @@
 """The labelled rows of a bank."""
 
 import json
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from itertools import product
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from fest_engine.bank.connection import Connection
+from fest_engine.data.images import file_version
+from fest_engine.data.looks import Look, look_at
 from fest_engine.data.matching import Known
 from fest_engine.data.schema import Schema, Split
 from fest_engine.errors import InputError
 
 # Without it, data that its owner generated from the same seed would be drawn in the order of its first column.
 OWN_STREAM = 0xFE57
+LOOKS = "\tlooks"
+"""Beside a row's cells: by column, the look of its image when the bank took it in."""
 
 
 class Samples(NamedTuple):
@@ -27,6 +32,18 @@ class Draw(NamedTuple):
 
     numbers: np.ndarray
     target: np.ndarray
+
+
+class StoredImage(NamedTuple):
+    sample: int
+    column: str
+    path: str
+    look: Look | None
+    """None in a bank that was made before looks were kept."""
+
+
+def _look(row: dict[str, Any], column: str) -> Look | None:
+    return Look(*look) if (look := row.get(LOOKS, {}).get(column)) else None
 
 
 def sample_id(number: int) -> str:
@@ -50,7 +67,10 @@ class SampleStore:
         dates = {name: frame[name].dt.strftime("%Y-%m-%dT%H:%M:%S") for name in self._schema.named("date")}
         names, cells = list(frame.columns), pd.DataFrame(dict(frame.items()) | dates).to_numpy(dtype=object, copy=True)
         cells[pd.isna(cells)] = None
-        rows = (json.dumps(dict(zip(names, row, strict=True)), ensure_ascii=False) for row in cells.tolist())
+        images, records = self._schema.named("image"), (dict(zip(names, row, strict=True)) for row in cells.tolist())
+        if images:
+            records = (row | {LOOKS: {name: look_at(row[name]) for name in images}} for row in records)
+        rows = [json.dumps(row, ensure_ascii=False) for row in records]
         labels = map(self._schema.spell, target)
         with self._db.writing():
             self._db.conn.executemany(
@@ -63,8 +83,19 @@ class SampleStore:
         with self._db.writing():
             self._db.conn.executemany("UPDATE samples SET label = ?, target = ? WHERE id = ?", rows)
 
-    def set_cells(self, cells: dict[int, dict[str, str]]) -> None:
-        rows = [(json.dumps(some, ensure_ascii=False), number) for number, some in cells.items()]
+    def images(self) -> list[StoredImage]:
+        """Those of test rows too."""
+        rows = ((number, json.loads(data)) for number, data in self._db.execute("SELECT id, data FROM samples"))
+        names = self._schema.named("image")
+        return [
+            StoredImage(number, name, row[name], _look(row, name))
+            for number, row in rows
+            for name in names
+            if row[name]
+        ]
+
+    def set_images(self, images: Iterable[StoredImage]) -> None:
+        rows = [(json.dumps({name: path, LOOKS: {name: look}}), number) for number, name, path, look in images]
         with self._db.writing():
             self._db.conn.executemany("UPDATE samples SET data = json_patch(data, ?) WHERE id = ?", rows)
 
@@ -172,7 +203,12 @@ class SampleStore:
 
     def _typed(self, rows: list[tuple]) -> Samples:
         columns = self._schema.columns
-        cells = np.array([[*map(json.loads(data).get, columns)] for *_, data in rows], dtype=object)
+        records = [json.loads(data) for *_, data in rows]
+        for name, row in product(self._schema.named("image"), records):
+            # The picture that has taken the name may be a test row's, and has not this row's label.
+            if (look := _look(row, name)) and file_version(row[name]) and not look.is_picture(row[name]):
+                row[name] += " (replaced)"
+        cells = np.array([[*map(row.get, columns)] for row in records], dtype=object)
         cells = cells.reshape(len(rows), len(columns))
         types = {"number": "float64", "date": "datetime64[us]"}
         index = pd.Index([sample_id(number) for number, *_ in rows], dtype=object)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from fest_engine.data.duplicates import ENOUGH_TEXTS, in_one_order, is_commonplace, row_keys, sharing_any
+from fest_engine.data.duplicates import ENOUGH_TEXTS, contents, in_one_order, is_commonplace, row_keys, sharing_any
 from fest_engine.data.schema import Schema
 
 # Under this many rows a case, intervals are too narrow by less than a tenth.
@@ -19,6 +19,7 @@ def repeats_are_copies(frame: pd.DataFrame, target: np.ndarray, schema: Schema) 
 
     A pair that is there both ways round counts too.
     """
+    frame = contents(frame, schema)
     if schema.pair:
         target = np.where(frame[schema.pair[0]] < frame[schema.pair[1]], target, 1 - target)
     particular = ~is_commonplace(keys := row_keys(in_one_order(frame, schema)))
@@ -40,7 +41,8 @@ def cases_of(groups: np.ndarray, copied: pd.DataFrame | None, schema: Schema) ->
     """
     if not len(groups):
         return None
-    cases = sharing_any(groups) if copied is None else sharing_any(groups, row_keys(in_one_order(copied, schema)))
+    copies = [] if copied is None else [row_keys(in_one_order(contents(copied, schema), schema))]
+    cases = sharing_any(groups, *copies)
     return cases if usual_size(cases) >= NOTICEABLE_SIZE else None
 
 

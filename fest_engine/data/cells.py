@@ -141,15 +141,15 @@ def optional_column(name: str | None, columns: dict[str, Column]) -> Column | No
     return columns[find_column(name, columns, "column")] if name and is_there else None
 
 
-def find_columns(needed: Iterable[str], names: Iterable[str]) -> dict[str, str]:
+def find_columns(needed: Iterable[str], names: Iterable[str], remedy: str = RETIRED) -> dict[str, str]:
     """An error names all that are missing, so that one attempt is enough to learn of them."""
     inexact = [name for name in needed if name not in names]
     loose = set(map(squeeze, names)) if inexact else set()
     if len(missing := [name for name in inexact if squeeze(name) not in loose]) > 1:
         raise InputError(
-            f"The needed columns {listed(missing, 30)} are not in the data. It has {listed(names)}.{RETIRED}"
+            f"The needed columns {listed(missing, 30)} are not in the data. It has {listed(names)}.{remedy}"
         )
-    return {name: find_column(name, names, "needed column", RETIRED) for name in needed}
+    return {name: find_column(name, names, "needed column", remedy) for name in needed}
 
 
 def squeeze(name: str) -> str:

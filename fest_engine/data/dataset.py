@@ -11,14 +11,14 @@ import pandas as pd
 from fest_engine.data import limits, pairs
 from fest_engine.data.cases import repeats_are_copies
 from fest_engine.data.cells import Column, columns_of, listed, optional_column
-from fest_engine.data.duplicates import related_rows, sharing_any
+from fest_engine.data.duplicates import contents, related_rows, sharing_any
 from fest_engine.data.folders import PATH, SPLIT_NAMES
 from fest_engine.data.groups import choose_id, keys_of
 from fest_engine.data.images import miniature
 from fest_engine.data.kinds import infer_kind, why_useless
 from fest_engine.data.language import detect_language
 from fest_engine.data.leaks import find_leaks
-from fest_engine.data.options import DataOptions
+from fest_engine.data.options import DataOptions, unnamed_split
 from fest_engine.data.schema import GIVES_SPLIT, IMAGE, TEXT, Schema
 from fest_engine.data.spellings import Reader
 from fest_engine.data.splits import TEST, TRAIN, VALIDATION, overlap_notes, split_rows, strata_of
@@ -86,7 +86,7 @@ def prepare(raw: pd.DataFrame, options: DataOptions, base: Path | None = None) -
         notes += pairs.order_notes(target[train], schema.pair) + [pairs.KNOWN_SIDES] * schema.sides_recur
     labels = pd.factorize(keys_of(columns[label]))[0][readable] if options.positive else target
     # Copies share their label, which would make every column seem to decide it.
-    once = train & ~frame.duplicated().to_numpy() if schema.has_copies else train
+    once = train & ~contents(frame, schema).duplicated().to_numpy() if schema.has_copies else train
     suspects = _leave_out_leaks(frame[once], target[once], labels[once], sharing_any(groups[once]), schema, options)
     frame = frame[list(schema.columns)]
     if texts := schema.named("text"):
@@ -188,9 +188,10 @@ def given_splits(column: Column) -> np.ndarray:
     return given
 
 
-def later_splits(raw: pd.DataFrame, name: str | None) -> np.ndarray:
+def later_splits(raw: pd.DataFrame, name: str | None, schema: Schema) -> np.ndarray:
     """The split that later data gives each row, or else ""."""
-    column = optional_column(name, columns_of(raw))
+    columns = columns_of(raw)
+    column = optional_column(name or unnamed_split(columns, [schema.label, *schema.columns, *schema.ignored]), columns)
     return given_splits(column) if column else np.full(len(raw), "")
 
 

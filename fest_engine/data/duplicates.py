@@ -71,7 +71,7 @@ class Units(NamedTuple):
 
 
 def related_rows(frame: pd.DataFrame, groups: np.ndarray, schema: Schema, excerpt: Excerpt | None = None) -> Units:
-    rows, images, inputs = len(frame), schema.named("image"), _contents(frame, schema)
+    rows, images, inputs = len(frame), schema.named("image"), contents(frame, schema)
     firm = [_equal(groups)]
     identical = row_keys(inputs := in_one_order(inputs, schema))
     variety = excerpt.whole if excerpt else Variety(rows, len(np.unique(identical)))
@@ -132,14 +132,14 @@ def sharing_any(*keys: np.ndarray) -> np.ndarray:
 
 def input_keys(frame: pd.DataFrame, schema: Schema) -> np.ndarray:
     """A number for each row, equal for rows with the very same inputs."""
-    return row_keys(_contents(frame, schema))
+    return row_keys(contents(frame, schema))
 
 
 def kin_keys(frame: pd.DataFrame, groups: np.ndarray, schema: Schema) -> np.ndarray:
     """Shape (rows, keys). Related rows almost always share a key, whatever frames they are in. 0 is no key."""
-    images, inputs = schema.named("image"), _contents(frame, schema)
+    images, inputs = schema.named("image"), contents(frame, schema)
     cells = [np.asarray(groups, object), *(inputs[name].to_numpy(object) for name in schema.pair or images)]
-    keys = [*map(cell_keys, cells)] + [row_keys(frame)] * bool(images)
+    keys = [*map(cell_keys, cells)]
     hashes = INDEXED_BANDS * INDEXED_BAND
     signed = [_image_signatures(frame[name].to_numpy(), hashes) for name in images if len(frame)]
     if schema.named("text") and len(frame):
@@ -159,7 +159,8 @@ def cell_keys(cells: np.ndarray) -> np.ndarray:
     return np.where(cells == "", 0, pd.util.hash_array(cells))
 
 
-def _contents(frame: pd.DataFrame, schema: Schema) -> pd.DataFrame:
+def contents(frame: pd.DataFrame, schema: Schema) -> pd.DataFrame:
+    """With each image's digest in place of its path."""
     inputs = frame.copy(deep=False)
     for name in schema.named("image"):
         inputs[name] = frame[name].map(file_digest)

@@ -125,7 +125,7 @@ def _frame(table: pa.Table, path: Path, attrs: Attrs, start: int = 0) -> pd.Data
     frame = table.to_pandas(use_threads=False)
     frame.index = pd.RangeIndex(start, start + len(frame))
     base = (path if path.is_dir() else path.parent).resolve()
-    frame.attrs = attrs | {"notes": list(dict.fromkeys(attrs["notes"])), "base": str(base)}
+    frame.attrs = attrs | {"notes": list(dict.fromkeys(attrs["notes"])), "base": str(base), "is_folder": path.is_dir()}
     return frame
 
 

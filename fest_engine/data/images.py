@@ -61,6 +61,14 @@ def file_traits(path: str) -> tuple[int, int]:
         return FORMATS.index(opened.format) if opened.format in FORMATS else 0, opened.width * opened.height
 
 
+def is_image(path: str) -> bool:
+    """By its header, which is quick to read."""
+    try:
+        return Path(path).is_file() and file_traits(path)[1] > 0
+    except (OSError, ValueError, SyntaxError, Image.DecompressionBombError):
+        return False
+
+
 def shrunk(image: Image.Image, longest_side: int) -> Image.Image:
     """`image` is used up."""
     if max(image.size) > longest_side * min(image.size):
@@ -70,14 +78,19 @@ def shrunk(image: Image.Image, longest_side: int) -> Image.Image:
     return image
 
 
-def file_version(path: str) -> tuple[int, int] | None:
-    """Changes when the file does, so that what is remembered about an image goes with it."""
-    file = Path(path)
-    return (file.stat().st_mtime_ns, file.stat().st_size) if file.is_file() else None
+def file_version(path: str) -> tuple[int, ...] | None:
+    """Changes when the file does or another takes its name, so that what is remembered about an image goes with it."""
+    stat = Path(path).stat() if Path(path).is_file() else None
+    return stat and (stat.st_mtime_ns, stat.st_size, stat.st_ino)
 
 
 def file_digest(path: str) -> str:
     """The path itself, if the file cannot be read."""
+    return _digest(path, file_version(path))
+
+
+@lru_cache(maxsize=100_000)
+def _digest(path: str, _version: object) -> str:
     try:
         with Path(path).open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
@@ -91,7 +104,7 @@ def miniature(path: str) -> np.ndarray:
 
 
 @lru_cache(maxsize=100_000)
-def _miniature(path: str, _version: tuple[int, int] | None) -> np.ndarray:
+def _miniature(path: str, _version: object) -> np.ndarray:
     size = (MINIATURE_SIDE, MINIATURE_SIDE)
     return np.asarray(visible(load_image(path, 4 * MINIATURE_SIDE)).resize(size)).ravel()
 

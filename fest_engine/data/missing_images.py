@@ -1,9 +1,8 @@
 """Paths that lead to no image. Each counts as a typical image, so many of them would pass for a poor model."""
 
-from pathlib import Path
-
 import pandas as pd
 
+from fest_engine.data.images import is_image
 from fest_engine.data.schema import Schema
 from fest_engine.errors import InputError
 
@@ -13,7 +12,7 @@ FEW, SMALL_SHARE = 2, 0.1
 
 def is_gone(path: str) -> bool:
     """An empty cell names no image, so none is gone."""
-    return bool(path) and not Path(path).is_file()
+    return bool(path) and not is_image(path)
 
 
 class MissingImages:
@@ -39,9 +38,11 @@ class MissingImages:
             # No path is named: it may be a test row's, and its folder may be its label.
             raise InputError(
                 f"{len(self._missing):,} of {self._named:,} images that the bank needs are no longer where they were. "
-                "Put them back, or give add_data the folder or table where they are now."
+                "Put them back, or give add_data the folder or table where they are now. If they were deleted or "
+                "edited on purpose, make a new bank."
             )
 
     @property
     def _count(self) -> str:
-        return f"{len(self._missing):,} of {self._named:,} image(s) do not exist, such as {self._missing[0]}"
+        share = f"{len(self._missing):,} of {self._named:,} image(s)"
+        return f"{share} do not exist or cannot be read, such as {self._missing[0]}"

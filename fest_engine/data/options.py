@@ -60,7 +60,13 @@ def with_real_names(options: DataOptions, columns: dict[str, Column]) -> tuple[s
         changes["pair"] = tuple(real(name, "pair column") for name in options.pair)
         if len(set(changes["pair"]) - set(changes["ignore"])) != 2:
             raise InputError("A pair needs two different columns, neither of them ignored.")
-    if not options.split and SPLIT in columns and SPLIT not in (label, *changes["ignore"], *changes["keep"]):
-        values = {fold(cell) for cell in columns[SPLIT].cells.unique().to_pylist()}
-        changes["split"] = SPLIT if values <= {"", *SPLIT_NAMES} else None
+    if not options.split:
+        changes["split"] = unnamed_split(columns, [label, *changes["ignore"], *changes["keep"]])
     return label, options.model_copy(update=changes)
+
+
+def unnamed_split(columns: dict[str, Column], spoken_for: list[str]) -> str | None:
+    """The column that plainly gives each row's split."""
+    if SPLIT not in columns or SPLIT in spoken_for:
+        return None
+    return SPLIT if {*map(fold, columns[SPLIT].cells.unique().to_pylist())} <= {"", *SPLIT_NAMES} else None

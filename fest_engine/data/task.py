@@ -7,8 +7,9 @@ import pandas as pd
 
 from fest_engine.data import pairs
 from fest_engine.data.cells import Column, fold, listed
+from fest_engine.data.folders import LABEL
 from fest_engine.data.options import DataOptions, with_real_names
-from fest_engine.data.schema import Schema
+from fest_engine.data.schema import TEXT, Schema
 from fest_engine.data.spellings import Reader
 from fest_engine.data.targets import (
     are_lists,
@@ -42,8 +43,17 @@ def with_winners_mixed(raw: pd.DataFrame, options: DataOptions, notes: list[str]
 
 
 def labelled_as(raw: pd.DataFrame, schema: Schema) -> pd.DataFrame:
-    """A later labelled file, with its winners mixed as the bank's were."""
-    return pairs.in_either_order(raw) if schema.pair == pairs.OPTIONS else raw
+    """A later labelled file or folder, in the shape of the bank's first data."""
+    if not raw.attrs.get("is_folder"):
+        return pairs.in_either_order(raw) if schema.pair == pairs.OPTIONS else raw
+    if LABEL not in raw:
+        raise InputError("Nothing in this folder has a label. Give the folder that has a sub-folder for each class.")
+    if TEXT in raw and not schema.named("text"):
+        raw.attrs["notes"].append("The bank has no text, so captions are not read. Only a new bank can use them.")
+    if TEXT not in raw and schema.named("text") and schema.named("image"):
+        raw = raw.assign(**{TEXT: ""})
+        raw.attrs["notes"].append("No image has a caption, so their texts are empty.")
+    return raw.rename(columns={LABEL: schema.label})
 
 
 def find_label(

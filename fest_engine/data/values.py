@@ -12,16 +12,28 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fest_engine.data import limits
-from fest_engine.data.cells import STRING, Column, columns_of, find_column, find_columns, fold, listed, matches, tidy
+from fest_engine.data.cells import (
+    RETIRED,
+    STRING,
+    Column,
+    columns_of,
+    find_column,
+    find_columns,
+    fold,
+    listed,
+    matches,
+    tidy,
+)
 from fest_engine.data.folders import PATH
 from fest_engine.data.habits import as_usual, category_habit
-from fest_engine.data.pairs import winners
+from fest_engine.data.pairs import OPTIONS, winners
 from fest_engine.data.schema import IMAGE, TEXT, ColumnKind, Schema
 from fest_engine.data.spellings import WHOLE_NUMBERS, Reader
 from fest_engine.roots import real_path, starting_folder
 
 BLANKS = ("?", "null", "nan", "<na>", "#n/a", "\\n")
 """The keys of labels that stand for no label."""
+CORRECT_IT = "Correct it or leave it empty"
 
 
 def typed_frame(raw: pd.DataFrame, schema: Schema, base: Path | None = None) -> pd.DataFrame:
@@ -33,12 +45,20 @@ def typed_frame(raw: pd.DataFrame, schema: Schema, base: Path | None = None) -> 
         for kind in (TEXT, IMAGE):
             if kind in columns and len(names := schema.named(cast(ColumnKind, kind))) == 1:
                 columns.setdefault(names[0], columns[kind])
-    found = find_columns(schema.columns, columns)
+    found = find_columns(schema.columns, columns, _if_missing(raw, schema))
     typed = {
         name: typed_values(columns[found[name]], kind, reader, folder, schema.habits.get(name, ""))
         for name, kind in schema.columns.items()
     }
     return pd.DataFrame(typed, index=raw.index)
+
+
+def _if_missing(raw: pd.DataFrame, schema: Schema) -> str:
+    if schema.pair == OPTIONS:
+        return f" Give the two to compare the names {listed(OPTIONS)}."
+    if not raw.attrs.get("is_folder"):
+        return RETIRED
+    return " A folder gives an image, and as its text a .txt file of the same name. Other columns need a table."
 
 
 def image_folder(raw: pd.DataFrame, base: Path | None) -> Path:
@@ -102,10 +122,11 @@ def encode_labels(raw: pd.DataFrame, schema: Schema) -> np.ndarray:
         column = winners(columns, column, schema.pair, schema.classes)
     if schema.target == "numeric":
         return Reader(columns, raw.attrs).numbers(column, schema.habits.get(schema.label, ""))
-    return class_positions(column, schema)
+    remedy = "Rename that sub-folder or move it out" if raw.attrs.get("is_folder") else CORRECT_IT
+    return class_positions(column, schema, remedy)
 
 
-def class_positions(column: Column, schema: Schema) -> np.ndarray:
+def class_positions(column: Column, schema: Schema, remedy: str = CORRECT_IT) -> np.ndarray:
     classes = schema.classes
     positions = {"": np.nan} | {label_key(name): float(at) for at, name in enumerate(classes)}
 
@@ -119,6 +140,5 @@ def class_positions(column: Column, schema: Schema) -> np.ndarray:
     encoded = column.cells.dictionary_encode()
     by_spelling = np.array([*map(position, encoded.dictionary.to_pylist())], float)
     target = by_spelling[encoded.indices.to_numpy()]
-    remedy = "Correct it or leave it empty; a new class needs a new bank."
-    column.refuse(target < 0, f"is not one of the classes {listed(classes)}. {remedy}")
+    column.refuse(target < 0, f"is not one of the classes {listed(classes)}. {remedy}; a new class needs a new bank.")
     return target

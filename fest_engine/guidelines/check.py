@@ -1,8 +1,13 @@
 """How one guideline is checked."""
 
+import re
+from typing import Self
+
 import numpy as np
 from pydantic import BaseModel
 
+from fest_engine.data.schema import TEXT
+from fest_engine.features.expressions import quote_column
 from fest_engine.features.feature import Proposal
 from fest_engine.guidelines.bounds import Bound
 from fest_engine.guidelines.rules import Rule
@@ -19,12 +24,20 @@ class Check(BaseModel):
     wanted: bool = True
     """Whether the guideline asks for values over the limit, or forbids them."""
     limit: float = 0.5
+    is_a_count: bool = False
+    """The limit is the rule's own, so amounts on one side of it are all as good."""
     why_not: str = ""
 
     @property
     def proposal(self) -> Proposal:
         reason = f"the guideline: {self.guideline[:300]}"
         return Proposal(definition=self.definition, judged=self.judged, column=self.column, reason=reason)
+
+    def reading(self, column: str) -> Self:
+        """A measured check, on this column in place of all the texts."""
+        # Whatever is quoted is matched too, so that nothing inside it is.
+        parts = re.split(r'("(?:\\.|[^"\\])*"|(?<=\()text\b)', self.definition)
+        return self.model_copy(update={"definition": "".join(quote_column(column) if p == TEXT else p for p in parts)})
 
     def followed(self, values: np.ndarray) -> np.ndarray:
         """1, 0, or NaN for unknown."""

@@ -82,9 +82,13 @@ def _limited(text: str, things: dict[str, re.Match[str]]) -> list[str]:
     return [] if of_each or says(rf"(?:{PARTS})s?|spell out", rest) else named
 
 
+def _count(rule: Rule, source: str, *, wanted: bool, limit: int) -> Check:
+    return Check(guideline=rule.text, definition=source, wanted=wanted, limit=limit, is_a_count=True)
+
+
 def _presence_checks(rule: Rule, text: str, things: dict[str, re.Match[str]]) -> list[Check]:
     if says(SPARINGLY, text) or (rule.forbids and says(PLENTY, text)):
-        return [Check(guideline=rule.text, definition=source, wanted=False, limit=1) for source in things]
+        return [_count(rule, source, wanted=False, limit=1) for source in things]
     denial = NEGATION.search(text)
     # A negation reaches only what follows it, unless nothing does.
     denied = [source for source, said in things.items() if denial and said.end() > denial.start()]
@@ -96,7 +100,7 @@ def _presence_checks(rule: Rule, text: str, things: dict[str, re.Match[str]]) ->
     # "Use relevant hashtags" still needs a hashtag, but "no irrelevant hashtags" does not forbid them all.
     if narrowed and (denied or not says(ASKING, text)):
         return []
-    found = [Check(guideline=rule.text, definition=source, wanted=source not in denied, limit=0) for source in things]
+    found = [_count(rule, source, wanted=source not in denied, limit=0) for source in things]
     others = [" ".join(rest) for item, rest in rests.items() if rest and not says(counted, item)]
     why_not = f"only its other parts are checked; give {listed(others, 3)} a rule of its own"
     return found + [Check(guideline=rule.text, why_not=why_not)] * bool(others and denied)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from fest_engine.data.sentences import sentences
-from fest_engine.guidelines.rules import OWN_CHECK, QUOTED, Rule
+from fest_engine.guidelines.rules import IMPERATIVE, NEVER, OWN_CHECK, QUOTED, Rule, says
 
 BULLET = re.compile(r"^\s*(?:\d{1,3}[.)]|[-*•+])\s+")
 TICK = re.compile(r"^(?:(?P<cross>[❌✗✘✖🚫⛔👎])|[✅✓✔👍])\ufe0f?\s*")
@@ -16,10 +16,11 @@ DONTS = re.compile(
 )
 OF_WORDS = re.compile(r"\b(?:words|terms|phrases)\b")
 LONGEST_TERM = 3
+PLAINLY_NEW = r"always|keep"
 JOINT = re.compile(
     r";\s|,? (?:but|and) (?=never |not |avoid |no (?!\w+ than)|don't |do not )|, (?=never |not |avoid |no (?!\w+ than))"
     r"|(?: [-–—]|(?<=[\"”]),) (?=use |say |write )"
-    r"|(?:(?<=words)|(?<=characters)),? and (?=use |add |include )"
+    rf"|(?P<order>,? and|,) (?=(?:{PLAINLY_NEW}|{IMPERATIVE}) )"
 )
 STAND_IN = re.compile(r"(?:always |we )?(?:use|say|write|prefer)\b(?:\W|or|instead)*")
 ANSWERED = re.compile(r"(?i)\? (no|never)\b(?=[.!]|$)")
@@ -51,13 +52,34 @@ def rules_in(guidelines: Sequence[str]) -> Iterator[Rule]:
             yield Rule(line)
             continue
         for place, sentence in enumerate(sentences(ANSWERED.sub(r": \1", line))):
-            first, *others = map(str.strip, JOINT.split(_rephrased(sentence)))
+            first, *others = _halves(_rephrased(sentence), forbidden=forbidden)
             opening = f"Avoid: {first}" if forbidden and not place and not Rule(first).forbids else first
             # In "Be warm, never pushy", the second half needs the first one's subject.
             subject = first if Rule(first).about else heading
             yield from _without_stand_ins(
                 [Rule(opening, heading), *(Rule(other, subject) for other in others if other)]
             )
+
+
+def _halves(sentence: str, *, forbidden: bool) -> list[str]:
+    masked, ends = _masked(sentence), [0]
+    for joint in JOINT.finditer(masked):
+        before = masked[ends[-1] : joint.start()].lower()
+        if not joint["order"] or _is_a_new_order(before, masked[joint.start() :], forbidden=forbidden and not ends[1:]):
+            ends += joint.span()
+    return [sentence[start:end].strip() for start, end in zip(ends[::2], [*ends[1::2], None], strict=True)]
+
+
+def _is_a_new_order(before: str, rest: str, *, forbidden: bool) -> bool:
+    """As in "No links, use emoji", and unlike "Never shout, use emoji or beg"."""
+    if not says(NEVER, before):
+        return " " in before and (Rule(before).forbids or not forbidden)
+    return bool(re.match(rf",?(?: and)? (?:{PLAINLY_NEW}) ", rest)) or not says("and|n?or", rest)
+
+
+def _masked(sentence: str) -> str:
+    """What is quoted must not be taken for the rule's own words."""
+    return QUOTED.sub(lambda quote: quote[0][0] + "_" * (len(quote[0]) - 2) + quote[0][-1], sentence).replace("’", "'")
 
 
 def _without_stand_ins(halves: list[Rule]) -> list[Rule]:
@@ -105,8 +127,7 @@ def _lists_donts(heading: str) -> bool:
 
 def _rephrased(sentence: str) -> str:
     said = sentence.rstrip(".! ")
-    # What is quoted must not be taken for the rule's own words.
-    masked = QUOTED.sub(lambda quote: "_" * len(quote[0]), said).replace("’", "'")
+    masked = _masked(said)
     for pattern, usual in REPHRASINGS:
         if found := pattern.fullmatch(masked):
             return usual.format(*(said[start:end] for start, end in found.regs)) + "."

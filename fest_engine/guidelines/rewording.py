@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from fest_engine.data.cells import fold
 from fest_engine.data.schema import IMAGE, TEXT, Schema
 from fest_engine.errors import InputError
 from fest_engine.features.statements import either
@@ -10,17 +11,23 @@ from fest_engine.guidelines.bounds import bounds_in
 from fest_engine.guidelines.check import SAY_HOW, Check
 from fest_engine.guidelines.guide import rules_in
 from fest_engine.guidelines.measuring import LIKELY_VISUAL, PLAINLY_VISUAL, image_checks, text_checks
-from fest_engine.guidelines.rules import OWN_CHECK, Rule
+from fest_engine.guidelines.rules import IMPERATIVE, NEVER, OWN_CHECK, Rule
 
 MOST_CHECKS = 40
 LONGEST_RULE = 300
+POST_NAMES = (TEXT, "post", "caption", "copy")
 LONGEST_LIST_ITEM = 3
 UNSEEN = re.compile(
     r"\b(?:fonts?|typefaces?|serif|\d+ ?(?:px|pt|mm|dpi)|alt text|approv\w+|sign.off from|schedul\w+|videos?|audio"
     r"|(?:once|twice|times) (?:a|per) (?:day|week|month)|within \w+ (?:minutes?|hours?|days?)"
     r"|(?:post|publish) (?:on|at|before|after|every|daily|weekly))\b"
 )
-CONDITION = re.compile(r"\b(?:except|unless|other than|apart from|if(?! possible)|when(?! possible)|not only)\b")
+CONDITION = re.compile(
+    r"\b(?:except|unless|other than|apart from|if(?! possible)|when(?! possible)|not only"
+    r"|(?:never|not|don't|no|avoid)\b.+\bwithout)\b"
+)
+# Of "Don't be clever and use puns", either reading may be meant.
+UNCLEAR_REACH = re.compile(rf"\b(?:{NEVER}) .* and (?:{IMPERATIVE}) ")
 PERMISSION = re.compile(r"\b(?:optional|(?:is|are|'s) (?:fine|ok|okay|allowed|acceptable)|feel free|you (?:can|may))\b")
 CALL = re.compile(r"\w\(|[<>]|==")
 SUBJECT = re.compile(
@@ -49,9 +56,19 @@ VERBS = (
 )  # fmt: skip
 
 
-def checks_for(guidelines: Sequence[str], schema: Schema) -> list[Check]:
-    """One check or more for each rule, in order. A check without a definition says why there is none."""
-    checks = [check for rule in rules_in(guidelines) for check in _checks(rule, schema)]
+def post_column(schema: Schema) -> str | None:
+    """The text that a guide is about, if one stands out."""
+    texts = schema.named("text")
+    named = (name for usual in POST_NAMES for name in texts if fold(name) == usual)
+    return next(named, None) if texts[1:] else next(iter(texts), None)
+
+
+def checks_for(guidelines: Sequence[str], schema: Schema, post: str | None = None) -> list[Check]:
+    """One check or more for each rule, in order. A check without a definition says why there is none.
+
+    `post` is the text column to read, where the schema has others too.
+    """
+    checks = [check for rule in rules_in(guidelines) for check in _checks(rule, schema, post)]
     if not 0 < len(checks) <= MOST_CHECKS:
         raise InputError(
             f"The guidelines come to {len(checks)} checks. Give 1 to {MOST_CHECKS}, each rule on its own line, such as "
@@ -60,7 +77,7 @@ def checks_for(guidelines: Sequence[str], schema: Schema) -> list[Check]:
     return checks
 
 
-def _checks(rule: Rule, schema: Schema) -> list[Check]:
+def _checks(rule: Rule, schema: Schema, post: str | None) -> list[Check]:
     guideline, _, own = map(str.strip, rule.text.partition(OWN_CHECK))
     if own:
         return [Check(guideline=guideline, definition=own, judged=not CALL.search(own))]
@@ -72,6 +89,8 @@ def _checks(rule: Rule, schema: Schema) -> list[Check]:
         why_not = "it is about something that FEST cannot see in a sample"
     elif CONDITION.search(rule.plain):
         why_not = f"it has a condition or an exception. {SAY_HOW}"
+    elif UNCLEAR_REACH.search(rule.plain):
+        why_not = "it is not clear whether its second half is forbidden too. Give each half a line of its own"
     elif PERMISSION.search(rule.plain) and not rule.forbids and bounds_in(rule.plain) == []:
         why_not = "it allows something, and asks for nothing"
     elif not has or (about and about not in has):
@@ -79,8 +98,8 @@ def _checks(rule: Rule, schema: Schema) -> list[Check]:
     else:
         kind = about or has[-1 if LIKELY_VISUAL.search(rule.plain) else 0]
         if found := (text_checks if kind == TEXT else image_checks)(rule):
-            return found
-        column = kind if len(has) > 1 else None
+            return [check.reading(post) for check in found] if post else found
+        column = (post if kind == TEXT else None) or (kind if len(has) > 1 else None)
         return [
             Check(guideline=rule.text, definition=statement, judged=True, column=column, wanted=wanted)
             for statement, wanted in _statements(rule, kind)

@@ -8,6 +8,8 @@ QUOTED = re.compile(r'["“]([^"“”]+)["”]|(?<!\w)[\'‘]([^\'‘’]+)[\'�
 NEGATION = re.compile(
     r"\b(?:never|avoid|don't|not|no|without|shouldn't|mustn't|steer clear of)\b(?! (?:be afraid|hesitate|forget)\b)"
 )
+NEVER = r"never|don't|do not"
+IMPERATIVE = r"use(?! of)|add|include|ask|be|write|show"
 PICTURES = re.compile(
     r"\b(?:images?|imagery|photo\w*|pictures?|visuals?|illustrations?|graphics?|artwork|icons?|layouts?|backgrounds?"
     r"|colou?rs?|palette|logos?|crop\w*)\b"

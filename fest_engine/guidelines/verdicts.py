@@ -1,5 +1,6 @@
 """Whether the training rows bear each guideline out."""
 
+from collections.abc import Sequence
 from itertools import compress
 from typing import Literal
 
@@ -9,15 +10,16 @@ from pydantic import BaseModel
 from fest_engine.bank import Bank
 from fest_engine.data.schema import Schema
 from fest_engine.data.targets import yesness
-from fest_engine.errors import InputError
+from fest_engine.data.values import label_key
+from fest_engine.errors import CapReachedError, InputError
 from fest_engine.features.admission import admit
 from fest_engine.features.bans import Bans
 from fest_engine.features.expressions import Rows
-from fest_engine.features.feature import Feature
+from fest_engine.features.feature import Feature, Proposal
 from fest_engine.features.statements import RELATION
 from fest_engine.guidelines.check import Check
 from fest_engine.guidelines.measuring import LONGEST_LIST
-from fest_engine.guidelines.rewording import MOST_CHECKS
+from fest_engine.guidelines.rewording import MOST_CHECKS, checks_for, post_column
 from fest_engine.judging.asking import Asker
 from fest_engine.loop.rows import WorkingRows
 from fest_engine.loop.run import Run
@@ -26,11 +28,12 @@ from fest_engine.models.audit import Effect, effects
 MEASURED_ROWS = 2000
 JUDGED_ROWS = (40, 200)
 ROWS_AT_ONCE = 20
-# Of the time budget: what is planned, and what is allowed.
+# Of the budget: what is planned, and what is allowed.
 JUDGING_SHARE, LONGEST_SHARE = 0.3, 0.5
 FEWEST_ROWS = 30
 SIGNIFICANT = 0.05
 NO_BANS = Bans()
+OWN_ID = "guideline "
 
 
 class GuidelineVerdict(BaseModel):
@@ -54,13 +57,31 @@ def features_of(checks: list[Check], schema: Schema, rows: Rows, bans: Bans = NO
         about_all = check.judged and not check.column and not RELATION.fullmatch(check.definition)
         seen = bans.hidden_from(schema) if about_all else schema
         admitted, meaning = admit(check.proposal, seen, lambda: rows, LONGEST_LIST)
-        return None if bans.hides(admitted, schema) else admitted.model_copy(update={"id": f"guideline {meaning}"})
+        return None if bans.hides(admitted, schema) else admitted.model_copy(update={"id": OWN_ID + meaning})
 
     return [feature(check) if check.definition else None for check in checks]
 
 
-def remember(bank: Bank, checks: list[Check]) -> None:
-    """A guideline that is given again replaces its earlier checks."""
+def take_guidelines(bank: Bank, guidelines: Sequence[str], rows: Rows) -> list[Proposal]:
+    """Remember their checks. Gives those to propose, since the same guide again must undo no edit."""
+    schema, bans = bank.schema, bank.edits.bans()
+    post = post_column(bans.hidden_from(schema)) if schema.named("text")[1:] and not schema.pair else None
+    _remember(bank, checks := checks_for(guidelines, schema, post))
+    replaced = {old for edit in bank.edits.in_force() for old in edit.replacements}
+
+    def is_free(feature: Feature) -> bool:
+        twin = bank.features.meaning(feature.id.removeprefix(OWN_ID)) or feature
+        return twin.id not in replaced and not bans.broken_by(twin, schema)
+
+    try:
+        features = features_of(checks, schema, rows, bans)
+    except InputError as error:
+        raise InputError(f"{error}\nNothing was added.") from None
+    return [check.proposal for check, one in zip(checks, features, strict=True) if one and is_free(one)]
+
+
+def _remember(bank: Bank, checks: list[Check]) -> None:
+    """A guideline that is given again replaces its earlier checks, and the oldest make room for new ones."""
     schema = bank.schema
     # Then the rarer class was taken, and every verdict could be the wrong way round.
     guessed = schema.target == "binary" and not schema.pair and len({*map(yesness, schema.classes)}) == 1
@@ -68,11 +89,9 @@ def remember(bank: Bank, checks: list[Check]) -> None:
         raise InputError(
             "Guidelines need one class that is meant to follow them. Make the bank again, with that class as positive."
         )
-    given = {check.guideline for check in checks}
-    kept = [check for check in remembered(bank) if check.guideline not in given] + checks
-    if len(kept) > MOST_CHECKS:
-        raise InputError(f"A bank holds at most {MOST_CHECKS} guideline checks. Give the rest to another bank.")
-    bank.set("guidelines", [check.model_dump() for check in kept])
+    given = {label_key(check.guideline) for check in checks}
+    kept = [check for check in remembered(bank) if label_key(check.guideline) not in given] + checks
+    bank.set("guidelines", [check.model_dump() for check in kept[-MOST_CHECKS:]])
 
 
 def remembered(bank: Bank) -> list[Check]:
@@ -102,13 +121,19 @@ def weigh(run: Run) -> list[GuidelineVerdict]:
     statements = sum(feature.kind == "judged" for feature in testable)
     chosen = np.arange(_row_count(run, statements))
     run.report(f"Checking {len(checks)} guidelines on {len(chosen)} rows")
-    # A slow judge must leave time for the model, so rows come a few at a time until its share is used.
+    # The judge must leave time and tokens for the model, so rows come a few at a time until its share is used.
     for count in range(ROWS_AT_ONCE, len(chosen) + ROWS_AT_ONCE, ROWS_AT_ONCE) if statements else [len(chosen)]:
-        rows.train.matrix(testable, chosen[:count])
-        if run.elapsed > LONGEST_SHARE * run.budget:
+        try:
+            rows.train.matrix(testable, chosen[:count])
+        except CapReachedError:
+            return unscored(run.bank)
+        if run.elapsed > LONGEST_SHARE * run.budget or run.spent().tokens > JUDGING_SHARE * run.token_cap:
             chosen = chosen[:count]
             break
     values, target = rows.train.known(testable)[chosen], rows.target[chosen]
+    for check, column in zip(compress(checks, features), values.T, strict=True):
+        if check.is_a_count and not schema.pair:
+            column.clip(check.limit, check.limit + 1, out=column)
     found = _effects(schema, list(compress(checks, features)), testable, values, target, rows.cases(chosen))
     tested, verdicts = iter(zip(found, values.T, strict=True)), []
     for check, feature in zip(checks, features, strict=True):
@@ -152,10 +177,12 @@ def _verdict(check: Check, effect: Effect, values: np.ndarray, target: np.ndarra
         return "cannot test", f"every one of {known.sum()} rows {alike} it"
     agreement = effect.strength if check.wanted else -effect.strength
     why = f"following it has a correlation of {agreement:+.2f} with {effect.correlation_with}"
-    # Where all are on one side of the limit, only the amounts differ.
     if schema.target == "binary" and not schema.pair and np.ptp(followed[known]):
-        groups = ((schema.classes[kind][:40], followed[known & (target == kind)]) for kind in (1, 0))
-        why = "followed by " + ", ".join(f"{group.sum():.0f} of {len(group)} {name}" for name, group in groups)
+        groups = [followed[known & (target == kind)] for kind in (1, 0)]
+        # Otherwise it is the amounts that differ, on one side of the limit.
+        if agreement * (groups[0].sum() * len(groups[1]) - groups[1].sum() * len(groups[0])) >= 0:
+            named = zip(schema.classes[::-1], groups, strict=True)
+            why = "followed by " + ", ".join(f"{group.sum():.0f} of {len(group)} {name[:40]}" for name, group in named)
     if effect.p_value < SIGNIFICANT:
         chance = f"p {effect.p_value:g}" if effect.p_value >= 0.001 else "p under 0.001"
         return "supported" if agreement > 0 else "contradicted", f"{why} ({chance})"

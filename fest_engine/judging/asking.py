@@ -4,11 +4,10 @@ import hashlib
 import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
-from pathlib import Path
 from typing import NamedTuple
 
 from fest_engine.bank.answers import AnswerStore, StoredAnswer
+from fest_engine.data.images import file_digest, file_version
 from fest_engine.judging.base import Answer, Item, Judge, Question
 
 
@@ -33,6 +32,8 @@ class Asker:
     on_answers: Callable[[Sequence[Question], int], None] = lambda answered, waiting: None
     unanswered: set[str] = field(default_factory=set)
     """The keys of questions that the judge gave no answer to. Only another asker puts them again."""
+    not_stored: int = 0
+    """How many questions so far had no stored answer."""
 
     def ask(self, asks: Sequence[Ask]) -> list[Answer]:
         if not asks:
@@ -43,6 +44,7 @@ class Asker:
         found = self.store.find(keys.values()) if self.store else {}
         found |= dict.fromkeys(self.unanswered.intersection(keys.values()), Answer(None))
         waiting = {ask.question: ask for ask in asks if keys[ask.question] not in found}
+        self.not_stored += len(waiting)
         if waiting and self.judge:
             for batch in self.judge().answer(list(waiting), self.stop):
                 rows = []
@@ -72,15 +74,4 @@ def _hash(*parts: str) -> str:
 
 
 def _digest(item: Item) -> str:
-    stats = {path: Path(path).stat() for path in item.images if Path(path).is_file()}
-    return _hash(
-        item.text,
-        "whole" * item.whole,
-        *(_file_digest(path, stat.st_mtime_ns, stat.st_size) for path, stat in stats.items()),
-    )
-
-
-@lru_cache(maxsize=65_536)
-def _file_digest(path: str, _changed: int, _size: int) -> str:
-    with Path(path).open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return _hash(item.text, "whole" * item.whole, *map(file_digest, filter(file_version, dict.fromkeys(item.images))))

@@ -57,13 +57,13 @@ def enforce_bans(run: Run) -> None:
         return
     # Stored answers are enough: an active statement has been judged on these rows.
     identity = run.judge.identity if any(feature.kind == "judged" for feature in active + banned) else ""
-    stored = Asker(None, bank.answers, identity)
-    sheet = StoredSheet(bank, run.rows.train.numbers[:ROWS_COMPARED], stored)
-    values = pd.DataFrame(sheet.matrix(banned + active))
-    # Ranks find a rescaled copy, such as its logarithm; values find one whose near-zero answers differ.
-    agreement = np.fmax(*(values.corr(method, FEWEST_ROWS_COMPARED).abs() for method in ("pearson", "spearman")))
+    values = pd.DataFrame(_stored_values(run, banned + active, identity))
     # Banned before it was scored, or under another judge.
     unjudged = [feature for place, feature in enumerate(banned) if values[place].count() < FEWEST_ROWS_COMPARED]
+    for feature in unjudged:
+        values[banned.index(feature)] = _stored_values(run, [feature], bank.answers.judge_of(feature.id))
+    # Ranks find a rescaled copy, such as its logarithm; values find one whose near-zero answers differ.
+    agreement = np.fmax(*(values.corr(method, FEWEST_ROWS_COMPARED).abs() for method in ("pearson", "spearman")))
     for feature, found in zip(active, agreement.fillna(0).to_numpy()[len(banned) :, : len(banned)], strict=True):
         alike = [other for other, agrees in zip(banned, found, strict=True) if agrees >= ROUGHLY_ALIKE]
         if found.max() >= NEAR_DUPLICATE:
@@ -71,6 +71,11 @@ def enforce_bans(run: Run) -> None:
             bank.edits.ban(feature, "fest", f"its values follow the banned {twin} ({found.max():.2f})", into=twin)
         elif same := _synonyms(bank, feature, alike, loosely=True) + _synonyms(bank, feature, unjudged, loosely=False):
             bank.edits.ban(feature, "fest", f"it says much the same as the banned {same[0].id}", into=same[0].id)
+
+
+def _stored_values(run: Run, features: list[Feature], judge: str) -> np.ndarray:
+    stored = Asker(None, run.bank.answers, judge)
+    return StoredSheet(run.bank, run.rows.train.numbers[:ROWS_COMPARED], stored).matrix(features)
 
 
 def _synonyms(bank: Bank, feature: Feature, others: list[Feature], *, loosely: bool) -> list[Feature]:

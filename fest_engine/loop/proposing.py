@@ -15,7 +15,7 @@ from fest_engine.features.feature import Feature, Proposal
 from fest_engine.judging.choice import JudgeChoice, make_judge
 from fest_engine.loop.contrasts import contrasts, rows_per_contrast
 from fest_engine.loop.presets import PUBLISHED_STATEMENTS
-from fest_engine.loop.renewing import beaten_under_other_terms, callers_own, try_again
+from fest_engine.loop.renewing import beaten_under_another_judge, beaten_under_other_terms, callers_own, try_again
 from fest_engine.loop.run import Run
 from fest_engine.models.problem import outcomes
 from fest_engine.proposing.base import Brief, Proposer
@@ -119,7 +119,7 @@ def propose(run: Run, round_number: int, statements: int) -> Added:
     if run.preset.published:
         count = min(count, batch.stop * rows_per_contrast(rows))
     residual = outcomes(rows.target[:count], rows.schema) - rows.scores(predictor, count)
-    beaten = beaten_under_other_terms(run.bank)
+    beaten = beaten_under_other_terms(run.bank) | (beaten_under_another_judge(run) if statements else set())
     errors = np.abs(residual).sum(1) if predictor else None
     brief = Brief(
         schema=rows.open_schema,

@@ -6,7 +6,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from fest_engine.features.feature import Feature
+from fest_engine.features.feature import Feature, FeatureStatus
 from fest_engine.features.sheet import Sheet
 from fest_engine.features.statements import wordings
 from fest_engine.judging.asking import Asker
@@ -147,7 +147,7 @@ class Race:
                 if place not in kept:
                     reason = _why_behind(problem, place, count, never_true=never_true[place])
                     self._settle(problem, place, f"dropped: {reason}")
-                    self._features.move(feature, "dropped", "fest", reason)
+                    self._move(feature, "dropped", reason)
             for feature in (problem.features[place] for place in kept):
                 if feature.status == "dropped":
                     self._features.move(feature, "candidate", "fest", "it works together with a new feature")
@@ -200,12 +200,16 @@ class Race:
                 # A formula close to its parent may differ exactly where it matters.
                 if twins and feature.kind != "formula" and not feature.pinned:
                     twin = problem.features[twins[0]].id
-                    self._features.move(feature, "merged", "fest", f"its answers agree with {twin}", into=twin)
+                    self._move(feature, "merged", f"its answers agree with {twin}", into=twin)
                     self._settle(problem, place, f"merged: its answers agree with {twin}")
                 else:
                     kept.append(place)
                     strength = self._settle(problem, place, "kept").strength
-                    self._features.move(feature, "active", "fest", f"strength {strength} on {count} rows")
+                    self._move(feature, "active", f"strength {strength} on {count} rows")
+
+    def _move(self, feature: Feature, status: FeatureStatus, reason: str, **detail: str) -> None:
+        detail |= {"judge": self._run.judge.identity} if feature.kind == "judged" else {}
+        self._features.move(feature, status, "fest", reason, **detail)
 
     def _settle(self, problem: Problem, place: int, outcome: str) -> Standing:
         self.standings.append(standing(problem, place, outcome))

@@ -1,4 +1,6 @@
-"""What was learned or turned down before the rows or the edits changed is looked at again."""
+"""What was learned or turned down before the rows, the edits or the judge changed is looked at again."""
+
+from collections.abc import Callable
 
 from fest_engine.bank import Bank
 from fest_engine.features.expressions import parse
@@ -15,12 +17,23 @@ def beaten_under_other_terms(bank: Bank) -> set[str]:
     latest = bank.history.latest(CHANGES, LATEST_CHANGES)
     if not (changes := [one for one in latest if one.action != "edited" or one.detail["edit"]["kind"] in UPSETTING]):
         return set()
+    settled = bank.history.features_since(changes[0].id)
+    return _free_to_return(bank, lambda feature: feature.id not in settled)
+
+
+def beaten_under_another_judge(run: Run) -> set[str]:
+    """The statements that may have lost only for its answers."""
+    raced = reversed(run.bank.history.latest(("kept", "dropped", "merged"), -1))
+    judges = {event.feature: event.detail["judge"] for event in raced if "judge" in event.detail}
+    return _free_to_return(run.bank, lambda one: one.id in judges and judges[one.id] != run.judge.identity)
+
+
+def _free_to_return(bank: Bank, wanted: Callable[[Feature], bool]) -> set[str]:
     replaced = {old for edit in bank.edits.in_force() for old in edit.replacements}
     merges = bank.history.events(action="merged")
     replaced |= {merge.feature for merge in merges if merge.feature and merge.detail.get("into") in replaced}
-    bans, settled = bank.edits.bans(), bank.history.features_since(changes[0].id) | replaced
-    beaten = (feature for feature in bank.features.having("dropped", "merged") if feature.id not in settled)
-    return {feature.id for feature in beaten if not bans.broken_by(feature, bank.schema)}
+    bans, out = bank.edits.bans(), filter(wanted, bank.features.having("dropped", "merged"))
+    return {feature.id for feature in out if feature.id not in replaced and not bans.broken_by(feature, bank.schema)}
 
 
 def callers_own(bank: Bank, beaten: set[str]) -> list[Feature]:
@@ -34,7 +47,7 @@ def try_again(bank: Bank, beaten: set[str], proposed: list[Feature]) -> None:
     with bank.db.writing():
         for feature in {feature.id: feature for feature in proposed}.values():
             if feature.id in beaten:
-                bank.features.move(feature, "candidate", "fest", "the rows or the edits have changed")
+                bank.features.move(feature, "candidate", "fest", "the rows, the edits or the judge have changed")
             elif _may_have_lacked_time(bank, feature):
                 bank.features.move(feature, "candidate", "fest", "proposed again")
 

@@ -73,7 +73,10 @@ def test_a_reworded_statement_is_judged_and_a_banned_one_stays_out(frame):
     assert feature("The stay was dull.").status == "banned"
 
 
-def test_a_banned_column_is_never_sent_to_the_judge_again(judge):
+@pytest.mark.parametrize("refuses", [False, True])
+def test_a_banned_column_is_never_sent_to_the_judge_again(judge, refuses):
+    answer = judge.answer
+    judge.answer = lambda text, statement: None if refuses and "1 about" in text else answer(text, statement)
     rows = reviews(60).assign(
         notes=lambda rows: [f"secret note number {n} about the {w} stay" for n, w in enumerate(rows.label)]
     )

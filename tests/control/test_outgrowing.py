@@ -41,6 +41,30 @@ def test_earlier_rows_are_still_known_once_a_group_replaces_the_id():
     assert fest.add_data("b", rows[75:85]).finished().added == {}
 
 
+def orders(first, count, per_customer):
+    rng, numbers = np.random.default_rng(first), np.arange(first, first + count)
+    cells = {"qty": rng.integers(1, 30, count), "age": rng.integers(20, 60, count), "label": rng.choice([*"ab"], count)}
+    return pd.DataFrame({"order_id": numbers, "customer_id": numbers // per_customer + 3 * first, **cells})
+
+
+def test_earlier_rows_keep_their_ids_beside_a_group_and_join_it_when_they_come_back():
+    make_bank(first := orders(0, 200, 1), "b")
+    done = fest.add_data("b", orders(200, 200, 4)).finished()
+    assert "repeats now" in " ".join(done.notes) and (sum(done.added.values()), done.labels_corrected) == (200, 0)
+    corrected = fest.add_data("b", first[:20].replace({"label": {"a": "b", "b": "a"}})).finished()
+    assert (corrected.added, corrected.labels_corrected) == ({}, 20)
+    fest.add_data("b", first.assign(age=first.age + 50))
+    splits = query("b", "SELECT split FROM samples ORDER BY id")
+    assert splits[400:] == splits[:200]
+
+
+def test_where_inputs_repeat_records_are_known_by_their_ids_unless_those_were_dealt_afresh():
+    make_bank(first := orders(0, 300, 1).assign(age=lambda rows: rows.age // 20).drop(columns="customer_id"), "b")
+    assert fest.add_data("b", first.sample(100, random_state=0)).finished().added == {}
+    others = first.sample(100, random_state=1).assign(order_id=range(100))
+    assert sum(fest.add_data("b", others).finished().added.values()) == 100
+
+
 def test_added_pairs_of_a_few_entries_make_a_tournament():
     make_bank(pd.DataFrame({"a": reviews(30, 2).text, "b": reviews(30, 3).text, "label": [*"ab"] * 15}), "b")
     entries, (first, second) = reviews(20, 1).text.to_numpy(), np.triu_indices(20, 1)

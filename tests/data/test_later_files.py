@@ -46,6 +46,8 @@ def plans(count=200):
     [
         (["7", "007", "12"], ["7", "007", "7.0"], ["7", "007", "7"]),
         (["1", "1.0", "1.1"], ["1", "1.0"], ["1", "1.0"]),
+        (["1.5", "2.0"], ["2", "2.0", "1.5"], ["2.0", "2.0", "1.5"]),
+        (["1.5", "2"], ["2", "2.0", "1.5"], ["2", "2", "1.5"]),
         (["yes", "no", "maybe"], ["true", "1"], ["true", "1"]),
         (["0101", "2020", "NA"], ["101", "A1", "", "NA", "-1", "12345"], ["0101", "A1", "", "NA", "-1", "12345"]),
     ],
@@ -147,6 +149,7 @@ def test_the_rules_say_where_an_empty_cell_goes(model):
     [
         ("x;label|4.200 €;a|350 €;b", "x,y|4.200 €,0|35 €,0"),
         ("x;label|4.200,50;a|350;b", "x,y|4.200,0|35,0"),
+        ("x;label|4.200,50;a|350;b", "x;version|4.200;2.1|35;2.1"),
         ('x,label|"4,200.00",a|350,b', "x;y|4,200;0|35;0"),
     ],
 )
@@ -213,6 +216,13 @@ def test_only_a_number_that_was_saved_as_text_can_have_a_point_between_thousands
 def test_a_number_among_amounts_saved_as_text_leaves_them_their_thousands():
     rows = table_from_rows([{"x": "2.345,50"}, {"x": "3.400"}, {"x": 999.5}])
     assert typed_frame(rows, schema_from(["1.5", "2.25"]))["x"].tolist() == [2345.5, 3400, 999.5]
+
+
+def test_a_typed_number_says_nothing_of_how_text_was_written():
+    rows = table_from_rows([{"x": 2.5}, {"x": "3,75"}, {"x": "1,250"}])
+    assert typed_frame(rows, schema_from(["1.5", "2.25"]))["x"].tolist() == [2.5, 3.75, 1.25]
+    rows = table_from_rows([{"x": "8.500", "rate": 2.5}])
+    assert typed_frame(rows, schema_from(["4.200,50", "350"]))["x"][0] == 8500
 
 
 def test_added_rows_keep_their_typed_numbers():

@@ -66,6 +66,76 @@ def test_images_stay_known_through_an_upgrade_and_when_moved_and_saved_again_in_
         assert fest.add_data("b", folder).finished().added == {}
 
 
+def splits_by_picture():
+    rows = query("b", "SELECT json_extract(data, '$.image'), split FROM samples")
+    return [(miniature(path).tobytes(), split) for path, split in rows]
+
+
+def test_renumbered_files_keep_their_rows_and_are_not_read_as_those_whose_names_they_took(folder):
+    before, files = splits_by_picture(), sorted(folder.glob("*/*.png"))
+    by_class = [files[:40], files[40:]]
+    for paths in by_class:
+        for path, content in zip(paths[1:] + paths[:1], [path.read_bytes() for path in paths], strict=True):
+            path.write_bytes(content)
+    with pytest.raises(fest.FestError, match="no longer where they were"):
+        fest.get_examples("b")
+    done = fest.add_data("b", folder).finished()
+    assert (done.added, done.labels_corrected, splits_by_picture()) == ({}, 0, before)
+
+
+def photos(folder, seeds, ending="png"):
+    for place, seed in enumerate(seeds):
+        (folder / "ab"[place % 2]).mkdir(parents=True, exist_ok=True)
+        photo(seed).resize((64, 48)).save(folder / "ab"[place % 2] / f"{place}.{ending}")
+    return folder
+
+
+def test_converted_pictures_are_known_and_new_ones_under_old_names_are_not(tmp_path):
+    fest.create_bank("b", photos(tmp_path / "inbox", range(40)), fest.data_options())
+    assert sum(fest.add_data("b", photos(tmp_path / "inbox", range(40, 80))).finished().added.values()) == 40
+    done = fest.add_data("b", photos(tmp_path / "archive", range(40), "jpg")).finished()
+    assert (done.added, done.labels_corrected) == ({}, 0) and "40 known row(s) in a new place" in done.notes[0]
+    assert len(set(splits_by_picture())) == 80
+
+
+def test_a_bank_that_was_stored_without_looks_still_finds_its_moved_images(folder):
+    query("b", "UPDATE samples SET data = json_remove(data, '$.\"\\tlooks\"')")
+    assert query("b", "SELECT count(*) FROM samples WHERE data LIKE '%looks%'") == [(0,)]
+    assert fest.add_data("b", folder.rename(folder.with_name("moved"))).finished().added == {}
+    assert fest.fit_tree("b").finished().validation.value == 1
+
+
+def test_copies_of_a_file_are_one_case(tmp_path):
+    folder = photos(tmp_path / "photos", [*range(40)] * 3)
+    assert any("are copies" in note for note in fest.create_bank("b", folder, fest.data_options()).notes)
+
+
+def test_a_file_that_changes_class_and_caption_leaves_no_row_with_its_old_label(tmp_path):
+    fest.create_bank("b", folder := posts(tmp_path / "posts", captions=True), fest.data_options())
+    (folder / "ours" / "0.png").rename(folder / "rivals" / "misfiled.png")
+    assert fest.add_data("b", folder).finished().labels_corrected == 1
+    assert query("b", "SELECT DISTINCT label FROM samples WHERE data LIKE '%misfiled%'") == [("rivals",)]
+
+
+def test_a_later_folder_gives_its_split_and_its_faults_are_told_as_a_folders(tmp_path):
+    fest.create_bank("b", photos(tmp_path / "first", range(20)), fest.data_options())
+    later = photos(tmp_path / "later" / "test", range(20, 30))
+    assert fest.add_data("b", later.parent).finished().added == {"test": 10}
+    (later / "b").rename(later / "unsorted")
+    for source, remedy in ((later / "a", "a sub-folder for each class"), (later, "Rename that sub-folder")):
+        with pytest.raises(fest.FestError, match=remedy):
+            fest.add_data("b", source)
+
+
+def test_broken_files_count_as_missing(folder):
+    for path in folder.glob("*/*.png"):
+        path.write_bytes(b"")
+    with pytest.raises(fest.FestError, match="no longer where they were"):
+        fest.fit_tree("b")
+    with pytest.raises(fest.FestError, match="cannot be read"):
+        fest.predict("b", folder, folder.with_name("out.csv"))
+
+
 def test_missing_images_are_named_and_a_table_of_nothing_else_is_refused(folder):
     table, out, model = (folder.with_name(name) for name in ("new.csv", "out.csv", "model.json"))
     table.write_text("image\nours/0.png\nours/1.png\n")

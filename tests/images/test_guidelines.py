@@ -11,6 +11,7 @@ import fest_engine as fest
 from fest_engine.cli import app
 from fest_engine.data.schema import Schema
 from fest_engine.guidelines.rewording import checks_for
+from support.control import edit, feature, refit
 from support.drawings import TEAL, posts
 from support.reviews import make_bank, reviews
 
@@ -76,6 +77,12 @@ EXAMPLE = Path(__file__).parents[2] / "examples" / "brand_check"
         ("Use multiple links. Don't use multiple emojis.", "+links(text) -emoji(text)"),
         ("No more than 2 emojis or links.", "-emoji(text) > 2 -links(text) > 2"),
         ("Keep posts under 100 words so people finish them.", "-words(text) >= 100"),
+        ("Avoid links and keep sentences short.", "-links(text) -sentence_length(text)"),
+        ("No links, use emoji. Don't use emoji, add a link.", "-links(text) +emoji(text) -emoji(text) +links(text)"),
+        ("Never add links, use emoji or use semicolons.", '-emoji(text) -count_chars(text, ";") -links(text)'),
+        ("## Don't\n- Use emojis and add links", "-emoji(text) -links(text)"),
+        ('Never say "try and use it".', '-has(text, "try and use it")'),
+        ('Always include "#ad" and "#us".', '+contains(text, "#ad") +contains(text, "#us")'),
         ("Be snappy => words(text) < 20", "+words(text) < 20"),
     ],
 )
@@ -88,6 +95,8 @@ def test_a_guideline_becomes_checks_that_it_asks_for_or_forbids(guideline, expec
     [
         ("Avoid exclamation marks, except in giveaways.", "exception"),
         ("Don't use any colour other than green.", "exception"),
+        ('Never use the word "fresh" without a date.', "condition"),
+        ("Don't be clever and use emoji.", "second half"),
         ("Hashtags are optional.", "asks for nothing"),
         ("Posts over 50 words get cut.", "not clear how its number"),
         ('Don\'t start with "We".', "where or how often"),
@@ -136,6 +145,43 @@ def test_verdicts_turn_round_with_the_positive_class(folder):
     fest.create_bank("b", folder, fest.data_options(positive="rivals"))
     fest.propose_features("b", guidelines=["No exclamation marks."])
     assert fest.score_features("b").finished().guidelines[0].verdict == "contradicted"
+
+
+def captions():
+    """Ours have one hashtag and one emoji. Most rivals have many hashtags, and none has an emoji."""
+    ends = ["#one 🙂", "#a #b #c #d #e"] * 80 + ["#one 🙂", "."] * 20
+    frame = pd.DataFrame({"caption": reviews(200).text + " " + ends, "notes": "Seen! " + reviews(200, 1).text})
+    return frame.assign(label=["yes", "no"] * 100)
+
+
+def verdicts_on(*guidelines):
+    fest.propose_features("b", guidelines=guidelines)
+    return [one.verdict for one in fest.score_features("b").finished().guidelines]
+
+
+def test_a_count_is_tested_against_its_limit_and_on_the_post_alone():
+    make_bank(captions(), "b")
+    found = verdicts_on("Always include a hashtag.", "Use emoji sparingly.", 'Never say "seen".')
+    assert found == ["supported", "cannot test", "cannot test"]
+    assert feature("f3").definition == 'has(caption, "seen")'
+
+
+def test_the_same_guide_again_undoes_no_edit_and_is_not_refused_for_a_ban(quick_fits):
+    make_bank(captions(), "b")
+    verdicts_on(*(guide := ["Use an emoji.", "Use a hashtag.", 'Never say "great".']))
+    refit()
+    edit("reword", feature="emoji( caption )", to="emoji(caption) > 0")
+    edit("ban", words=["great"]), edit("ban", column="notes")
+    assert verdicts_on(*guide, "No links.")[:2] == ["supported"] * 2
+    assert feature("f1").status in ("dropped", "merged") and feature("links(caption)")
+
+
+def test_a_revised_guide_takes_the_place_of_the_oldest_rules():
+    make_bank(captions(), "b")
+    for start in (0, 30):
+        rules = [f"Keep it under {limit + 1} words." for limit in range(start, start + 30)]
+        kept = [one.guideline for one in fest.propose_features("b", guidelines=rules).finished().guidelines]
+    assert len(kept) == 40 and kept[-30:] == rules
 
 
 def test_a_faulty_check_leaves_no_guideline_behind(folder):

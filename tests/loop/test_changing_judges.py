@@ -5,7 +5,7 @@ from unittest.mock import Mock
 import pytest
 
 import fest_engine as fest
-from support.reviews import PRAISE, make_bank, reviews
+from support.reviews import PRAISE, count_of, make_bank, reviews
 from support.scripted_server import ScriptedServer
 
 GOOD = "The review gives praise."
@@ -76,6 +76,33 @@ def test_a_ban_keeps_a_rewording_out_under_the_next_judge(server, monkeypatch):
     fest.edit_bank("bank", "ban", feature="f1")
     monkeypatch.setenv("FEST_LLM_MODEL", "another")
     assert "judged" not in {feature.kind for feature in fit_with("The review offers praise.").features}
+
+
+def test_a_ban_keeps_a_measured_twin_out_under_the_next_judge(server, monkeypatch):
+    fest.edit_bank("bank", "ban", feature="f1")
+    monkeypatch.setenv("FEST_LLM_MODEL", "another")
+    fest.propose_features("bank", expressions=[f"{count_of(PRAISE)} > 0"])
+    fest.score_features("bank", with_columns=False)
+    assert not fest.fit_tree("bank").finished().features
+
+
+def test_a_seed_that_lost_under_one_judge_runs_again_under_the_next(server, monkeypatch):
+    def status_after_proposing():
+        fest.propose_features("bank")
+        return fest.get_history("bank", feature="f2").feature.status
+
+    fit_with("The guest is glad.")
+    assert status_after_proposing() == "dropped"
+    monkeypatch.setenv("FEST_LLM_MODEL", "another")
+    assert status_after_proposing() == "candidate"
+
+
+def test_guidelines_leave_tokens_for_a_model_and_a_check_ends_at_its_cap_with_what_it_has(server):
+    guide = ["Be warm.", "Never be rude."]
+    make_bank(reviews(160), "guided", positive="good")
+    assert "token cap" in fest.evolve("guided", guidelines=guide, max_tokens=3000).finished().stopped_because
+    checked = fest.check_guidelines(reviews(160), guide, max_tokens=6000)
+    assert "token cap was reached" in checked.summary and 0 < checked.guidelines[0].unknown < 160
 
 
 def test_no_proposer_is_shown_a_banned_column(server):
