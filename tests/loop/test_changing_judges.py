@@ -89,10 +89,10 @@ def test_a_ban_keeps_a_measured_twin_out_under_the_next_judge(server, monkeypatc
 def test_a_seed_that_lost_under_one_judge_runs_again_under_the_next(server, monkeypatch):
     def status_after_proposing():
         fest.propose_features("bank")
-        return fest.get_history("bank", feature="f2").feature.status
+        return fest.get_history("bank", feature="The guest is glad.").feature.status
 
     fit_with("The guest is glad.")
-    assert status_after_proposing() == "dropped"
+    assert status_after_proposing() == "merged"
     monkeypatch.setenv("FEST_LLM_MODEL", "another")
     assert status_after_proposing() == "candidate"
 
