@@ -4,27 +4,23 @@ import hashlib
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from filelock import Timeout
 from pydantic import BaseModel
 
 from fest_engine.api.banks import Source, read_source
 from fest_engine.api.jobs import FOREVER, JobReport, Wait, cancel_job, job_id, run_job
+from fest_engine.api.known_rows import find_known
 from fest_engine.api.outgrowing import groups_with_earlier_rows, new_bank_notes, notice_tournament, take_up_group
-from fest_engine.api.reloads import loaded_before
 from fest_engine.api.worker import job_step, owner_lock
-from fest_engine.bank import Bank, bank_path, open_bank
-from fest_engine.bank.samples import sample_id
+from fest_engine.bank import bank_path, open_bank
 from fest_engine.data import limits
 from fest_engine.data.dataset import later_splits, readable_images
 from fest_engine.data.duplicates import input_keys
 from fest_engine.data.groups import in_groups
-from fest_engine.data.matching import NEW, Known, match_rows
 from fest_engine.data.splits import TEST, Held, assign_new
 from fest_engine.data.task import labelled_as, unlabelled_note
 from fest_engine.data.values import encode_labels, typed_frame
@@ -34,7 +30,6 @@ from fest_engine.roots import real_path
 from fest_engine.shortening import brief_notes
 
 SECONDS_TO_LET_GO = 20
-MOST_CORRECTIONS_NAMED = 6
 COMPANIONS = (".db-wal", ".db-shm", ".db-journal", ".draft", ".draft-journal", ".draft-wal", ".draft-shm")
 
 
@@ -83,24 +78,10 @@ def _add_data(run: Run, source: str | list[dict[str, Any]], typed: Sequence[str]
     fingerprint = hashlib.sha256(input_keys(frame, schema).tobytes() + target.tobytes()).hexdigest()
 
     notes += bank.lookup.relocate_images(frame)
-    (known, matched), variety = _known_rows(bank, frame, target, groups), bank.lookup.variety()
+    known = find_known(bank, frame, target, groups, is_folder=bool(raw.attrs.get("is_folder")))
     repeated = any(event.detail["fingerprint"] == fingerprint for event in bank.history.events(action="added data"))
-    new = (matched == NEW) & (not repeated)
-    # A label that was corrected with edit_bank stays, or loading an old export would quietly undo the correction.
-    edited = {sample for edit in bank.edits.in_force() for sample in edit.labels}
-    labels = {
-        int(known.numbers[row]): (float(known.target[row]), float(label))
-        for row, label in zip(matched, target, strict=True)
-        if row != NEW
-    }
-    already = int((~new).sum()) - sum(was != now and sample not in edited for sample, (was, now) in labels.items())
-    if raw.attrs.get("is_folder"):
-        labels = _refiled(bank, frame, target) | labels
-    differing = {sample: (was, now) for sample, (was, now) in labels.items() if was != now}
-    corrected = {sample: both for sample, both in differing.items() if sample not in edited}
-    if kept := len(differing) - len(corrected):
-        notes.append(f"Kept {kept} label(s) as corrected with edit_bank, although this data says otherwise.")
-    notes += _correction_notes(bank, corrected)
+    new, corrected, variety = ~(known.is_known | repeated), known.corrected, bank.lookup.variety()
+    notes += known.notes
     limits.check_shape(variety.rows + int(new.sum()), len(schema.columns), "With these rows, the bank")
     evaluated = bank.lookup.evaluated(frame)[new]
     frame, target, groups, chosen = frame[new], target[new], groups[new], chosen[new]
@@ -114,7 +95,7 @@ def _add_data(run: Run, source: str | list[dict[str, Any]], typed: Sequence[str]
                 f"{returning:,} new row(s) have the {schema.id_column!r} of earlier rows. Both are kept, in one split."
             )
     notes[:0] = _sealing_notes(splits == TEST, evaluated)
-    added = dict(Counter(splits.tolist()))
+    added, already = dict(Counter(splits.tolist())), int((~new).sum()) - known.correcting_rows
     summary = (
         f"Added {len(splits):,} row(s) from {origin} and corrected {len(corrected):,} label(s); {already:,} known."
     )
@@ -128,7 +109,7 @@ def _add_data(run: Run, source: str | list[dict[str, Any]], typed: Sequence[str]
         next_step="The model has not changed. Call fit_tree or evolve to learn from the new rows; edits still hold.",
     )
     with bank.db.writing():
-        bank.edits.note_loaded({sample: label for sample, (_, label) in labels.items()})
+        bank.edits.note_loaded({sample: label for sample, (_, label) in known.labels.items()})
         if len(splits) or corrected:
             bank.samples.add(frame, target, splits, groups, bank.get("options", {}).get("seed", 0))
             bank.lookup.enter_keys(keys)
@@ -143,33 +124,6 @@ def _add_data(run: Run, source: str | list[dict[str, Any]], typed: Sequence[str]
             bank.history.record("caller", "added data", summary=summary, **detail)
         run.finish(result)
     return result
-
-
-def _known_rows(bank: Bank, frame: pd.DataFrame, target: np.ndarray, groups: np.ndarray) -> tuple[Known, np.ndarray]:
-    """With each row's position among them, or NEW. One that had no group joins the one that it comes back with."""
-    known, matched = loaded_before(bank, frame, target, groups)
-    if not len(known.numbers):
-        known = bank.lookup.copies_of(frame)
-        matched = match_rows(known, bank.lookup.variety(), frame, target, groups, bank.schema)
-    joining = (groups != "") & np.isin(matched, np.flatnonzero(known.groups == ""))
-    bank.lookup.regroup(known.numbers[matched[joining]], groups[joining])
-    return known, matched
-
-
-def _refiled(bank: Bank, frame: pd.DataFrame, target: np.ndarray) -> dict[int, tuple[float, float]]:
-    """The old and new labels of rows whose very files these are. A file has one folder, whatever its caption."""
-    if not (images := bank.schema.named("image")):
-        return {}
-    now, known = dict(zip(frame[images[0]], target, strict=True)), bank.lookup.with_images(frame[images[0]])
-    rows = zip(known.numbers.tolist(), known.frame[images[0]], known.target, strict=True)
-    return {sample: (float(was), float(now[path])) for sample, path, was in rows if path and path in now}
-
-
-def _correction_notes(bank: Bank, corrected: dict[int, tuple[float, float]]) -> list[str]:
-    shown = islice((sample for sample in corrected if bank.samples.split_of(sample) != TEST), MOST_CORRECTIONS_NAMED)
-    named = ["{} from {} to {}".format(sample_id(n), *map(bank.schema.spell, corrected[n])) for n in shown]
-    others = f" and {len(corrected) - len(named):,} more" * (len(corrected) > len(named))
-    return [f"Corrected {', '.join(named)}{others}. edit_bank can set a label back."] * bool(named)
 
 
 def _sealing_notes(sealed: np.ndarray, evaluated: np.ndarray) -> list[str]:
