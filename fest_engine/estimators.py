@@ -19,6 +19,7 @@ from fest_engine.api.steps import MOST_PROPOSALS
 from fest_engine.data.images import IMAGE_SUFFIXES
 from fest_engine.data.limits import MIN_ROWS
 from fest_engine.data.schema import IMAGE, TEXT, ColumnKind
+from fest_engine.data.targets import RARE_SHARE
 from fest_engine.data.values import label_key
 from fest_engine.features.expressions import quote_column
 from fest_engine.features.sheet import Sheet
@@ -105,6 +106,7 @@ class _Fest(BaseEstimator):
         options = fest.DataOptions(
             label=label, task=self.task, target=self._target(y), keep=list(frame), kinds=kinds, seal=False, seed=seed
         )
+        options.positive = _rare_class(y) if options.target != "numeric" else None
         frame[label] = y
         with _as_value_errors(), temporary_home():
             fest.create_bank("fit", frame, options)
@@ -208,13 +210,23 @@ class FestTransformer(TransformerMixin, _Fest):
     __doc__ = f"The features that FEST finds for classes or a number, as inputs to another model.\n\n{_Fest.__doc__}"
 
     def transform(self, X: Any) -> np.ndarray:
-        """Shape (n_samples, n_features_found): a probability for a judged feature, and NaN where one is unknown."""
+        """Shape (n_samples, n_features_found): a probability for a judged feature, and NaN where one is unknown.
+
+        If none was found, one column of zeros, since a pipeline's next step refuses to have none.
+        """
         with self._reading(X) as sheet:
-            return sheet.matrix(list(self.model_.predictor.features.values()))
+            features = list(self.model_.predictor.features.values())
+            return sheet.matrix(features) if features else np.zeros((len(sheet), 1))
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         check_is_fitted(self, "model_")
-        return np.array([feature.name for feature in self.model_.predictor.features.values()], object)
+        return np.array([feature.name for feature in self.model_.predictor.features.values()] or ["none"], object)
+
+
+def _rare_class(y: np.ndarray) -> str | None:
+    """Of two. By its name alone, a rare 0 or "no" would not be the class to look for."""
+    shares = pd.Series(y).astype("str").value_counts(normalize=True)
+    return str(shares.idxmin()) if len(shares) == 2 and shares.min() < RARE_SHARE else None
 
 
 def _kind(column: pd.Series) -> ColumnKind | None:

@@ -9,7 +9,6 @@ from pydantic import BaseModel
 from fest_engine.api.banks import read_source
 from fest_engine.api.current_rows import rows_to_test
 from fest_engine.api.jobs import FOREVER, JobReport, Wait, run_job
-from fest_engine.api.outgrowing import groups_with_earlier_rows
 from fest_engine.api.overlap import find_overlap
 from fest_engine.api.unfamiliar import Unfamiliar
 from fest_engine.api.worker import job_step
@@ -20,6 +19,7 @@ from fest_engine.bank.software import software
 from fest_engine.data.cases import cases_of, repeats_are_copies
 from fest_engine.data.cells import listed
 from fest_engine.data.files import existing
+from fest_engine.data.groups import later_groups
 from fest_engine.data.missing_images import MissingImages
 from fest_engine.data.pairs import KNOWN_SIDES
 from fest_engine.data.schema import Split
@@ -89,8 +89,14 @@ def _page(whole: Evaluation, page: int) -> Evaluation:
     return whole.model_copy(update=update)
 
 
-def _advice(drift: list[RuleDrift]) -> str:
-    if not any(rule.is_worse for rule in drift):
+def _has_declined(score: Score, before: Score) -> bool:
+    """Beside a rare class, each rule can stay as accurate as it was while the model loses all its use."""
+    is_lost = (before.verdict, score.verdict) == ("signal", "no signal") and score.value < before.value
+    return is_lost or score.is_clearly_under(before)
+
+
+def _advice(drift: list[RuleDrift], *, declined: bool) -> str:
+    if not (declined or any(rule.is_worse for rule in drift)):
         return "add_data learns from these rows."
     return (
         "add_data and then evolve look for new rules; fit_tree only reuses the features in hand. If the old rules no "
@@ -128,7 +134,7 @@ def _evaluate(run: Run, path: str | None, **_: object) -> Evaluation:
             raise InputError(f"No row of {Path(path).name} has a label. Fill in {schema.label!r}, or call predict.")
         frame, target = bank.lookup.as_stored(typed_frame(raw, schema)[labelled]), target[labelled]
         (missing := MissingImages(predictor.needed, frame)).refuse_all_missing()
-        groups = groups_with_earlier_rows(bank, raw, required=False)[labelled]
+        groups = later_groups(raw, schema, required=False)[labelled]
         relocated = bank.lookup.relocate_images(frame)
         overlap = find_overlap(bank, version.last_sample, frame, target, groups)
         if overlap.fitted.all():
@@ -153,7 +159,7 @@ def _evaluate(run: Run, path: str | None, **_: object) -> Evaluation:
     if schema.named("text"):
         tfidf = (_tfidf_score if path else _sealed_tfidf_score)(run, sheet, target, score.metric)
     where = Path(path).name if path else SEALED_ROWS
-    drift, notes = [], []
+    drift, notes, declined = [], [], False
     if path:
         bank.lookup.note_evaluated(frame)
         (unfamiliar := Unfamiliar(bank, predictor.needed)).look_at(raw)
@@ -166,6 +172,10 @@ def _evaluate(run: Run, path: str | None, **_: object) -> Evaluation:
             )
         drift = rule_drift(version, target, predictions, sheet.cases)
         remarks = f" {drift_summary(drift)}{overlap.remarks}"
+        if not np.ptp(target):
+            remarks += " Every row has the same label, so the baseline, the verdict and any drift mean little."
+        elif declined := _has_declined(score, version.validation):
+            remarks = f" That falls short of the validation rows' {version.validation.value:.3f}.{remarks}"
     if tfidf is not None:
         remarks += f" A TF-IDF black box scores {tfidf:.3f}."
     action = "evaluated" if path and not overlap.sealed else "tested"
@@ -184,7 +194,7 @@ def _evaluate(run: Run, path: str | None, **_: object) -> Evaluation:
         rows_with_unknowns=int(np.any([np.zeros(len(sheet), bool), *predictions.unknown.values()], axis=0).sum()),
         notes=notes,
         times_test_rows_scored=times,
-        next_step=f"Report this score with its interval. {_advice(drift) if path else TUNING}",
+        next_step=f"Report this score with its interval. {_advice(drift, declined=declined) if path else TUNING}",
     )
     with bank.db.writing():
         bank.history.record("caller", action, version=version.number, on=where, score=score.model_dump(), tfidf=tfidf)

@@ -17,6 +17,7 @@ from fest_engine.loop.rows import WorkingRows
 from fest_engine.models.comparison import score_change
 from fest_engine.models.metrics import METRIC_NAMES, Score
 from fest_engine.models.version import Version
+from fest_engine.models.wording import Wording
 from fest_engine.shortening import shorten
 
 EVENTS_PER_PAGE = 20
@@ -174,7 +175,7 @@ def _comparison(bank: Bank, first: int, second: int) -> Comparison:
     edits = bank.edits.made()
     parts = {
         "features": [[named(feature) for feature in version.final.features.values()] for version in versions],
-        "rules": [[f"{rule.when}: {rule.then}" for rule in rule_reports(version)] for version in versions],
+        "rules": [*map(_rule_lines, versions)],
         "edits": [[f"{edits[number].id}: {edits[number].summary}" for number in version.edits] for version in versions],
     }
     differences = {}
@@ -187,6 +188,12 @@ def _comparison(bank: Bank, first: int, second: int) -> Comparison:
         **differences,
         note=_difference(bank, old, new),
     )
+
+
+def _rule_lines(version: Version) -> list[str]:
+    """A scorecard's start and its line can move while all its points stay."""
+    adding_up = [Wording(version.final).how_to_add_up()] * (version.final.model.kind == "scorecard")
+    return adding_up + [f"{rule.when}: {rule.then}" for rule in rule_reports(version)]
 
 
 def _difference(bank: Bank, old: Version, new: Version) -> str:

@@ -9,7 +9,8 @@ import pandas as pd
 from fest_engine.api.reloads import loaded_before
 from fest_engine.bank import Bank
 from fest_engine.bank.samples import sample_id
-from fest_engine.data.matching import NEW, match_rows
+from fest_engine.data.matching import NEW, Known, match_rows
+from fest_engine.data.schema import IMAGE, TEXT
 from fest_engine.data.splits import TEST
 
 MOST_CORRECTIONS_NAMED = 6
@@ -22,7 +23,6 @@ class KnownRows(NamedTuple):
     is_known: np.ndarray
     labels: Labels
     corrected: Labels
-    correcting_rows: int
     notes: list[str]
 
 
@@ -38,8 +38,12 @@ def find_known(
     bank.lookup.regroup(known.numbers[matched[joining]], groups[joining])
 
     pairs = zip(matched[is_known := matched != NEW], target[is_known].tolist(), strict=True)
-    of_rows = {int(known.numbers[row]): (float(known.target[row]), label) for row, label in pairs}
-    labels = (_of_same_files(bank, frame, target) if is_folder else {}) | of_rows
+    labels = {int(known.numbers[row]): (float(known.target[row]), label) for row, label in pairs}
+    if is_folder:
+        same = bank.lookup.with_images(frame[IMAGE])
+        labels = _of_same_files(same, frame, target) | labels
+        # An image that has left its caption behind is no further row.
+        is_known |= np.asarray(frame[IMAGE].isin({*same.frame[IMAGE]} - {""}) & (frame.get(TEXT, "") == ""))
     differing = {sample: (was, now) for sample, (was, now) in labels.items() if was != now}
     # A label that was corrected with edit_bank stays, or loading an old export would quietly undo the correction.
     edited = {sample for edit in bank.edits.in_force() for sample in edit.labels}
@@ -47,16 +51,14 @@ def find_known(
     notes = _correction_notes(bank, corrected)
     if kept := len(differing) - len(corrected):
         notes.insert(0, f"Kept {kept} label(s) as corrected with edit_bank, although this data says otherwise.")
-    return KnownRows(is_known, labels, corrected, len(corrected.keys() & of_rows), notes)
+    return KnownRows(is_known, labels, corrected, notes)
 
 
-def _of_same_files(bank: Bank, frame: pd.DataFrame, target: np.ndarray) -> Labels:
+def _of_same_files(same: Known, frame: pd.DataFrame, target: np.ndarray) -> Labels:
     """A file lies in one sub-folder, whatever its caption says by now."""
-    if not (images := bank.schema.named("image")):
-        return {}
-    now, known = dict(zip(frame[images[0]], target, strict=True)), bank.lookup.with_images(frame[images[0]])
-    rows = zip(known.numbers.tolist(), known.frame[images[0]], known.target, strict=True)
-    return {sample: (float(was), float(now[path])) for sample, path, was in rows if path and path in now}
+    now = dict(zip(frame[IMAGE], target.tolist(), strict=True))
+    rows = zip(same.numbers.tolist(), same.frame[IMAGE], same.target.tolist(), strict=True)
+    return {sample: (was, now[path]) for sample, path, was in rows if path and path in now}
 
 
 def _correction_notes(bank: Bank, corrected: Labels) -> list[str]:

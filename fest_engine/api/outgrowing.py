@@ -5,9 +5,11 @@ import pandas as pd
 
 from fest_engine.bank import Bank
 from fest_engine.data.cells import Column, columns_of, listed, to_cells
-from fest_engine.data.groups import EARLIER, earlier_ids, keys_of, later_groups, later_id
+from fest_engine.data.duplicates import row_keys
+from fest_engine.data.groups import EARLIER, keys_of, later_id
 from fest_engine.data.kinds import CONSTANT, EMPTY, NEARLY_EMPTY
 from fest_engine.data.language import detect_language
+from fest_engine.data.matching import agree_beyond_chance, paired_by_id
 from fest_engine.data.pairs import KNOWN_SIDES, sides_recur
 from fest_engine.data.schema import Schema
 from fest_engine.data.splits import TRAIN
@@ -37,14 +39,16 @@ def take_up_group(bank: Bank, raw: pd.DataFrame) -> list[str]:
     return [f"{name!r} repeats now, so rows that share it stay in one split from here on. Earlier rows keep theirs."]
 
 
-def groups_with_earlier_rows(bank: Bank, raw: pd.DataFrame, *, required: bool) -> np.ndarray:
-    """Each row's group. The bank's rows from before it had a group join the one that their id comes back with."""
-    groups = later_groups(raw, bank.schema, required=required)
-    if bank.schema.earlier_id:
-        now = dict(zip(ids := earlier_ids(raw, bank.schema), groups, strict=True))
-        earlier = bank.lookup.in_groups(ids)
-        bank.lookup.regroup(earlier.numbers, np.array([now.get(key, key) for key in earlier.groups], object))
-    return groups
+def join_earlier_rows(bank: Bank, frame: pd.DataFrame, target: np.ndarray, ids: np.ndarray, groups: np.ndarray) -> None:
+    """The bank's rows from before it had a group join the one that their id comes back with."""
+    if not bank.schema.earlier_id:
+        return
+    earlier = bank.lookup.in_groups(ids)
+    rows, places = paired_by_id(earlier.groups, ids)
+    cells = [(row_keys(earlier.frame[[name]]), row_keys(frame[[name]])) for name in frame] + [(earlier.target, target)]
+    # A record may have been edited since, but an export that numbers its rows afresh agrees in nothing.
+    if any(agree_beyond_chance(ours[rows], theirs[places]) for ours, theirs in cells):
+        bank.lookup.regroup(earlier.numbers[rows], groups[places])
 
 
 def notice_tournament(bank: Bank) -> list[str]:

@@ -15,6 +15,7 @@ from fest_engine.data.sentences import words
 from fest_engine.editing.requests import read_side
 from fest_engine.errors import InputError
 from fest_engine.models.dependence import wilson
+from fest_engine.models.line import close_calls
 from fest_engine.models.overrides import BandOverride, leaves
 from fest_engine.models.scorecard import Scorecard
 from fest_engine.models.version import Version
@@ -107,7 +108,7 @@ def query_rules(
         glimpse, notes = Glimpse(opened, predictor, also), _notes(opened, version)
         more = len(places[page * RULES_PER_PAGE :])
         return FoundRules(
-            summary=f"{len(places)} of {len(rules)} {title}.{remark} {_score(opened, version)}",
+            summary=f"Of {len(rules)}, found {len(places)} {title}.{remark} {_score(opened, version)}",
             version=version.number,
             model=predictor.model.kind,
             how_to_add_up=shorten(Wording(predictor).how_to_add_up(), 1000),
@@ -171,15 +172,12 @@ def _expected_error(version: Version, rule: RuleReport) -> float:
 
 
 def _notes(bank: Bank, version: Version) -> dict[int, str]:
-    model, notes = version.final.model, {}
+    model, scored = version.final.model, "A close call: on training rows alone it gives {}, which is what was scored."
+    notes = {place: scored.format(outcome) for place, outcome in close_calls(version).items()}
     if isinstance(model, Scorecard):
         bands = [(term.feature, band) for term in model.terms for band in range(len(term.points))]
     else:
         paths = [path for _, path in leaves(model.root)]
-        final, held_out = Wording(version.final), Wording(version.held_out)
-        for place, (rule, earlier) in enumerate(zip(final.rules, held_out.rules, strict=True)):
-            if version.final.data.classes and final.outcome(rule) != (scored := held_out.outcome(earlier)):
-                notes[place] = f"A close call: on training rows alone it gives {scored}, which is what was scored."
     for edit in bank.edits.in_force():
         for override in edit.overrides if edit.number in version.edits else []:
             if isinstance(override, BandOverride):

@@ -8,7 +8,7 @@ import pandas as pd
 from fest_engine.bank import Bank
 from fest_engine.bank.samples import Draw
 from fest_engine.data.duplicates import input_keys
-from fest_engine.data.matching import NEW, REPEATED_SHARE, SAME_VOTES, Known
+from fest_engine.data.matching import NEW, SAME_VOTES, Known, agree_beyond_chance, paired_by_id
 
 # Sorted rows can start alike by chance, so this many have to differ from the row before.
 FEWEST_CHANGES = 30
@@ -34,10 +34,9 @@ def _same_records(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Their numbers in the bank and their places in the frame. An export that numbers its rows afresh has none."""
     known = bank.lookup.in_groups(groups)
-    ours, theirs = (pd.Series(ids).drop_duplicates(keep=False) for ids in (known.groups, groups))
-    rows, places = ours.reset_index().merge(theirs.reset_index(), on=0)[["index_x", "index_y"]].to_numpy(int).T
-    same = input_keys(known.frame.iloc[rows], bank.schema) == input_keys(frame.iloc[places], bank.schema)
-    same &= same.sum() >= max(FEWEST_CHANGES, REPEATED_SHARE * len(same))
+    rows, places = paired_by_id(known.groups, groups)
+    ours, theirs = input_keys(known.frame.iloc[rows], bank.schema), input_keys(frame.iloc[places], bank.schema)
+    same = (ours == theirs) & (np.count_nonzero(np.diff(ours)) >= FEWEST_CHANGES and agree_beyond_chance(ours, theirs))
     as_loaded = same & ~np.isin(known.numbers[rows], list(bank.edits.ever_relabelled()))
     same &= _are_the_same_labels(known.target[rows[as_loaded]], target[places[as_loaded]])
     return known.numbers[rows[same]], places[same]

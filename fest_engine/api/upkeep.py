@@ -8,21 +8,24 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from filelock import Timeout
 from pydantic import BaseModel
 
 from fest_engine.api.banks import Source, read_source
 from fest_engine.api.jobs import FOREVER, JobReport, Wait, cancel_job, job_id, run_job
 from fest_engine.api.known_rows import find_known
-from fest_engine.api.outgrowing import groups_with_earlier_rows, new_bank_notes, notice_tournament, take_up_group
+from fest_engine.api.outgrowing import join_earlier_rows, new_bank_notes, notice_tournament, take_up_group
 from fest_engine.api.worker import job_step, owner_lock
 from fest_engine.bank import bank_path, open_bank
 from fest_engine.data import limits
 from fest_engine.data.dataset import later_splits, readable_images
 from fest_engine.data.duplicates import input_keys
-from fest_engine.data.groups import in_groups
+from fest_engine.data.groups import earlier_ids, in_groups, later_groups
+from fest_engine.data.looks import REPLACED
+from fest_engine.data.schema import Schema
 from fest_engine.data.splits import TEST, Held, assign_new
-from fest_engine.data.task import labelled_as, unlabelled_note
+from fest_engine.data.task import is_a_later_folder, labelled_as, unlabelled_note
 from fest_engine.data.values import encode_labels, typed_frame
 from fest_engine.errors import ConfigurationError, FestError, InputError
 from fest_engine.loop.run import Run
@@ -74,11 +77,12 @@ def _add_data(run: Run, source: str | list[dict[str, Any]], typed: Sequence[str]
     chosen = later_splits(raw, bank.split_column, schema)[usable]
     frame, target = bank.lookup.as_stored(frame[usable]), target[usable]
     notes += take_up_group(bank, raw)
-    groups = groups_with_earlier_rows(bank, raw, required=True)[usable]
+    groups = later_groups(raw, schema, required=True)[usable]
+    join_earlier_rows(bank, frame, target, earlier_ids(raw, schema)[usable], groups)
     fingerprint = hashlib.sha256(input_keys(frame, schema).tobytes() + target.tobytes()).hexdigest()
 
     notes += bank.lookup.relocate_images(frame)
-    known = find_known(bank, frame, target, groups, is_folder=bool(raw.attrs.get("is_folder")))
+    known = find_known(bank, frame, target, groups, is_folder=is_a_later_folder(raw, schema))
     repeated = any(event.detail["fingerprint"] == fingerprint for event in bank.history.events(action="added data"))
     new, corrected, variety = ~(known.is_known | repeated), known.corrected, bank.lookup.variety()
     notes += known.notes
@@ -87,15 +91,17 @@ def _add_data(run: Run, source: str | list[dict[str, Any]], typed: Sequence[str]
     frame, target, groups, chosen = frame[new], target[new], groups[new], chosen[new]
     counts, splits, keys = bank.samples.counts(), chosen, bank.lookup.keys_of(frame, groups)
     if len(frame):
-        held = Held(bank.lookup.kin_of(keys), counts, variety, bank.samples.first_held_out_date())
+        held = Held(
+            bank.lookup.kin_of(keys), counts, variety, bank.samples.first_held_out_date(), bool(bank.split_column)
+        )
         splits, overlap = assign_new(held, frame, groups, chosen, evaluated, schema, bank.last_version())
-        notes += overlap
+        notes += overlap + _replacement_notes(held.kin.frame, schema)
         if schema.id_column and (returning := int(in_groups(groups, held.kin.groups).sum())):
             notes.append(
                 f"{returning:,} new row(s) have the {schema.id_column!r} of earlier rows. Both are kept, in one split."
             )
     notes[:0] = _sealing_notes(splits == TEST, evaluated)
-    added, already = dict(Counter(splits.tolist())), int((~new).sum()) - known.correcting_rows
+    added, already = dict(Counter(splits.tolist())), max(0, int((~new).sum()) - len(corrected))
     summary = (
         f"Added {len(splits):,} row(s) from {origin} and corrected {len(corrected):,} label(s); {already:,} known."
     )
@@ -124,6 +130,15 @@ def _add_data(run: Run, source: str | list[dict[str, Any]], typed: Sequence[str]
             bank.history.record("caller", "added data", summary=summary, **detail)
         run.finish(result)
     return result
+
+
+def _replacement_notes(kin: pd.DataFrame, schema: Schema) -> list[str]:
+    count = sum(kin[name].str.endswith(REPLACED).sum() for name in schema.named("image"))
+    note = (
+        f"{count:,} earlier image(s) have given way to another or an edited picture, which is a new row in the same "
+        "split. If the earlier ones were moved, give add_data their new place."
+    )
+    return [note] * bool(count)
 
 
 def _sealing_notes(sealed: np.ndarray, evaluated: np.ndarray) -> list[str]:

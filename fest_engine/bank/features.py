@@ -16,7 +16,7 @@ def _feature(row: dict[str, Any]) -> Feature:
 
 
 def _unspaced(definition: str) -> str:
-    return re.sub(r"""\s*([(),])\s*|(["'`].*?["'`])""", r"\1\2", definition.strip()).replace("'", '"')
+    return re.sub(r"""(["'`].*?["'`]|\b \b)|\s""", r"\1", definition.strip()).replace("'", '"')
 
 
 class FeatureStore:

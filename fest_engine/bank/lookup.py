@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from fest_engine.bank.connection import Connection
-from fest_engine.bank.samples import SampleStore
+from fest_engine.bank.samples import SampleStore, StoredImage
 from fest_engine.bank.software import software
 from fest_engine.data.duplicates import LONG_CHAIN, Variety, cell_keys, image_keys, input_keys, kin_keys
 from fest_engine.data.looks import look_at, whereabouts
@@ -90,18 +90,15 @@ class RowLookup:
         if not (columns := self._schema.named("image")):
             return []
         self.variety()
-        self._take_first_looks(frame)
-        stored = [(image, image.look) for image in self._samples.images() if image.look]
-        found = whereabouts(
-            [(image.path, look) for image, look in stored], pd.unique(frame[columns].to_numpy().ravel())
-        )
-        images = [stored[place][0]._replace(path=path, look=look_at(path)) for place, path in found.items()]
+        stored = [(image, (image.path, image.look)) for image in self._with_looks(frame) if image.look]
+        found = whereabouts({seen for _, seen in stored}, pd.unique(frame[columns].to_numpy().ravel()))
+        changes = [(image, found[seen]) for image, seen in stored if seen in found]
         with self._db.writing():
-            self._samples.set_images(images)
-            changed = self._samples.known(sorted({image.sample for image in images}))
+            self._samples.set_images(image._replace(path=path, look=look_at(path)) for image, path in changes)
+            changed = self._samples.known(sorted({image.sample for image, _ in changes}))
             keys = self.keys_of(changed.frame, changed.groups)
             self._insert(_short(keys[keys != 0]), changed.numbers[np.nonzero(keys)[0]])
-        moved = {stored[place][0].sample for place, path in found.items() if path != stored[place][0].path}
+        moved = {image.sample for image, path in changes if path != image.path}
         note = f"Found the images of {len(moved):,} known row(s) in a new place, where they are read from now on."
         return [note] * bool(moved)
 
@@ -134,10 +131,11 @@ class RowLookup:
         found = [key for (key,) in self._db.execute(query, [_listed(np.concatenate(marks))])]
         return np.logical_or.reduce(np.isin(_short(np.stack(marks)), found))
 
-    def _take_first_looks(self, frame: pd.DataFrame) -> None:
-        """For rows that were stored without. Their files may have moved by now, and then the index knows them."""
-        if not (unseen := [image for image in self._samples.images() if not image.look]):
-            return
+    def _with_looks(self, frame: pd.DataFrame) -> list[StoredImage]:
+        """Rows that were stored without one get it now. Their files may have moved, and then the index knows them."""
+        images = self._samples.images()
+        if not (unseen := [image for image in images if not image.look]):
+            return images
         columns = self._schema.named("image")
         # A caption may have been edited since. But an image's own key does not say which of several columns it is in.
         keys = input_keys(frame, self._schema) if columns[1:] else image_keys(frame[columns[0]])
@@ -146,6 +144,7 @@ class RowLookup:
         found = {sample: paths[key] for key, sample in self._db.execute(query, [_listed(keys)])}
         looks = (look_at(found.get(image.sample, {}).get(image.column, image.path)) for image in unseen)
         self._samples.set_images(image._replace(look=look) for image, look in zip(unseen, looks, strict=True))
+        return self._samples.images()
 
     def _insert(self, short: np.ndarray, samples: np.ndarray) -> None:
         # In the index's own order, each of its pages is written once.

@@ -10,7 +10,7 @@ import pandas as pd
 
 from fest_engine.bank.connection import Connection
 from fest_engine.data.images import file_version
-from fest_engine.data.looks import Look, look_at
+from fest_engine.data.looks import REPLACED, Look, look_at
 from fest_engine.data.matching import Known
 from fest_engine.data.schema import Schema, Split
 from fest_engine.errors import InputError
@@ -207,7 +207,7 @@ class SampleStore:
         for name, row in product(self._schema.named("image"), records):
             # The picture that has taken the name may be a test row's, and has not this row's label.
             if (look := _look(row, name)) and file_version(row[name]) and not look.is_picture(row[name]):
-                row[name] += " (replaced)"
+                row[name] += REPLACED
         cells = np.array([[*map(row.get, columns)] for row in records], dtype=object)
         cells = cells.reshape(len(rows), len(columns))
         types = {"number": "float64", "date": "datetime64[us]"}

@@ -139,7 +139,7 @@ def kin_keys(frame: pd.DataFrame, groups: np.ndarray, schema: Schema) -> np.ndar
     """Shape (rows, keys). Related rows almost always share a key, whatever frames they are in. 0 is no key."""
     images, inputs = schema.named("image"), contents(frame, schema)
     cells = [np.asarray(groups, object), *(inputs[name].to_numpy(object) for name in schema.pair or images)]
-    keys = [*map(cell_keys, cells)]
+    keys = [*map(cell_keys, cells)] + [row_keys(frame)] * bool(images)
     hashes = INDEXED_BANDS * INDEXED_BAND
     signed = [_image_signatures(frame[name].to_numpy(), hashes) for name in images if len(frame)]
     if schema.named("text") and len(frame):

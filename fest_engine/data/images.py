@@ -78,10 +78,10 @@ def shrunk(image: Image.Image, longest_side: int) -> Image.Image:
     return image
 
 
-def file_version(path: str) -> tuple[int, ...] | None:
-    """Changes when the file does or another takes its name, so that what is remembered about an image goes with it."""
-    stat = Path(path).stat() if Path(path).is_file() else None
-    return stat and (stat.st_mtime_ns, stat.st_size, stat.st_ino)
+def file_version(path: str) -> str:
+    """Changes when the file does or another takes its name, and is empty where there is none."""
+    stat = file.stat() if (file := Path(path)).is_file() else None
+    return f"{stat.st_mtime_ns} {stat.st_size} {stat.st_ino}" if stat else ""
 
 
 def file_digest(path: str) -> str:
@@ -90,7 +90,7 @@ def file_digest(path: str) -> str:
 
 
 @lru_cache(maxsize=100_000)
-def _digest(path: str, _version: object) -> str:
+def _digest(path: str, _version: str) -> str:
     try:
         with Path(path).open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
@@ -104,7 +104,7 @@ def miniature(path: str) -> np.ndarray:
 
 
 @lru_cache(maxsize=100_000)
-def _miniature(path: str, _version: object) -> np.ndarray:
+def _miniature(path: str, _version: str) -> np.ndarray:
     size = (MINIATURE_SIDE, MINIATURE_SIDE)
     return np.asarray(visible(load_image(path, 4 * MINIATURE_SIDE)).resize(size)).ravel()
 

@@ -70,6 +70,17 @@ def match_rows(
     return found
 
 
+def paired_by_id(ours: np.ndarray, theirs: np.ndarray) -> np.ndarray:
+    """Shape (2, n): the places, in our order, of the ids that are once in each."""
+    left, right = (pd.Series(ids).drop_duplicates(keep=False).reset_index() for ids in (ours, theirs))
+    return left.merge(right, on=0)[["index_x", "index_y"]].to_numpy(int).T
+
+
+def agree_beyond_chance(ours: np.ndarray, theirs: np.ndarray) -> bool:
+    """Far more often than each does with the next one's, since two sorted files agree a lot in any case."""
+    return bool(len(ours) and (ours != theirs).sum() <= (1 - REPEATED_SHARE) * (ours != np.roll(theirs, 1)).sum())
+
+
 def _are_other_votes(ours: pd.DataFrame, theirs: pd.DataFrame) -> bool:
     """Where a bank holds several people's labels for a sample, only nearly the same labels are the same votes."""
     labels = ours.groupby(["key", "group"])["target"]

@@ -83,8 +83,11 @@ def _date_readings(cells: pa.Array) -> tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 def _written(column: Column) -> pa.Array:
-    """Without the cells that were numbers, whose point says nothing of how text was written."""
-    return column.cells.filter(matches(column.cells, r"[,/]|\d[-.]\d+[-.]")) if column.typed else column.cells
+    """A typed number's point says little of how text was written, so it comes last, and only beside some text."""
+    if not column.typed:
+        return column.cells
+    is_text = matches(column.cells, r"[,/]|\d[-.]\d+[-.]")
+    return column.cells.take(np.argsort(~is_text, kind="stable")) if is_text.any() else column.cells[:0]
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from fest_engine.data.duplicates import Variety, input_keys
+from fest_engine.data.looks import REPLACED
 from fest_engine.data.matching import Known, relate_new
 from fest_engine.data.schema import Schema
 
@@ -27,6 +28,8 @@ class Held(NamedTuple):
     counts: dict[str, int]
     variety: Variety
     first_held_out_date: np.datetime64
+    has_given_splits: bool
+    """Otherwise FEST has kept relatives together so far, and no later split column parts them."""
 
 
 def split_rows(
@@ -66,7 +69,11 @@ def assign_new(
     splits, added = np.append(held.kin.splits, given.astype(object)), slice(len(held.kin.splits), None)
     unmet = np.setdiff1d(input_keys(new, schema), input_keys(held.kin.frame, schema))
     whole = Variety(held.variety.rows + len(new), held.variety.distinct + len(unmet))
-    related = relate_new(held.kin, whole, new, groups, schema)
+    # The picture that has taken an image's place may be that image, cropped.
+    paths = {name: held.kin.frame[name].str.removesuffix(REPLACED) for name in schema.named("image")}
+    related = relate_new(held.kin._replace(frame=held.kin.frame.assign(**paths)), whole, new, groups, schema)
+    if not held.has_given_splits:
+        splits[added][np.isin(related.wide[added], related.wide[: added.start])] = ""
     # A copy of a test row may also resemble a training row.
     for units in related:
         _follow_relatives(splits, units, (TRAIN, VALIDATION, TEST))

@@ -19,6 +19,7 @@ from fest_engine.data.values import BLANKS, is_against_the_rest, label_key, rest
 from fest_engine.errors import InputError
 
 MOST_INTEGER_CLASSES = 10
+RARE_SHARE = 0.2
 YES = {"1", "+1", "+", "true", "t", "yes", "y", "positive", "pos", "spam", "fraud"}
 NO = {"0", "-1", "-", "false", "f", "no", "n", "negative", "neg", "ham", "none", "other", "normal"}
 PERHAPS_BLANKS = ("n/a", "na", "unknown", "skip", "skipped", "missing", "unlabeled", "unlabelled", "-")
@@ -56,6 +57,11 @@ def label_notes(counts: dict[str, int], schema: Schema) -> list[str]:
     notes, classes = [], schema.classes
     if len(counts) > 2 and (doubtful := [name for name in counts if label_key(name) in (*PERHAPS_BLANKS, *BLANKS)]):
         notes.append(f"Read {listed(doubtful)} as a label. If it means that a row has none, empty those cells.")
+    if len(counts) == 2 and not schema.pair and counts[classes[0]] < RARE_SHARE * sum(counts.values()):
+        notes.append(
+            f"The positive class is the common one, {classes[1]!r}. To catch the rare {classes[0]!r}, and be scored on "
+            "that, make the bank with it as positive."
+        )
     if schema.labels_are_lists and len(counts) > 2:
         example = next(name for name in counts if len(tags_of(name)) > 1)
         notes.append(

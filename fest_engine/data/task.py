@@ -7,9 +7,9 @@ import pandas as pd
 
 from fest_engine.data import pairs
 from fest_engine.data.cells import Column, fold, listed
-from fest_engine.data.folders import LABEL
+from fest_engine.data.folders import LABEL, PATH
 from fest_engine.data.options import DataOptions, with_real_names
-from fest_engine.data.schema import TEXT, Schema
+from fest_engine.data.schema import IMAGE, TEXT, Schema
 from fest_engine.data.spellings import Reader
 from fest_engine.data.targets import (
     are_lists,
@@ -42,6 +42,11 @@ def with_winners_mixed(raw: pd.DataFrame, options: DataOptions, notes: list[str]
     return pairs.in_either_order(raw), options.model_copy(update={"pair": pairs.OPTIONS, "kinds": kinds})
 
 
+def is_a_later_folder(raw: pd.DataFrame, schema: Schema) -> bool:
+    """Of images, for a bank that was made from one. In a table, an image may be in several rows with other labels."""
+    return bool(raw.attrs.get("is_folder")) and PATH in schema.ignored and IMAGE in schema.columns
+
+
 def labelled_as(raw: pd.DataFrame, schema: Schema) -> pd.DataFrame:
     """A later labelled file or folder, in the shape of the bank's first data."""
     if not raw.attrs.get("is_folder"):
@@ -50,7 +55,7 @@ def labelled_as(raw: pd.DataFrame, schema: Schema) -> pd.DataFrame:
         raise InputError("Nothing in this folder has a label. Give the folder that has a sub-folder for each class.")
     if TEXT in raw and not schema.named("text"):
         raw.attrs["notes"].append("The bank has no text, so captions are not read. Only a new bank can use them.")
-    if TEXT not in raw and schema.named("text") and schema.named("image"):
+    if TEXT not in raw and TEXT in schema.columns and is_a_later_folder(raw, schema):
         raw = raw.assign(**{TEXT: ""})
         raw.attrs["notes"].append("No image has a caption, so their texts are empty.")
     return raw.rename(columns={LABEL: schema.label})

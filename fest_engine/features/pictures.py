@@ -57,7 +57,7 @@ def look_at(path: str) -> Picture | None:
 
 
 @lru_cache(maxsize=20_000)
-def _look_at(path: str, _version: tuple[int, int] | None) -> Picture:
+def _look_at(path: str, _version: str) -> Picture:
     whole = decoded(path, SIDE)
     image = shrunk(whole.copy(), SIDE)
     pixels, clear = np.asarray(on_white(image)), np.asarray(image)[..., 3] < 128

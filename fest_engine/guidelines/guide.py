@@ -17,9 +17,11 @@ DONTS = re.compile(
 OF_WORDS = re.compile(r"\b(?:words|terms|phrases)\b")
 LONGEST_TERM = 3
 PLAINLY_NEW = r"always|keep"
+REFERS_BACK = r"them|they|those|ones|(?<!keep )it|it (?:under|to|below)|always (?:in|at|on)|than \w+\W*$"
 JOINT = re.compile(
     r";\s|,? (?:but|and) (?=never |not |avoid |no (?!\w+ than)|don't |do not )|, (?=never |not |avoid |no (?!\w+ than))"
     r"|(?: [-–—]|(?<=[\"”]),) (?=use |say |write )"
+    r"|(?:(?<=words)|(?<=characters)),? and (?=use |add |include )"
     rf"|(?P<order>,? and|,) (?=(?:{PLAINLY_NEW}|{IMPERATIVE}) )"
 )
 STAND_IN = re.compile(r"(?:always |we )?(?:use|say|write|prefer)\b(?:\W|or|instead)*")
@@ -71,10 +73,17 @@ def _halves(sentence: str, *, forbidden: bool) -> list[str]:
 
 
 def _is_a_new_order(before: str, rest: str, *, forbidden: bool) -> bool:
-    """As in "No links, use emoji", and unlike "Never shout, use emoji or beg"."""
-    if not says(NEVER, before):
-        return " " in before and (Rule(before).forbids or not forbidden)
-    return bool(re.match(rf",?(?: and)? (?:{PLAINLY_NEW}) ", rest)) or not says("and|n?or", rest)
+    """As in "No links, use emoji", and unlike "Never shout, use emoji or beg" or "Use links, and keep them short"."""
+    if says(REFERS_BACK, rest):
+        return False
+    if re.match(r"(?:no|avoid) ", before):
+        return not says("that|which|who|to", before)
+    if re.match(rf"(?:{NEVER}) [^,]+$", before):
+        goes_on = says("n?or", rest) or "," in rest[1:]
+        return not goes_on and bool(re.match(rf", (?!and )|,? and (?:{PLAINLY_NEW}) ", rest))
+    return not (forbidden or Rule(before).forbids) and bool(
+        re.match(rf"(?!show)(?:{PLAINLY_NEW}|{IMPERATIVE}) \w", before)
+    )
 
 
 def _masked(sentence: str) -> str:

@@ -11,7 +11,6 @@ from fest_engine.guidelines.counting import PLACE, count_checks
 from fest_engine.guidelines.rules import NEGATION, Rule, says
 
 LONGEST_LIST = 10
-MOST_NEEDED = 3
 VISIBLE_SHARE = 0.03
 SHAPE_TOLERANCE = 0.05
 EXAMPLE = re.compile(r"\b(?:e\.g|for example|such as|like)\b")
@@ -54,10 +53,8 @@ def text_checks(rule: Rule) -> list[Check]:
         return count_checks(rule) or _qualities(rule, BREVITY, rule.plain)[0]
     if bounds_in(rule.plain) != [] or says(PLACE, rule.plain):
         return [Check(guideline=rule.text, why_not=f"it says where or how often words come. {SAY_HOW}")]
-    # A longer list is a vocabulary to choose from.
-    needs_each = (
-        not rule.forbids and says("and", rule.plain) and not says("or", rule.plain) and not listed[MOST_NEEDED:]
-    )
+    # Otherwise it is a vocabulary to choose from.
+    needs_each = not rule.forbids and says(r"(?:include|add|contain)\W+(?:both\W+)?and", TAG.sub("", rule.plain))
     lists = [[entry] for entry in listed] if needs_each else [listed]
     return [*(_search(rule, entries) for entries in lists), *count_checks(rule)]
 

@@ -11,7 +11,7 @@ from fest_engine.guidelines.bounds import bounds_in
 from fest_engine.guidelines.check import SAY_HOW, Check
 from fest_engine.guidelines.guide import rules_in
 from fest_engine.guidelines.measuring import LIKELY_VISUAL, PLAINLY_VISUAL, image_checks, text_checks
-from fest_engine.guidelines.rules import IMPERATIVE, NEVER, OWN_CHECK, Rule
+from fest_engine.guidelines.rules import IMPERATIVE, NEVER, OWN_CHECK, Rule, says
 
 MOST_CHECKS = 40
 LONGEST_RULE = 300
@@ -27,7 +27,7 @@ CONDITION = re.compile(
     r"|(?:never|not|don't|no|avoid)\b.+\bwithout)\b"
 )
 # Of "Don't be clever and use puns", either reading may be meant.
-UNCLEAR_REACH = re.compile(rf"\b(?:{NEVER}) .* and (?:{IMPERATIVE}) ")
+UNCLEAR_REACH = re.compile(rf"\b(?:{NEVER}) (?!forget|hesitate|be afraid)[^,]* and (?:{IMPERATIVE}) ")
 PERMISSION = re.compile(r"\b(?:optional|(?:is|are|'s) (?:fine|ok|okay|allowed|acceptable)|feel free|you (?:can|may))\b")
 CALL = re.compile(r"\w\(|[<>]|==")
 SUBJECT = re.compile(
@@ -81,6 +81,8 @@ def _checks(rule: Rule, schema: Schema, post: str | None) -> list[Check]:
     guideline, _, own = map(str.strip, rule.text.partition(OWN_CHECK))
     if own:
         return [Check(guideline=guideline, definition=own, judged=not CALL.search(own))]
+    headed = (name for name in schema.named("text") if says(f"{re.escape(fold(name))}s?", fold(rule.heading)))
+    post = next(headed, post) if post else None
     has = [kind for kind in (TEXT, IMAGE) if schema.readable.get(kind) == kind]
     about = IMAGE if PLAINLY_VISUAL.search(rule.plain) else rule.about
     if len(rule.text) > LONGEST_RULE:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 OWN_CHECK = "=>"
 QUOTED = re.compile(r'["“]([^"“”]+)["”]|(?<!\w)[\'‘]([^\'‘’]+)[\'’](?!\w)')
 NEGATION = re.compile(
-    r"\b(?:never|avoid|don't|not|no|without|shouldn't|mustn't|steer clear of)\b(?! (?:be afraid|hesitate|forget)\b)"
+    r"\b(?:never|avoid|don't|not|no|without|shouldn't|mustn't|won't|can't|cannot|doesn't|steer clear of|refrain from"
+    r"|resist)\b(?! (?:be afraid|hesitate|forget)\b)"
 )
 NEVER = r"never|don't|do not"
 IMPERATIVE = r"use(?! of)|add|include|ask|be|write|show"

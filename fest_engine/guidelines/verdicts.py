@@ -18,6 +18,7 @@ from fest_engine.features.expressions import Rows
 from fest_engine.features.feature import Feature, Proposal
 from fest_engine.features.statements import RELATION
 from fest_engine.guidelines.check import Check
+from fest_engine.guidelines.guide import BULLET
 from fest_engine.guidelines.measuring import LONGEST_LIST
 from fest_engine.guidelines.rewording import MOST_CHECKS, checks_for, post_column
 from fest_engine.judging.asking import Asker
@@ -28,7 +29,7 @@ from fest_engine.models.audit import Effect, effects
 MEASURED_ROWS = 2000
 JUDGED_ROWS = (40, 200)
 ROWS_AT_ONCE = 20
-# Of the budget: what is planned, and what is allowed.
+# Of the time budget: what is planned, and what is allowed.
 JUDGING_SHARE, LONGEST_SHARE = 0.3, 0.5
 FEWEST_ROWS = 30
 SIGNIFICANT = 0.05
@@ -65,22 +66,25 @@ def features_of(checks: list[Check], schema: Schema, rows: Rows, bans: Bans = NO
 def take_guidelines(bank: Bank, guidelines: Sequence[str], rows: Rows) -> list[Proposal]:
     """Remember their checks. Gives those to propose, since the same guide again must undo no edit."""
     schema, bans = bank.schema, bank.edits.bans()
-    post = post_column(bans.hidden_from(schema)) if schema.named("text")[1:] and not schema.pair else None
-    _remember(bank, checks := checks_for(guidelines, schema, post))
-    replaced = {old for edit in bank.edits.in_force() for old in edit.replacements}
+    has_a_choice = schema.named("text")[1:] and not schema.pair
+    post = (post_column(schema) or post_column(bans.hidden_from(schema))) if has_a_choice else None
+    _remember(bank, checks := checks_for(guidelines, schema, post), guidelines)
+    edited = {edit.feature for edit in bank.edits.in_force() if edit.kind in ("ban", "reword")}
 
-    def is_free(feature: Feature) -> bool:
-        twin = bank.features.meaning(feature.id.removeprefix(OWN_ID)) or feature
-        return twin.id not in replaced and not bans.broken_by(twin, schema)
+    def is_free(feature: Feature, of_all_texts: Feature | None) -> bool:
+        twins = (bank.features.meaning(one.id.removeprefix(OWN_ID)) for one in (feature, of_all_texts) if one)
+        return edited.isdisjoint(twin.id for twin in twins if twin) and not bans.broken_by(feature, schema)
 
     try:
         features = features_of(checks, schema, rows, bans)
+        earlier = features_of(checks_for(guidelines, schema), schema, rows)
     except InputError as error:
         raise InputError(f"{error}\nNothing was added.") from None
-    return [check.proposal for check, one in zip(checks, features, strict=True) if one and is_free(one)]
+    found = zip(checks, features, earlier, strict=True)
+    return [check.proposal for check, one, other in found if one and is_free(one, other)]
 
 
-def _remember(bank: Bank, checks: list[Check]) -> None:
+def _remember(bank: Bank, checks: list[Check], guidelines: Sequence[str]) -> None:
     """A guideline that is given again replaces its earlier checks, and the oldest make room for new ones."""
     schema = bank.schema
     # Then the rarer class was taken, and every verdict could be the wrong way round.
@@ -89,9 +93,12 @@ def _remember(bank: Bank, checks: list[Check]) -> None:
         raise InputError(
             "Guidelines need one class that is meant to follow them. Make the bank again, with that class as positive."
         )
-    given = {label_key(check.guideline) for check in checks}
+    # An earlier release may have cut the same line into other rules.
+    lines = (BULLET.sub("", line) for entry in guidelines for line in entry.splitlines())
+    given = {*map(label_key, [*lines, *(check.guideline for check in checks)])}
     kept = [check for check in remembered(bank) if label_key(check.guideline) not in given] + checks
-    bank.set("guidelines", [check.model_dump() for check in kept[-MOST_CHECKS:]])
+    oldest = {check.guideline for check in kept[:-MOST_CHECKS]}
+    bank.set("guidelines", [check.model_dump() for check in kept if check.guideline not in oldest])
 
 
 def remembered(bank: Bank) -> list[Check]:
@@ -121,13 +128,13 @@ def weigh(run: Run) -> list[GuidelineVerdict]:
     statements = sum(feature.kind == "judged" for feature in testable)
     chosen = np.arange(_row_count(run, statements))
     run.report(f"Checking {len(checks)} guidelines on {len(chosen)} rows")
-    # The judge must leave time and tokens for the model, so rows come a few at a time until its share is used.
+    # A slow judge must leave time for the model, so rows come a few at a time until its share is used.
     for count in range(ROWS_AT_ONCE, len(chosen) + ROWS_AT_ONCE, ROWS_AT_ONCE) if statements else [len(chosen)]:
         try:
             rows.train.matrix(testable, chosen[:count])
         except CapReachedError:
-            return unscored(run.bank)
-        if run.elapsed > LONGEST_SHARE * run.budget or run.spent().tokens > JUDGING_SHARE * run.token_cap:
+            break
+        if run.elapsed > LONGEST_SHARE * run.budget:
             chosen = chosen[:count]
             break
     values, target = rows.train.known(testable)[chosen], rows.target[chosen]

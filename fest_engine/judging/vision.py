@@ -87,7 +87,7 @@ def _parts() -> tuple[Any, Any, Any]:
 
 
 @lru_cache(maxsize=30_000)
-def _image_vector(path: str, _version: tuple[int, int] | None) -> np.ndarray:
+def _image_vector(path: str, _version: str) -> np.ndarray:
     image = visible(load_image(path, LOADED_SIDE))
     _, processor, model = _parts()
     inputs = processor(images=image, input_data_format="channels_last", return_tensors="pt")

@@ -60,8 +60,9 @@ def enforce_bans(run: Run) -> None:
     values = pd.DataFrame(_stored_values(run, banned + active, identity))
     # Banned before it was scored, or under another judge.
     unjudged = [feature for place, feature in enumerate(banned) if values[place].count() < FEWEST_ROWS_COMPARED]
-    for feature in unjudged:
-        values[banned.index(feature)] = _stored_values(run, [feature], bank.answers.judge_of(feature.id))
+    for place, feature in enumerate(banned + active):
+        if feature.kind == "judged" and values[place].count() < FEWEST_ROWS_COMPARED:
+            values[place] = _stored_values(run, [feature], bank.answers.judge_of(feature.id))
     # Ranks find a rescaled copy, such as its logarithm; values find one whose near-zero answers differ.
     agreement = np.fmax(*(values.corr(method, FEWEST_ROWS_COMPARED).abs() for method in ("pearson", "spearman")))
     for feature, found in zip(active, agreement.fillna(0).to_numpy()[len(banned) :, : len(banned)], strict=True):

@@ -44,7 +44,6 @@ class Run:
         self.preset = PRESETS[job.arguments.get("preset", "default")]
         self.seed: int = job.arguments.get("seed") or 0
         self.budget: float = 60 * (job.arguments.get("max_minutes") or np.inf)
-        self.token_cap: int = job.arguments.get("max_tokens") or self.settings.max_tokens
         self.cancelled = False
         self.stretch = (0.0, 1.0)
         """The part of the whole job that progress is now reported within."""
@@ -63,7 +62,8 @@ class Run:
         if not self._endpoint:
             from fest_engine.endpoint import Endpoint
 
-            self._endpoint = Endpoint(self.settings, self.token_cap - self._before.tokens)
+            cap = self.job.arguments.get("max_tokens") or self.settings.max_tokens
+            self._endpoint = Endpoint(self.settings, cap - self._before.tokens)
         return self._endpoint
 
     @cached_property

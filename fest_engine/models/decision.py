@@ -4,10 +4,10 @@ import numpy as np
 from pydantic import BaseModel, Field
 from scipy.optimize import minimize_scalar
 
+from fest_engine.data.targets import RARE_SHARE
 from fest_engine.models.problem import Problem, row_losses
 from fest_engine.models.scorecard import Scorecard, to_scores
 
-RARE_SHARE = 0.2
 FAR_OFF = 1.5
 
 

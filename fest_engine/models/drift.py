@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from scipy import stats
 
 from fest_engine.models.dependence import among, rows_per_observation
+from fest_engine.models.line import close_calls
 from fest_engine.models.predictor import Predictions
 from fest_engine.models.version import Version
 from fest_engine.models.wording import Wording
@@ -39,18 +40,20 @@ def rule_drift(version: Version, target: np.ndarray, found: Predictions, cases: 
     wording, numeric = Wording(version.final), version.final.data.target == "numeric"
     results = np.abs(target - found.predicted) if numeric else (target == found.predicted).astype(float)
     level, total = FALSE_ALARMS / max(1, 2 * len(version.rules)), version.validation.rows
-    drifts = []
+    drifts, changed = [], close_calls(version)
     for place, (rule, record) in enumerate(zip(wording.rules, version.rules, strict=True)):
         now = results[met := (found.fired == place).any(1)]
         each_before, each_now = record.rows_per_observation, rule_dependence(met, results, cases)
         share_before, share_now, signs = record.validation_rows / total, len(now) / len(target), []
-        if record.validation_result is not None and len(now) > numeric:
+        # What was scored then is another outcome.
+        before = None if place in changed else record.validation_result
+        if before is not None and len(now) > numeric:
             both = (
-                Mean(record.validation_result, record.validation_rows / each_before),
+                Mean(before, record.validation_rows / each_before),
                 Mean(now.mean(), len(now) / each_now),
             )
             if (_errors_chance(*both, now.std(ddof=1)) if numeric else _shares_chance(*both)) < level:
-                worse = (now.mean() > record.validation_result) == numeric
+                worse = (now.mean() > before) == numeric
                 signs.append(LESS_ACCURATE if worse else "it is more accurate")
         if _shares_chance(Mean(share_before, total / each_before), Mean(share_now, len(target) / each_now)) < level:
             signs.append(f"it applies {'more' if share_now > share_before else 'less'} often")
@@ -62,7 +65,7 @@ def rule_drift(version: Version, target: np.ndarray, found: Predictions, cases: 
                 rows=len(now),
                 share_before=round(share_before, 3),
                 share_now=round(share_now, 3),
-                result_before=record.validation_result,
+                result_before=before,
                 result_now=mean_result(now),
                 drifted=", and ".join(signs),
             )

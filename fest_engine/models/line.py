@@ -1,4 +1,6 @@
-"""Where a model of two classes draws its line, in words."""
+"""Where a model draws the line between its classes, in words."""
+
+import numpy as np
 
 from fest_engine.models.decision import FAR_OFF
 from fest_engine.models.ranges import number, rounded
@@ -9,7 +11,27 @@ from fest_engine.models.wording import Wording
 COARSE = " Rows that the rules rate alike are flagged together; more rules can come nearer."
 
 
+def close_calls(version: Version) -> dict[int, str]:
+    """By place, the leaves whose class changed when the validation rows were added; with the class that was scored."""
+    if isinstance(version.final.model, Scorecard) or not version.final.data.classes:
+        return {}
+    final, scored = ([*map(one.outcome, one.rules)] for one in map(Wording, (version.final, version.held_out)))
+    return {place: outcome for place, outcome in enumerate(scored) if outcome != final[place]}
+
+
 def line_remark(version: Version) -> str:
+    if not (changed := close_calls(version)):
+        return _on_the_line(version)
+    rules = ", ".join(f"r{place + 1}" for place in changed)
+    remark = f" On training rows alone, {rules} had another outcome, and the validation figures are for that."
+    if version.flagging:
+        flags = version.final.decide(np.array([rule.value for rule in version.final.model.rules()]))
+        share = np.average(flags, weights=[record.validation_rows for record in version.rules])
+        remark += f" As they stand, the rules flag {_percent(share)} of those rows."
+    return _on_the_line(version) + remark
+
+
+def _on_the_line(version: Version) -> str:
     """Why a model can name a class that it is less than half sure of, and what its owner's goal has led to."""
     predictor, goal = version.final, version.options.goal
     if predictor.data.target != "binary" or predictor.data.pair or not predictor.features:

@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 from pydantic import BaseModel
+from scipy.stats import rankdata
 
 from fest_engine.data.schema import Schema
 from fest_engine.models.decision import has_rare_class
@@ -39,12 +40,17 @@ class Score(BaseModel):
     """How many groups or different rows those are, where that is fewer."""
     verdict: Literal["signal", "no signal", "too few rows to tell"]
 
+    def is_clearly_under(self, other: "Score") -> bool:
+        return self.metric == other.metric and self.high < other.low
+
     @property
     def is_faint(self) -> bool:
         return self.verdict == "signal" and self.low <= self.baseline
 
     def __str__(self) -> str:
         verdict: str = "signal, but so faint that this score could be chance" if self.is_faint else self.verdict
+        if self.is_faint and self.metric == "r2":
+            verdict = "signal, but this score is too uncertain to rely on"
         if self.is_faint and self.high < self.baseline:
             verdict = "below the baseline, although its confidence shows a signal"
         cases = {None: "", 1: ", all of one group"}.get(self.cases, f" of {self.cases} independent cases")
@@ -150,6 +156,12 @@ def _interval(metric: Metric, target: np.ndarray, predicted: np.ndarray, cases: 
     return np.array([low, min(1, high)])
 
 
+def _ranks_agree(target: np.ndarray, predicted: np.ndarray, cases: np.ndarray | None) -> bool:
+    """Where a few large values hold most of the squared error, a test of that error sees next to nothing."""
+    first, second = (rankdata(values) - (len(values) + 1) / 2 for values in (target, predicted))
+    return clearly_better(np.zeros(len(target)), first * second, 3.0, cases)
+
+
 def score(
     schema: Schema,
     shares: np.ndarray,
@@ -168,7 +180,9 @@ def score(
     constant = np.array([baseline]) if schema.pair else truth.mean(0)
     losses, of_a_constant = row_losses(truth, scores, numeric), row_losses(truth, constant, numeric)
     signal = count / rows_per_observation(target, cases) >= 8 and (
-        low > baseline + 1e-9 or clearly_better(losses, of_a_constant, 2.0, cases)
+        low > baseline + 1e-9
+        or clearly_better(losses, of_a_constant, 2.0, cases)
+        or (numeric and value > 0 and _ranks_agree(target, predicted, cases))
     )
     enough = independent >= ENOUGH_ROWS and (metric != "f1" or target.sum() >= ENOUGH_OF_A_RARE_CLASS)
     return Score(

@@ -11,7 +11,7 @@ from fest_engine.bank import Bank
 from fest_engine.data.schema import Schema
 from fest_engine.features.feature import Feature
 from fest_engine.features.statements import poles
-from fest_engine.models.line import line_remark
+from fest_engine.models.line import close_calls, line_remark
 from fest_engine.models.overrides import Override, overridden_rules
 from fest_engine.models.ranges import rounded
 from fest_engine.models.rule import Condition, Rule
@@ -76,6 +76,7 @@ class Branch:
 class Outline:
     def __init__(self, version: Version, overrides: Sequence[Override] = (), cautions: Sequence[Caution] = ()) -> None:
         self.version, self.predictor, self.cautions = version, version.final, cautions
+        self._close_calls = close_calls(version)
         self._overridden = overridden_rules(self.predictor.model, overrides)
         self.wording = Wording(self.predictor)
         self.kind, self.schema = self.predictor.model.kind, self.predictor.data
@@ -144,6 +145,8 @@ class Outline:
         else:
             colour = class_colour(self.schema.classes.index(then)) if then in self.schema.classes else NEUTRAL
         when, checked = self.wording.when(rule), _checked(record, self.schema, self.kind)
+        if place in self._close_calls and record.validation_rows:
+            checked = f"as “{self._close_calls[place]}”, {checked}"
         if (overridden := self._overridden[place]) and confidence is not None:
             bar = None
         return Outcome(f"r{place + 1}", when, then, colour, bar, confidence, record, checked, overridden)

@@ -10,7 +10,7 @@ MARGIN, PAD, GAP = 28, 10, 16
 SIZE, SMALL = 13, 10.5
 LEAST_WIDTH = 760
 MOST_LEAVES_SIDE_BY_SIDE = 5
-LEAF_WIDTH, INDENT, ANSWER_WIDTH = 216, 30, 150
+LEAF_WIDTH, INDENT, ANSWER_WIDTH, ID_WIDTH = 216, 30, 150, 32
 LONGEST_TITLE = 240
 MOST_ANSWER_LINES = 5
 WARNING = "#b3261e"
@@ -90,7 +90,7 @@ def _top_down(canvas: Canvas, branches: list[Branch], top: float, width: float) 
         if outcome := branch.outcome:
             start, inner = x - LEAF_WIDTH / 2, LEAF_WIDTH - 2 * PAD
             end = canvas.text(x, y + 9, wrap(outcome.then, inner, 15, True), 15, INK, True, "middle")
-            notes = wrap(outcome.support, inner, SMALL) + wrap(outcome.checked, inner, SMALL)
+            notes = wrap(f"{outcome.id} · {outcome.support}", inner, SMALL) + wrap(outcome.checked, inner, SMALL)
             bottom = canvas.text(x, end + 17, notes, SMALL, FAINT, anchor="middle") + 9
             canvas.box(start, y, LEAF_WIDTH, bottom - y, tint(outcome.colour), outcome.colour)
             _bar(canvas, outcome, start + PAD, end + 5, inner)
@@ -124,7 +124,8 @@ def _indented(canvas: Canvas, branches: list[Branch], top: float, width: float) 
         if outcome := branch.outcome:
             notes = right - 300
             bottom = canvas.text(x + PAD, y + 7, wrap(outcome.then, notes - x - 2 * PAD, SIZE, True), SIZE, bold=True)
-            canvas.text(right - PAD, y + 2, [outcome.support, outcome.checked], SMALL, FAINT, anchor="end")
+            lines = [f"{outcome.id} · {outcome.support}", outcome.checked]
+            canvas.text(right - PAD, y + 2, lines, SMALL, FAINT, anchor="end")
             canvas.box(x, y, right - x, bottom + 7 - y, tint(outcome.colour), outcome.colour)
             _bar(canvas, outcome, notes, y + 13, 50)
             return max(end, bottom + 7)
@@ -143,7 +144,7 @@ def _scorecard(canvas: Canvas, branches: list[Branch], top: float, width: float)
     for branch in branches:
         canvas.line((MARGIN, y), (width - MARGIN, y), width=0.8)
         y += 8
-        name_end = canvas.text(MARGIN, y, _question_lines(branch, answers - MARGIN - GAP), SIZE)
+        name_end = canvas.text(MARGIN, y, _question_lines(branch, answers - MARGIN - GAP - ID_WIDTH), SIZE)
         for band in branch.children:
             outcome = band.outcome
             assert outcome
@@ -151,6 +152,7 @@ def _scorecard(canvas: Canvas, branches: list[Branch], top: float, width: float)
             if outcome.bar:
                 length = abs(outcome.bar) * reach
                 canvas.box(zero - length * (outcome.bar < 0), y + 5, length, 9, outcome.colour)
+            canvas.text(answers - GAP, y + 1, [outcome.id], SMALL, FAINT, anchor="end")
             then = wrap(outcome.then, width - MARGIN - points, 12, scores)
             y = 3 + max(
                 canvas.text(answers, y, _few_lines(wrap(band.answer, points - answers - GAP, 12)), 12, FAINT),

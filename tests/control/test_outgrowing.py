@@ -51,11 +51,13 @@ def test_earlier_rows_keep_their_ids_beside_a_group_and_join_it_when_they_come_b
     make_bank(first := orders(0, 200, 1), "b")
     done = fest.add_data("b", orders(200, 200, 4)).finished()
     assert "repeats now" in " ".join(done.notes) and (sum(done.added.values()), done.labels_corrected) == (200, 0)
+    fest.add_data("b", orders(400, 40, 4).assign(order_id=range(40)))
+    assert query("b", "SELECT count(DISTINCT group_key) FROM samples WHERE id <= 200") == [(200,)]
     corrected = fest.add_data("b", first[:20].replace({"label": {"a": "b", "b": "a"}})).finished()
     assert (corrected.added, corrected.labels_corrected) == ({}, 20)
     fest.add_data("b", first.assign(age=first.age + 50))
     splits = query("b", "SELECT split FROM samples ORDER BY id")
-    assert splits[400:] == splits[:200]
+    assert splits[440:] == splits[:200]
 
 
 def test_where_inputs_repeat_records_are_known_by_their_ids_unless_those_were_dealt_afresh():
@@ -63,6 +65,15 @@ def test_where_inputs_repeat_records_are_known_by_their_ids_unless_those_were_de
     assert fest.add_data("b", first.sample(100, random_state=0)).finished().added == {}
     others = first.sample(100, random_state=1).assign(order_id=range(100))
     assert sum(fest.add_data("b", others).finished().added.values()) == 100
+
+
+def test_two_sorted_exports_that_both_count_from_one_are_different_records():
+    def month(seed):
+        rows = pd.DataFrame({"qty": np.sort(np.random.default_rng(seed).integers(1, 40, 1500))})
+        return rows.assign(id=range(1500), label=np.where(rows.qty > 20, "a", "b"))
+
+    make_bank(month(0), "b", keep=["qty"])
+    assert sum(fest.add_data("b", month(1)).finished().added.values()) == 1500
 
 
 def test_added_pairs_of_a_few_entries_make_a_tournament():

@@ -16,6 +16,20 @@ from support.serving import RULE, boxes
 ESTIMATORS = (FestClassifier, FestRegressor, FestTransformer)
 
 
+def test_a_rare_zero_is_looked_for_like_a_rare_one(quick_fits):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(1500, 1))
+    rare = X[:, 0] + rng.normal(size=1500) > 2.2
+    flagged = [FestClassifier(search=False).fit(X, y.astype(int)).predict(X) for y in (rare, ~rare)]
+    assert (flagged[0] == 1 - flagged[1]).all() and flagged[0][rare].mean() > 0.4
+
+
+def test_a_pipeline_runs_although_no_feature_is_found(quick_fits):
+    pipeline = make_pipeline(FestTransformer(search=False), LogisticRegression())
+    with pytest.warns(NoSignalWarning):
+        assert pipeline.fit(np.ones((60, 1)), [0, 1] * 30).score(np.ones((60, 1)), [0, 1] * 30) == 0.5
+
+
 # The checks fit some 300 times, mostly on noise, so they skip the search.
 @pytest.mark.filterwarnings("ignore::fest_engine.estimators.NoSignalWarning")
 @parametrize_with_checks([estimator(search=False, model="tree") for estimator in ESTIMATORS])

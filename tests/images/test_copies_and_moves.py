@@ -92,10 +92,24 @@ def photos(folder, seeds, ending="png"):
 
 def test_converted_pictures_are_known_and_new_ones_under_old_names_are_not(tmp_path):
     fest.create_bank("b", photos(tmp_path / "inbox", range(40)), fest.data_options())
-    assert sum(fest.add_data("b", photos(tmp_path / "inbox", range(40, 80))).finished().added.values()) == 40
+    done = fest.add_data("b", photos(tmp_path / "inbox", range(40, 80))).finished()
+    assert sum(done.added.values()) == 40 and "40 earlier image(s) have given way" in " ".join(done.notes)
+    assert len(query("b", "SELECT DISTINCT json_extract(data, '$.image'), split FROM samples")) == 40
     done = fest.add_data("b", photos(tmp_path / "archive", range(40), "jpg")).finished()
     assert (done.added, done.labels_corrected) == ({}, 0) and "40 known row(s) in a new place" in done.notes[0]
     assert len(set(splits_by_picture())) == 80
+
+
+def test_a_fixed_cameras_next_batch_is_not_taken_for_the_one_that_is_away(tmp_path):
+    def batch(name, seed):
+        for place in range(40):
+            (tmp_path / name / "ab"[place % 2]).mkdir(parents=True, exist_ok=True)
+            Image.blend(photo(0), photo(seed + place), 0.07).save(tmp_path / name / "ab"[place % 2] / f"{place}.bmp")
+        return tmp_path / name
+
+    fest.create_bank("b", batch("first", 100), fest.data_options())
+    (tmp_path / "first").rename(tmp_path / "away")
+    assert sum(fest.add_data("b", batch("second", 200)).finished().added.values()) == 40
 
 
 def test_a_bank_that_was_stored_without_looks_still_finds_its_moved_images(folder):
@@ -121,6 +135,8 @@ def test_a_later_folder_gives_its_split_and_its_faults_are_told_as_a_folders(tmp
     fest.create_bank("b", photos(tmp_path / "first", range(20)), fest.data_options())
     later = photos(tmp_path / "later" / "test", range(20, 30))
     assert fest.add_data("b", later.parent).finished().added == {"test": 10}
+    copies = photos(tmp_path / "copies" / "train", range(20, 30), "bmp")
+    assert fest.add_data("b", copies.parent).finished().added == {"test": 10}
     (later / "b").rename(later / "unsorted")
     for source, remedy in ((later / "a", "a sub-folder for each class"), (later, "Rename that sub-folder")):
         with pytest.raises(fest.FestError, match=remedy):

@@ -81,6 +81,10 @@ EXAMPLE = Path(__file__).parents[2] / "examples" / "brand_check"
         ("No links, use emoji. Don't use emoji, add a link.", "-links(text) +emoji(text) -emoji(text) +links(text)"),
         ("Never add links, use emoji or use semicolons.", '-emoji(text) -count_chars(text, ";") -links(text)'),
         ("## Don't\n- Use emojis and add links", "-emoji(text) -links(text)"),
+        ("Use links, and keep them under 5.", "-links(text) >= 5"),
+        ("On Instagram, use at most 2 links.", "-links(text) > 2"),
+        ("Posts cannot use emoji, or include links.", "-emoji(text) -links(text)"),
+        ('Use "hi" and "bye".', '+has(text, "hi", "bye")'),
         ('Never say "try and use it".', '-has(text, "try and use it")'),
         ('Always include "#ad" and "#us".', '+contains(text, "#ad") +contains(text, "#us")'),
         ("Be snappy => words(text) < 20", "+words(text) < 20"),
@@ -97,6 +101,7 @@ def test_a_guideline_becomes_checks_that_it_asks_for_or_forbids(guideline, expec
         ("Don't use any colour other than green.", "exception"),
         ('Never use the word "fresh" without a date.', "condition"),
         ("Don't be clever and use emoji.", "second half"),
+        ("If it is a giveaway, include a link.", "condition"),
         ("Hashtags are optional.", "asks for nothing"),
         ("Posts over 50 words get cut.", "not clear how its number"),
         ('Don\'t start with "We".', "where or how often"),
@@ -174,6 +179,14 @@ def test_the_same_guide_again_undoes_no_edit_and_is_not_refused_for_a_ban(quick_
     edit("ban", words=["great"]), edit("ban", column="notes")
     assert verdicts_on(*guide, "No links.")[:2] == ["supported"] * 2
     assert feature("f1").status in ("dropped", "merged") and feature("links(caption)")
+
+
+def test_a_heading_chooses_its_column_and_a_banned_post_is_not_swapped_for_another():
+    make_bank(captions(), "b")
+    verdicts_on("## Notes\n- No emoji.")
+    assert feature("f1").definition == "emoji(notes)"
+    edit("ban", column="caption")
+    assert fest.propose_features("b", guidelines=["No links."]).finished().guidelines[1].verdict == "cannot test"
 
 
 def test_a_revised_guide_takes_the_place_of_the_oldest_rules():

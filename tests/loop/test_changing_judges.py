@@ -86,6 +86,15 @@ def test_a_ban_keeps_a_measured_twin_out_under_the_next_judge(server, monkeypatc
     assert not fest.fit_tree("bank").finished().features
 
 
+def test_a_banned_statements_twin_is_known_by_the_last_judges_answers(server, monkeypatch):
+    fest.edit_bank("bank", "ban", feature="f1")
+    fest.propose_features("bank", ["Somebody enjoyed it."])
+    fest.score_features("bank", with_columns=False)
+    monkeypatch.setenv("FEST_LLM_MODEL", "another")
+    fest.fit_tree("bank", allow_constant=True)
+    assert fest.get_history("bank", feature="Somebody enjoyed it.").feature.status == "banned"
+
+
 def test_a_seed_that_lost_under_one_judge_runs_again_under_the_next(server, monkeypatch):
     def status_after_proposing():
         fest.propose_features("bank")
