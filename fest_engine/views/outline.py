@@ -19,6 +19,7 @@ from fest_engine.models.scorecard import Scorecard
 from fest_engine.models.tree import Node
 from fest_engine.models.version import RuleRecord, Version
 from fest_engine.models.wording import Wording
+from fest_engine.shortening import shorten
 from fest_engine.views.cautions import Caution, cautions
 
 # Blue and orange come first because they stay apart for colour-blind readers.
@@ -146,7 +147,7 @@ class Outline:
             colour = class_colour(self.schema.classes.index(then)) if then in self.schema.classes else NEUTRAL
         when, checked = self.wording.when(rule), _checked(record, self.schema, self.kind)
         if place in self._close_calls and record.validation_rows:
-            checked = f"as “{self._close_calls[place]}”, {checked}"
+            checked = f"as “{shorten(self._close_calls[place], 16)}”, {checked.removesuffix(' validation rows')}"
         if (overridden := self._overridden[place]) and confidence is not None:
             bar = None
         return Outcome(f"r{place + 1}", when, then, colour, bar, confidence, record, checked, overridden)

@@ -89,8 +89,9 @@ def _top_down(canvas: Canvas, branches: list[Branch], top: float, width: float) 
         x = centre(branch, left)
         if outcome := branch.outcome:
             start, inner = x - LEAF_WIDTH / 2, LEAF_WIDTH - 2 * PAD
-            end = canvas.text(x, y + 9, wrap(outcome.then, inner, 15, True), 15, INK, True, "middle")
-            notes = wrap(f"{outcome.id} · {outcome.support}", inner, SMALL) + wrap(outcome.checked, inner, SMALL)
+            canvas.text(start + PAD, y + 12, [outcome.id], SMALL, FAINT)
+            end = canvas.text(x, y + 9, wrap(outcome.then, inner - ID_WIDTH, 15, True), 15, INK, True, "middle")
+            notes = wrap(outcome.support, inner, SMALL) + wrap(outcome.checked, inner, SMALL)
             bottom = canvas.text(x, end + 17, notes, SMALL, FAINT, anchor="middle") + 9
             canvas.box(start, y, LEAF_WIDTH, bottom - y, tint(outcome.colour), outcome.colour)
             _bar(canvas, outcome, start + PAD, end + 5, inner)
