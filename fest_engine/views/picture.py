@@ -10,7 +10,7 @@ MARGIN, PAD, GAP = 28, 10, 16
 SIZE, SMALL = 13, 10.5
 LEAST_WIDTH = 760
 MOST_LEAVES_SIDE_BY_SIDE = 5
-LEAF_WIDTH, INDENT, ANSWER_WIDTH, ID_WIDTH = 216, 30, 150, 32
+LEAF_WIDTH, INDENT, ANSWER_WIDTH, ID_WIDTH = 216, 30, 150, 20
 LONGEST_TITLE = 240
 MOST_ANSWER_LINES = 5
 WARNING = "#b3261e"
@@ -89,12 +89,12 @@ def _top_down(canvas: Canvas, branches: list[Branch], top: float, width: float) 
         x = centre(branch, left)
         if outcome := branch.outcome:
             start, inner = x - LEAF_WIDTH / 2, LEAF_WIDTH - 2 * PAD
-            canvas.text(start + PAD, y + 12, [outcome.id], SMALL, FAINT)
-            end = canvas.text(x, y + 9, wrap(outcome.then, inner - ID_WIDTH, 15, True), 15, INK, True, "middle")
+            end = canvas.text(x, y + 9, wrap(outcome.then, inner, 15, True), 15, INK, True, "middle")
             notes = wrap(outcome.support, inner, SMALL) + wrap(outcome.checked, inner, SMALL)
             bottom = canvas.text(x, end + 17, notes, SMALL, FAINT, anchor="middle") + 9
             canvas.box(start, y, LEAF_WIDTH, bottom - y, tint(outcome.colour), outcome.colour)
-            _bar(canvas, outcome, start + PAD, end + 5, inner)
+            canvas.text(start + PAD, end, [outcome.id], SMALL, FAINT)
+            _bar(canvas, outcome, start + PAD + ID_WIDTH, end + 5, inner - ID_WIDTH)
             return bottom
         room = 2 * min(x - left, left + leaves(branch) * slot - x) - GAP
         fork = _question(canvas, branch, x, y, room, centred=True) + GAP
@@ -145,7 +145,7 @@ def _scorecard(canvas: Canvas, branches: list[Branch], top: float, width: float)
     for branch in branches:
         canvas.line((MARGIN, y), (width - MARGIN, y), width=0.8)
         y += 8
-        name_end = canvas.text(MARGIN, y, _question_lines(branch, answers - MARGIN - GAP - ID_WIDTH), SIZE)
+        name_end = canvas.text(MARGIN, y, _question_lines(branch, answers - MARGIN - 2 * GAP - ID_WIDTH), SIZE)
         for band in branch.children:
             outcome = band.outcome
             assert outcome
