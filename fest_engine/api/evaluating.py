@@ -91,7 +91,7 @@ def _page(whole: Evaluation, page: int) -> Evaluation:
 
 def _has_declined(score: Score, before: Score) -> bool:
     """Beside a rare class, each rule can stay as accurate as it was while the model loses all its use."""
-    is_lost = (before.verdict, score.verdict) == ("signal", "no signal") and score.value < before.value
+    is_lost = (before.verdict, score.verdict) == ("signal", "no signal") and score.high < before.value
     return is_lost or score.is_clearly_under(before)
 
 

@@ -78,6 +78,8 @@ def assign_new(
     for units in related:
         _follow_relatives(splits, units, (TRAIN, VALIDATION, TEST))
     notes = overlap_notes(related.wide[splits != ""], splits[splits != ""]) if (given != "").any() else []
+    if overruled := int(((given != "") & (given != splits[added])).sum()):
+        notes.append(f"{overruled:,} row(s) went to the split of their group or near-duplicate, not to the one given.")
     splits, units = splits[added], related.wide[added]
     dates = new[schema.date].to_numpy() if schema.date in new else None
     recent = np.ones(len(new), bool)

@@ -57,11 +57,6 @@ def label_notes(counts: dict[str, int], schema: Schema) -> list[str]:
     notes, classes = [], schema.classes
     if len(counts) > 2 and (doubtful := [name for name in counts if label_key(name) in (*PERHAPS_BLANKS, *BLANKS)]):
         notes.append(f"Read {listed(doubtful)} as a label. If it means that a row has none, empty those cells.")
-    if len(counts) == 2 and not schema.pair and counts[classes[0]] < RARE_SHARE * sum(counts.values()):
-        notes.append(
-            f"The positive class is the common one, {classes[1]!r}. To catch the rare {classes[0]!r}, and be scored on "
-            "that, make the bank with it as positive."
-        )
     if schema.labels_are_lists and len(counts) > 2:
         example = next(name for name in counts if len(tags_of(name)) > 1)
         notes.append(

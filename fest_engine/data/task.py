@@ -12,6 +12,7 @@ from fest_engine.data.options import DataOptions, with_real_names
 from fest_engine.data.schema import IMAGE, TEXT, Schema
 from fest_engine.data.spellings import Reader
 from fest_engine.data.targets import (
+    RARE_SHARE,
     are_lists,
     count_classes,
     is_numeric_target,
@@ -97,6 +98,12 @@ def read_task(column: Column, options: DataOptions, reader: Reader, notes: list[
     schema.labels_are_lists = are_lists(counts)
     schema.classes = order_classes(counts, column.name, options.positive, options.pair)
     notes += label_notes(counts, schema)
+    if len(counts) == 2 and not needs_classes and counts[schema.classes[0]] < RARE_SHARE * sum(counts.values()):
+        rare_one, common = schema.classes
+        notes.append(
+            f"The positive class is the common one, {common!r}. To catch the rare {rare_one!r}, and be scored on that, "
+            "make the bank with it as positive."
+        )
     if blanks := [name for name in given if name not in counts]:
         notes.append(f"Read {listed(blanks)} as no label. If that is a class, set the target to classes.")
     schema.target = "binary" if len(schema.classes) == 2 else "multiclass"

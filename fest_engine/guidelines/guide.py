@@ -34,6 +34,8 @@ REPHRASINGS = [
         (rf"(.+?) (?:is|are|(?:should|must|is to|are to) be) (?:strictly )?{BANNED}", "Avoid {1}"),
         (r"(.+?) (?:should|must) (?:never|not) be used", "Avoid {1}"),
         (r"([^:]+): (?:no|never)", "Avoid {1}"),
+        (r"(?:we|posts|captions|the brand) (?:won't|can't|cannot|doesn't) (.+)", "Never {1}"),
+        (r"(?:refrain from|resist the urge to) (.+)", "Avoid {1}"),
         (r"(?:keep \w+ |write |use )?(\w+)-free\b(?: \w+)?", "Avoid {1}"),
         (r"(?:skip|ditch|cut(?: out)?|omit|remove|leave out|zero) (?!down |back |to )(?:the )?(.+)", "Avoid {1}"),
         (r"(?:never|don't|do not) \w+(?: \w+)? without (.+)", "Include {1}"),

@@ -15,6 +15,7 @@ VISIBLE_SHARE = 0.03
 SHAPE_TOLERANCE = 0.05
 EXAMPLE = re.compile(r"\b(?:e\.g|for example|such as|like)\b")
 TAG = re.compile(r"(?<!\w)[#@][^\W\d]\w+")
+EACH = re.compile(r"(?:always |.* (?:must|should) )?(?:include|add|contain)\W+(?:both\W+)?and\b")
 RATIO = re.compile(r"\b([1-9]\d?):([1-9]\d?)\b")
 
 # An expression, its limit, the words that ask for more of it, and those that ask for less.
@@ -54,7 +55,7 @@ def text_checks(rule: Rule) -> list[Check]:
     if bounds_in(rule.plain) != [] or says(PLACE, rule.plain):
         return [Check(guideline=rule.text, why_not=f"it says where or how often words come. {SAY_HOW}")]
     # Otherwise it is a vocabulary to choose from.
-    needs_each = not rule.forbids and says(r"(?:include|add|contain)\W+(?:both\W+)?and", TAG.sub("", rule.plain))
+    needs_each = not rule.forbids and EACH.match(TAG.sub("", rule.plain))
     lists = [[entry] for entry in listed] if needs_each else [listed]
     return [*(_search(rule, entries) for entries in lists), *count_checks(rule)]
 

@@ -6,11 +6,14 @@ from typing import NamedTuple
 OWN_CHECK = "=>"
 QUOTED = re.compile(r'["“]([^"“”]+)["”]|(?<!\w)[\'‘]([^\'‘’]+)[\'’](?!\w)')
 NEGATION = re.compile(
-    r"\b(?:never|avoid|don't|not|no|without|shouldn't|mustn't|won't|can't|cannot|doesn't|steer clear of|refrain from"
-    r"|resist)\b(?! (?:be afraid|hesitate|forget)\b)"
+    r"\b(?:never|avoid|don't|not|no|without|shouldn't|mustn't|steer clear of)\b(?! (?:be afraid|hesitate|forget)\b)"
 )
 NEVER = r"never|don't|do not"
 IMPERATIVE = r"use(?! of)|add|include|ask|be|write|show"
+# Its negation, as in "so that it is not cut off", forbids nothing.
+NEGATED_REASON = re.compile(
+    rf",? (?:because|since|(?<!not )so) (?!(?:we |you )?(?:{NEVER}|no|avoid)\b)(?=.*{NEGATION.pattern}).*"
+)
 PICTURES = re.compile(
     r"\b(?:images?|imagery|photo\w*|pictures?|visuals?|illustrations?|graphics?|artwork|icons?|layouts?|backgrounds?"
     r"|colou?rs?|palette|logos?|crop\w*)\b"
@@ -33,8 +36,8 @@ class Rule(NamedTuple):
 
     @property
     def plain(self) -> str:
-        """In lower case, and without what it quotes."""
-        return QUOTED.sub(" ", self.text).lower().replace("’", "'")
+        """In lower case, and without what it quotes or a reason that could be misread."""
+        return NEGATED_REASON.sub("", QUOTED.sub(" ", self.text).lower().replace("’", "'"))
 
     @property
     def forbids(self) -> bool:

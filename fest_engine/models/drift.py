@@ -45,8 +45,10 @@ def rule_drift(version: Version, target: np.ndarray, found: Predictions, cases: 
         now = results[met := (found.fired == place).any(1)]
         each_before, each_now = record.rows_per_observation, rule_dependence(met, results, cases)
         share_before, share_now, signs = record.validation_rows / total, len(now) / len(target), []
-        # What was scored then is another outcome.
-        before = None if place in changed else record.validation_result
+        before = record.validation_result
+        if place in changed and before is not None:
+            # Another outcome was scored then. Only of two does that say how this one would have done.
+            before = round(1 - before, 4) if version.flagging else None
         if before is not None and len(now) > numeric:
             both = (
                 Mean(before, record.validation_rows / each_before),

@@ -40,6 +40,7 @@ def test_a_leaf_that_validation_rows_turned_round_is_named_and_has_not_drifted(t
     assert "r2 had another outcome" in summary and "the rules flag 50%" in summary
     assert "as “no”, right on 10 of 100" in fest.render("b", "rules").decode()
     assert "0 of 2 rules have drifted" in evaluated(two_leaves("", 150, 0.9), tmp_path).summary
+    assert "1 is less accurate" in evaluated(two_leaves("", 150, 0.1), tmp_path).summary
 
 
 def rare(seed):

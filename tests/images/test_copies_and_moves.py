@@ -136,7 +136,8 @@ def test_a_later_folder_gives_its_split_and_its_faults_are_told_as_a_folders(tmp
     later = photos(tmp_path / "later" / "test", range(20, 30))
     assert fest.add_data("b", later.parent).finished().added == {"test": 10}
     copies = photos(tmp_path / "copies" / "train", range(20, 30), "bmp")
-    assert fest.add_data("b", copies.parent).finished().added == {"test": 10}
+    done = fest.add_data("b", copies.parent).finished()
+    assert done.added == {"test": 10} and "not to the one given" in " ".join(done.notes)
     (later / "b").rename(later / "unsorted")
     for source, remedy in ((later / "a", "a sub-folder for each class"), (later, "Rename that sub-folder")):
         with pytest.raises(fest.FestError, match=remedy):
