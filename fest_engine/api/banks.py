@@ -24,6 +24,7 @@ from fest_engine.shortening import brief_notes
 Source: TypeAlias = str | Path | list[dict[str, Any]] | pd.DataFrame
 MOST_LISTED = 25
 MOST_READ_FOR_JUDGE = 500
+HINTS = {"pair": " A pair is exactly two column names.", "kinds": " Give a column and its kind, as in price=number."}
 MOST_GLORE_SAMPLES = 100_000
 
 
@@ -58,7 +59,8 @@ def data_options(**given: Any) -> DataOptions:
         return DataOptions(**{name: value for name, value in given.items() if value})
     except ValidationError as error:
         problems = "; ".join(f"{problem['loc'][0]}: {problem['msg']}" for problem in error.errors())
-        raise InputError(f"An option is wrong ({problems}). A pair is exactly two column names.") from None
+        hint = "".join(hint for option, hint in HINTS.items() if f"{option}: " in problems)
+        raise InputError(f"An option is wrong ({problems}).{hint}") from None
 
 
 def read_source(source: Source) -> pd.DataFrame:
@@ -102,8 +104,12 @@ def create_bank(bank: str, source: Source, options: DataOptions) -> BankReport:
         if opened.get("fingerprint") != fingerprint:
             raise InputError(
                 f"A bank named {bank!r} already exists, with other data or options. Choose another name, "
-                "add the rows to it (add_data), or delete it first (delete_bank)."
+                "add the rows to it (add_data), or delete it first (delete_bank). To go on with it as it is, "
+                "evolve it without giving data."
             )
+        if options.task and options.task != opened.schema.task:
+            opened.schema.task = options.task
+            opened.set("schema", opened.schema.model_dump())
         return bank_report(opened)
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 from pydantic import BaseModel
 
 from fest_engine.api.banks import Source, read_source
-from fest_engine.api.predicting import check_free
+from fest_engine.api.outputs import check_free
 from fest_engine.bank.jobs import Cost
 from fest_engine.data.cells import columns_of, listed
 from fest_engine.data.folders import LABEL, PATH, SPLIT
@@ -68,7 +68,7 @@ def check_guidelines(
     """Which guidelines each row follows. It needs no labels and no bank, learns nothing, and has no accuracy."""
     if out:
         table_suffix(out := real_path(out))
-        check_free(out, overwrite)
+        check_free(out, overwrite, real_path(source) if isinstance(source, str | Path) else None)
     raw = read_source(source)
     schema, reading = _schema(raw)
     checks, checker = checks_for(guidelines, schema), _Checker(schema, typed_frame(raw, schema), max_tokens)

@@ -10,8 +10,9 @@ from pydantic import BaseModel
 
 from fest_engine.api.examples import stored_answers
 from fest_engine.api.jobs import FOREVER, JobReport, Wait, run_job
+from fest_engine.api.outputs import check_free
 from fest_engine.api.portable import model_json
-from fest_engine.api.predicting import ROWS_PER_CHUNK, check_free
+from fest_engine.api.predicting import ROWS_PER_CHUNK
 from fest_engine.api.search_tree import search_tree_markdown
 from fest_engine.api.worker import job_step
 from fest_engine.bank import Bank, open_bank
@@ -91,7 +92,9 @@ def export(
         if target.suffix.lower() not in SUFFIXES[format]:
             endings = " or ".join(SUFFIXES[format])
             raise InputError(f"The format `{format}` cannot be saved as {target.name!r}. End the name with {endings}.")
-        check_free(target, overwrite)
+        # A bank knows only the name of its first file, of which a matrix has neither the test rows nor the ids.
+        first = target.parent / opened.history.events(action="created")[0].detail["source"]
+        check_free(target, overwrite, real_path(path) if path else None, spared=first)
         if format == "matrix":
             files = {"path": str(real_path(path)) if path else None, "out": str(target)}
             return JobReport[Exported](

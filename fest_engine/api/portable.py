@@ -11,7 +11,8 @@ import pandas as pd
 from pydantic import BaseModel, ValidationError, model_validator
 
 from fest_engine.api.banks import Source, read_source
-from fest_engine.api.predicting import ROWS_PER_CHUNK, check_free, label_typed
+from fest_engine.api.outputs import check_free
+from fest_engine.api.predicting import ROWS_PER_CHUNK, label_typed
 from fest_engine.data.files import read_chunks
 from fest_engine.data.missing_images import MissingImages
 from fest_engine.data.schema import Schema
@@ -88,9 +89,9 @@ def model_json(version: Version) -> str:
 class PortableModel:
     """Made by `load_model`."""
 
-    def __init__(self, file: ModelFile, max_tokens: int | None) -> None:
+    def __init__(self, file: ModelFile, max_tokens: int | None, origin: Path | None = None) -> None:
         self.version, self.validation, self.predictor = file.version, file.validation, file.predictor
-        self._max_tokens = max_tokens
+        self._max_tokens, self._origin = max_tokens, origin
 
     def predict(self, data: Source) -> pd.DataFrame:
         """`prediction`, `confidence`, `rule` and `unknown` for a file, a folder, a list of rows or a data frame."""
@@ -107,7 +108,7 @@ class PortableModel:
     def predict_file(self, path: str | Path, out: str | Path, *, overwrite: bool = False) -> int:
         """Write what `fest_engine.predict` would, and give the number of rows."""
         source, target, rows = real_path(path), real_path(out), 0
-        check_free(target, overwrite)
+        check_free(target, overwrite, source, spared=self._origin)
         schema = self.predictor.needed
         missing, unknown = MissingImages(schema), 0
         with table_writer(target) as write:
@@ -154,7 +155,7 @@ def load_model(path: str | Path, *, max_tokens: int | None = None) -> PortableMo
     if content["fest_model"] > FILE_FORMAT:
         raise ConfigurationError(f"{file} was written by a newer FEST. Upgrade FEST.")
     try:
-        return PortableModel(ModelFile.model_validate(content), max_tokens)
+        return PortableModel(ModelFile.model_validate(content), max_tokens, file)
     except ValidationError as error:
         problem = error.errors()[0]
         where = ".".join(map(str, problem["loc"])) or "predictor"

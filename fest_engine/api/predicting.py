@@ -11,6 +11,7 @@ import pandas as pd
 from pydantic import BaseModel
 
 from fest_engine.api.jobs import FOREVER, JobReport, Wait, outcome, run_job
+from fest_engine.api.outputs import check_free
 from fest_engine.api.scratch import scratch_folder, stamp
 from fest_engine.api.spreading import SpreadJudge, Team
 from fest_engine.api.unfamiliar import Unfamiliar
@@ -20,8 +21,7 @@ from fest_engine.bank.jobs import Job, JobStatus
 from fest_engine.data.files import existing, read_chunks
 from fest_engine.data.missing_images import MissingImages
 from fest_engine.data.values import typed_frame
-from fest_engine.data.workbooks import is_anothers_workbook
-from fest_engine.data.writing import beside, table_suffix, table_writer, write_table
+from fest_engine.data.writing import beside, put_in_place, table_suffix, table_writer, write_table
 from fest_engine.errors import InputError
 from fest_engine.features.sheet import Sheet
 from fest_engine.judging.asking import Asker, StoppedError
@@ -46,13 +46,6 @@ class Predicted(BaseModel):
     """Rows where a feature had no value. It counted as its typical value, and the `unknown` column names it."""
     notes: list[str] = []
     """How the file was read, and categories in it that the model has not learned."""
-
-
-def check_free(out: Path, overwrite: bool) -> None:
-    if out.is_dir() or (out.exists() and not overwrite):
-        raise InputError(f"{out} already exists. Choose another name, or ask to overwrite it.")
-    if out.suffix.lower() == ".xlsx" and is_anothers_workbook(out):
-        raise InputError(f"Overwriting {out} would lose its sheets, formulas and formatting. Choose another name.")
 
 
 def predict(
@@ -80,7 +73,7 @@ def predict(
                     f"or ask to overwrite it with those of version {version.number}."
                 )
             return JobReport[Predicted](**outcome(opened, earlier.number, wait))
-        check_free(target, overwrite)
+        check_free(target, overwrite, source)
         arguments = {"path": str(source), "out": str(target), "overwrite": overwrite, "max_tokens": max_tokens}
         _teams[opened.path, str(target)] = Team()
         try:
@@ -122,7 +115,9 @@ def _predict(run: Run, path: str, out: str, overwrite: bool, **_: object) -> Pre
             return Predicted(**book["result"])
         if not overwrite and (twin := _job_that_wrote(run.bank, source, target)):
             return Predicted(**twin.checkpoint["result"])
-        check_free(target, overwrite)
+        # Leave to overwrite is for the file that was there, not for one that was saved since.
+        replacing = book.setdefault("replacing", stamp(target))
+        check_free(target, overwrite and stamp(target) == replacing)
         if book.get("source") != (now := stamp(source, target)):
             shutil.rmtree(scratch, ignore_errors=True)
             book["source"] = now
@@ -130,8 +125,8 @@ def _predict(run: Run, path: str, out: str, overwrite: bool, **_: object) -> Pre
         result, draft = _write(run, source, scratch, target), scratch / "whole" / target.name
         book["result"], book["written"] = result.model_dump(), stamp(draft)
         run.save()
-        check_free(target, overwrite)
-        draft.replace(target)
+        check_free(target, overwrite and stamp(target) == replacing)
+        put_in_place(draft, target)
     except OSError as error:
         raise InputError(f"Cannot write {target} ({error.strerror}). Close it, or choose another place.") from error
     finally:
@@ -218,6 +213,9 @@ def _job_writing(bank: Bank, source: Path, target: Path) -> Job | None:
 
 def _job_that_wrote(bank: Bank, source: Path, target: Path) -> Job | None:
     """The job whose output `target` still is, if it was made from the source as it is now."""
+    if bank.schema.named("image") and source.is_file():
+        # A table's stamp says nothing of the images that it names.
+        return None
     for job in _jobs_between(bank, source, target, "done"):
         if job.checkpoint.get("written") == stamp(target) and job.checkpoint["source"] == stamp(source, target):
             return job

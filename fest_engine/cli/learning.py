@@ -42,8 +42,8 @@ def demo() -> None:
 
 
 def evolve(
-    data: Annotated[Path, typer.Argument(help="A table file, or a folder with a sub-folder per class.")],
     bank: Annotated[str, Option(help="The bank to make, or to go on with.")],
+    data: Annotated[Path | None, typer.Argument(help="For a new bank: a table, or a folder of class folders.")] = None,
     label: Annotated[str, Option(help="The column to predict.")] = "",
     task: Annotated[str, Option(help="What the label means, in a sentence.")] = "",
     pair: Annotated[tuple[str, str] | None, Option(help="Two columns; the label says which won.")] = None,
@@ -77,7 +77,9 @@ def evolve(
         date=date, split=split, seed=seed, kinds=dict(entry.rpartition("=")[::2] for entry in kind or []),
     )  # fmt: skip
     guide = read_guide(guidelines) if guidelines else []
-    made = fest.create_bank(bank, data, options)
+    if not data and (unused := options.model_dump(exclude_defaults=True, exclude={"seed"})):
+        raise fest.InputError(f"Give the data too, or leave out what only a new bank takes: {', '.join(unused)}.")
+    made = fest.create_bank(bank, data, options) if data else fest.describe_bank(bank)
     err.print(
         f"Predicting {made.label} ({made.target}) from {', '.join(f'{n} ({k})' for n, k in made.columns.items())}."
     )

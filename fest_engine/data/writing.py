@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -68,6 +69,13 @@ def table_writer(path: str | Path) -> Iterator[Callable[[pd.DataFrame], None]]:
         yield append
 
 
+def put_in_place(draft: Path, path: Path) -> None:
+    """A private file stays private."""
+    if path.exists():
+        shutil.copymode(path, draft)
+    draft.replace(path)
+
+
 @contextmanager
 def whole_file(path: Path) -> Iterator[Path]:
     """Gives a file to write, which becomes `path` when the block ends without an error."""
@@ -75,7 +83,7 @@ def whole_file(path: Path) -> Iterator[Path]:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         yield draft
-        draft.replace(path)
+        put_in_place(draft, path)
     except OSError as error:
         raise InputError(
             f"Cannot write {path} ({error.strerror or error}). Free space or choose another place."

@@ -5,6 +5,7 @@ import sys
 import pandas as pd
 import pytest
 
+import fest_engine as fest
 from fest_engine.cli import main
 from fest_engine.loop import run
 from support.reviews import reviews
@@ -63,3 +64,28 @@ def test_rules_can_be_redirected_where_the_code_page_has_no_arrow(fest_command, 
     monkeypatch.setattr(sys, "stdout", redirected := io.TextIOWrapper(io.BytesIO(), "cp1252"))
     assert fest_command("rules b")[0] == 0
     assert "→" in redirected.buffer.getvalue().decode()
+
+
+def test_a_bank_goes_on_without_its_data_and_takes_a_corrected_task(fest_command):
+    for task in ("first", "second"):
+        assert fest_command(f"evolve reviews.csv --bank b --task {task}")[0] == 0
+    assert fest.describe_bank("b").task == "second"
+    reviews(220).to_csv("reviews.csv", index=False)
+    assert "(`fest add`)" in fest_command("evolve reviews.csv --bank b")[0]
+    assert "only a new bank takes: positive" in fest_command("evolve --bank b --positive bad")[0]
+    assert fest_command("evolve --bank b")[0] == 0
+
+
+def test_no_output_replaces_an_input_and_a_replaced_file_keeps_its_permissions(fest_command, tmp_path):
+    fest_command("evolve reviews.csv --bank b"), fest_command("export b --out model.json")
+    (tmp_path / "titled.csv").write_text("March reviews\n\n" + reviews(20).to_csv(index=False), "utf-8")
+    for line in (
+        "predict b titled.csv --out titled.csv",
+        "predict model.json reviews.csv --out model.json",
+        "export b --out reviews.csv",
+    ):
+        assert "would be lost" in fest_command(f"{line} --overwrite")[0]
+    (out := tmp_path / "out.csv").touch(0o600)
+    mode = out.stat().st_mode
+    assert fest_command("predict b reviews.csv --out out.csv --overwrite")[0] == 0
+    assert out.stat().st_size and out.stat().st_mode == mode

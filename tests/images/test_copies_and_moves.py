@@ -165,6 +165,13 @@ def test_missing_images_are_named_and_a_table_of_nothing_else_is_refused(folder)
     assert "do not exist" in fest.explain_sample("b", row={"image": str(folder / "typo.png")}).warning
 
 
+def test_a_table_whose_images_may_have_changed_gets_no_earlier_result(folder):
+    (table := folder.with_name("new.csv")).write_text("image\nposts/ours/0.png\n")
+    fest.predict("b", table, out := folder.with_name("out.csv"))
+    with pytest.raises(fest.InputError, match="already exists"):
+        fest.predict("b", table, out)
+
+
 def test_a_single_image_is_predicted(folder):
     out = folder.with_name("out.csv")
     assert fest.predict("b", folder / "ours" / "0.png", out).finished().predictions == {"ours": 1}

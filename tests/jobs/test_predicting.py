@@ -95,6 +95,15 @@ def test_a_killed_prediction_goes_on_where_it_was(files, measured, moment, chunk
     assert out.read_bytes() == out.with_stem("fresh").read_bytes()
 
 
+def test_a_killed_prediction_does_not_replace_what_was_saved_since(files):
+    files[1].write_text("old")
+    script = DIE.format("die_after(2, predicting, 'write_table')").replace("argv[1:])", "argv[1:], overwrite=True)")
+    assert subprocess.run([sys.executable, "-c", script, *files]).returncode == 9
+    files[1].write_text("my own work")
+    fest.evaluate("boxes")
+    assert files[1].read_text() == "my own work"
+
+
 def test_a_repeated_call_joins_its_job_or_returns_it(files):
     source, out = files
     with owner_lock("boxes"):
