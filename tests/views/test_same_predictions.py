@@ -155,7 +155,7 @@ def test_any_model_predicts_alike_in_python_from_its_file_and_in_sql(bank, shape
     @given(predictors(version.final, features, cuts))
     def check(predictor):
         records = version.rules[:1] * len(predictor.model.rules())
-        changed = version.model_copy(update={"final": predictor, "rules": records})
+        changed = version.model_copy(update={"final": predictor, "held_out": predictor, "rules": records})
         predicted = label_typed(predictor, typed_frame(raw, predictor.needed), Asker(None))
         (tmp_path / "model.json").write_text(model_json(changed), "utf-8")
         pd.testing.assert_frame_equal(fest.load_model("model.json").predict(rows), predicted)
