@@ -15,7 +15,7 @@ from support.serving import query
 
 
 def photo(seed):
-    return Image.fromarray(np.random.default_rng(seed).integers(255, size=(3, 4, 3), dtype="uint8")).resize((400, 300))
+    return Image.fromarray(np.random.default_rng(seed).integers(255, size=(3, 4, 3), dtype="uint8")).resize((200, 150))
 
 
 def test_a_picture_in_another_size_or_format_stays_in_its_split_also_when_added_later(tmp_path):
@@ -23,7 +23,7 @@ def test_a_picture_in_another_size_or_format_stays_in_its_split_also_when_added_
         for folder in ("first", "later"):
             (tmp_path / folder / "ab"[seed % 2]).mkdir(parents=True, exist_ok=True)
         photo(seed).save(tmp_path / "first" / "ab"[seed % 2] / f"{seed}.png")
-        photo(seed).resize((200, 150)).save(tmp_path / "first" / "ab"[seed % 2] / f"{seed}.jpg", quality=85)
+        photo(seed).resize((140, 105)).save(tmp_path / "first" / "ab"[seed % 2] / f"{seed}.jpg", quality=85)
         photo(seed).save(tmp_path / "later" / "ab"[seed % 2] / f"{seed}.webp")
     fest.create_bank("b", tmp_path / "first", fest.data_options())
     assert sum(fest.add_data("b", tmp_path / "later").finished().added.values()) == 40
@@ -35,11 +35,11 @@ def test_a_picture_in_another_size_or_format_stays_in_its_split_also_when_added_
 
 
 @pytest.fixture
-def folder(tmp_path):
+def folder(tmp_path, quick_fits):
     fest.create_bank("b", folder := posts(tmp_path / "posts"), fest.data_options())
     fest.propose_features("b", expressions=[f'colour_share(image, "{TEAL}")'])
     fest.score_features("b")
-    fest.fit_tree("b")
+    fest.fit_tree("b", model="tree")
     return folder
 
 
