@@ -1,5 +1,6 @@
 """Which files a result may take the place of."""
 
+import os
 from pathlib import Path
 
 from fest_engine.data.files import read_chunks
@@ -15,6 +16,8 @@ def check_free(out: Path, overwrite: bool, source: Path | None = None, *, spared
         raise InputError(f"The model comes from {out}, which would be lost. Choose another name.")
     if out.is_dir() or (out.exists() and not overwrite):
         raise InputError(f"{out} already exists. Choose another name, or ask to overwrite it.")
+    if out.exists() and not os.access(out, os.W_OK):
+        raise InputError(f"{out} is write-protected. Choose another name, or lift the protection.")
     if out.suffix.lower() == ".xlsx" and is_anothers_workbook(out):
         raise InputError(f"Overwriting {out} would lose its sheets, formulas and formatting. Choose another name.")
     for chunk in read_chunks(out, ROWS_AT_ONCE) if out == source else ():
