@@ -25,8 +25,8 @@ from fest_engine.errors import CapReachedError, InputError
 from fest_engine.features.feature import Feature
 from fest_engine.features.sheet import Sheet
 from fest_engine.guidelines.check import Check
+from fest_engine.guidelines.keeping import features_of
 from fest_engine.guidelines.rewording import checks_for, post_column
-from fest_engine.guidelines.verdicts import features_of
 from fest_engine.judging.asking import Asker
 from fest_engine.judging.base import Judge, Question
 from fest_engine.judging.choice import configured_judge, make_judge

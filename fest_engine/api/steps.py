@@ -18,6 +18,7 @@ from fest_engine.editing.applying import check_room
 from fest_engine.errors import InputError
 from fest_engine.features.feature import Feature, Proposal
 from fest_engine.guidelines import verdicts
+from fest_engine.guidelines.keeping import take_guidelines
 from fest_engine.guidelines.verdicts import GuidelineVerdict
 from fest_engine.judging.asking import Asker
 from fest_engine.loop import evolving, fitting, merging, proposing
@@ -278,7 +279,7 @@ def _add_callers(
     rows = WorkingRows(bank, Asker(None))
     with bank.db.writing():
         if guidelines:
-            proposals += verdicts.take_guidelines(bank, guidelines, rows.train.rows[0])
+            proposals += take_guidelines(bank, guidelines, rows.train.rows[0])
         return proposing.add_proposals(bank, lambda: rows.train.rows[0], proposals, "caller", None, longest_word_list)
 
 

@@ -55,13 +55,7 @@ class MeasurementStore:
                 parts = [*self._unsaved[feature.key], *filter(None, [self.find(feature)])]
                 samples, first = np.unique(np.concatenate([part.samples for part in parts]), return_index=True)
                 values = np.hstack([part.values for part in parts])[:, first]
-                self._db.execute(
-                    "INSERT OR REPLACE INTO measurements VALUES (?, ?, ?, ?)",
-                    [
-                        feature.id,
-                        _measured_by(feature),
-                        samples.astype("<i4").tobytes(),
-                        values.astype("<f8").tobytes(),
-                    ],
-                )
+                packed = samples.astype("<i4").tobytes(), values.astype("<f8").tobytes()
+                query = "INSERT OR REPLACE INTO measurements VALUES (?, ?, ?, ?)"
+                self._db.execute(query, [feature.id, _measured_by(feature), *packed])
         self._unsaved.clear()
