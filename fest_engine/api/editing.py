@@ -144,10 +144,11 @@ def _would_send_a_banned_column(run: Run, version: Version) -> bool:
     if not judge or judge.kind == "embedded":
         return False
     judged = (feature for feature in version.held_out.features.values() if feature.kind == "judged")
-    hidden = [feature for feature in judged if bank.edits.bans().hides(feature, bank.schema)]
+    bans = bank.edits.bans()
+    if not any(bans.hides(feature, bank.schema) for feature in judged):
+        return False
     stored = Asker(None, bank.answers, judge.identity)
-    if hidden:
-        version.held_out.predict(StoredSheet(bank, run.rows.validation.numbers, stored))
+    version.held_out.predict(StoredSheet(bank, run.rows.validation.numbers, stored))
     return bool(stored.not_stored)
 
 

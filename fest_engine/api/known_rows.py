@@ -37,7 +37,8 @@ def find_known(
     joining = (groups != "") & np.isin(matched, np.flatnonzero(known.groups == ""))
     bank.lookup.regroup(known.numbers[matched[joining]], groups[joining])
 
-    pairs = zip(matched[is_known := matched != NEW], target[is_known].tolist(), strict=True)
+    is_known = matched != NEW
+    pairs = zip(matched[is_known], target[is_known].tolist(), strict=True)
     labels = {int(known.numbers[row]): (float(known.target[row]), label) for row, label in pairs}
     if is_folder:
         same = bank.lookup.with_images(frame[IMAGE])

@@ -73,20 +73,19 @@ def whereabouts(known: Collection[Seen], offered: Iterable[str]) -> dict[Seen, s
         elif look.is_picture(path) and file_digest(path) not in taken:
             found[path, look] = path
         elif others := namesakes[Path(path).stem]:
-            guessed[path, look] = min(others, key=lambda other: look.distance(looks[other]))
+            nearest = min(others, key=lambda other: look.distance(looks[other]))
+            if look.resembles(looks[nearest]):
+                guessed[path, look] = nearest
     pairs = [(look, looks[path]) for (_, look), path in guessed.items()]
     if pairs and _are_saved_again(pairs, [look for _, look in known]):
-        found |= {seen: path for seen, path in guessed.items() if seen[1].resembles(looks[path])}
+        found |= guessed
     return found
 
 
-def _are_saved_again(pairs: list[tuple[Look, Look]], known: list[Look]) -> bool:
+def _are_saved_again(alike: list[tuple[Look, Look]], known: list[Look]) -> bool:
     """A fixed camera's photos all look alike, and are numbered alike, but few are closest to their namesakes."""
     from sklearn.metrics import pairwise_distances_argmin
 
-    alike = [(old, new) for old, new in pairs if old.resembles(new)]
-    if not alike:
-        return False
     closest = pairwise_distances_argmin([new.pixels for _, new in alike], [look.pixels for look in known])
     own = [
         known[place].packed_miniature == old.packed_miniature for place, (old, _) in zip(closest, alike, strict=True)

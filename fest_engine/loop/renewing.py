@@ -25,7 +25,8 @@ def beaten_under_another_judge(run: Run) -> set[str]:
     """The statements that may have lost only for its answers."""
     raced = reversed(run.bank.history.latest(("kept", "dropped", "merged"), -1))
     judges = {event.feature: event.detail["judge"] for event in raced if "judge" in event.detail}
-    return _free_to_return(run.bank, lambda one: one.id in judges and judges[one.id] != run.judge.identity)
+    stale = {feature for feature, judge in judges.items() if judge != run.judge.identity}
+    return _free_to_return(run.bank, lambda feature: feature.id in stale) if stale else set()
 
 
 def _free_to_return(bank: Bank, wanted: Callable[[Feature], bool]) -> set[str]:
@@ -38,7 +39,7 @@ def _free_to_return(bank: Bank, wanted: Callable[[Feature], bool]) -> set[str]:
 
 def callers_own(bank: Bank, beaten: set[str]) -> list[Feature]:
     """Those of them that the search turned down. No proposer would think of them again."""
-    proposed = bank.history.events(action="proposed")
+    proposed = bank.history.events(action="proposed") if beaten else []
     own = [event.feature for event in proposed if event.actor == "caller" and event.feature in beaten]
     return [bank.features.get(one) for one in own if bank.history.events(feature=one, last=1)[0].actor == "fest"]
 
